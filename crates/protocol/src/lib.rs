@@ -1,0 +1,25 @@
+//! The vocabulary that every crate and client shares: findings, changes, evidence and requests.
+//!
+//! It never knows any logic or IO. The JSON form of these types is public and stable; the Rust
+//! API is internal.
+
+#[macro_use]
+mod spelling;
+
+mod change;
+mod error;
+mod finding;
+pub mod methods;
+mod packet;
+mod report;
+mod verification;
+
+pub use change::*;
+pub use error::*;
+pub use finding::*;
+pub use packet::*;
+pub use report::*;
+pub use verification::*;
+
+/// The `schemaVersion` of every report.
+pub const SCHEMA_VERSION: u32 = 1;

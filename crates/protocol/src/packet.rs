@@ -1,0 +1,107 @@
+//! The evidence packet that ends a session.
+
+use crate::{Finding, Report};
+
+words! {
+    pub enum Outcome {
+        NothingToDo,
+        /// The patch is verified, and no finding at or above the threshold is open.
+        NeedsApproval,
+        Handoff,
+    }
+
+    /// In order of precedence.
+    pub enum StopReason {
+        Interrupted,
+        Cancelled,
+        ProviderError,
+        FlakyTest,
+        Scope,
+        BusinessRule,
+        NoObservability,
+        TokenBudget,
+        CostBudget,
+        TimeBudget,
+        RepeatedHypothesis,
+        ReviewRounds,
+        Attempts,
+        TestsFailed,
+        Migration,
+        PublicContract,
+        NoModel,
+        Unverified,
+    }
+
+    pub enum SessionState {
+        Running,
+        /// Ended, and nobody has decided yet.
+        Finished,
+        Applied,
+        Rejected,
+        Undone,
+    }
+
+    pub enum Route {
+        Tool,
+    }
+
+    pub enum AttemptResult {
+        Accepted,
+        Discarded,
+    }
+}
+
+objects! {
+    pub struct Packet {
+        /// `findings` are those still open.
+        #[serde(flatten)]
+        pub report: Report,
+        pub session: String,
+        pub state: SessionState,
+        pub outcome: Outcome,
+        pub stop_reason: Option<StopReason>,
+        pub stop_reasons: Vec<StopReason>,
+        /// The clean-up, as a unified diff on top of head.
+        pub patch: String,
+        pub edits: Vec<Edit>,
+        /// The findings that the patch resolves.
+        pub fixed: Vec<Finding>,
+        /// Fixes that were tried or wanted, and are not in the patch.
+        pub discarded: Vec<DiscardedFix>,
+        /// Proposals by a model or an agent. Deterministic steps are free and not listed.
+        pub attempts: Vec<Attempt>,
+        pub spent: Spent,
+    }
+
+    pub struct Edit {
+        pub file: String,
+        pub symbol: Option<String>,
+        pub reason: String,
+        /// The id of the finding that it answers.
+        pub finding: String,
+    }
+
+    pub struct DiscardedFix {
+        /// The id of the finding that stays open.
+        pub finding: String,
+        /// One sentence, such as which test the fix broke.
+        pub reason: String,
+    }
+
+    pub struct Attempt {
+        pub route: Route,
+        pub context_tokens: u64,
+        pub tokens: u64,
+        pub seconds: f64,
+        pub result: AttemptResult,
+    }
+
+    #[derive(Default)]
+    pub struct Spent {
+        pub tokens: u64,
+        pub cached_tokens: u64,
+        /// `null` without prices.
+        pub cost_usd: Option<f64>,
+        pub seconds: f64,
+    }
+}

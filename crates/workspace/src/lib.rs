@@ -1,0 +1,3 @@
+mod text;
+
+pub use text::{Hunk, Position, Text};
