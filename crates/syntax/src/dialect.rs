@@ -1,0 +1,98 @@
+//! The well-known names of a language, which rules look up rather than spell out.
+
+/// Names separated by spaces. One that starts or ends with `*` matches by its end or start.
+#[derive(Debug, Clone, Copy)]
+pub struct Names(pub &'static str);
+
+impl Names {
+    pub fn has(self, name: &str) -> bool {
+        self.0.split_ascii_whitespace().any(|pattern| {
+            match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
+                (Some(rest), Some(_)) => name.contains(rest.trim_end_matches('*')),
+                (Some(end), None) => name.ends_with(end),
+                (None, Some(start)) => name.starts_with(start),
+                (None, None) => name == pattern,
+            }
+        })
+    }
+}
+
+#[derive(Debug)]
+pub struct Dialect {
+    pub line_comment: &'static str,
+    /// What to put around statements, declarations and members so that they parse alone.
+    pub snippet_frames: &'static [(&'static str, &'static str)],
+    pub indentation_matters: bool,
+    /// Names of files that hold tests.
+    pub test_files: Names,
+    /// Names of files that a tool loads, whose definitions and imports nothing else names.
+    pub entry_files: Names,
+
+    /// Calls that write to the console.
+    pub prints: Names,
+    /// Calls that exist only for debugging output.
+    pub debug_prints: Names,
+    /// Calls that stop in a debugger.
+    pub debuggers: Names,
+    /// Calls that change nothing.
+    pub pure_calls: Names,
+    /// Calls that can read any local without naming it.
+    pub reads_locals: Names,
+    /// Strings can name variables that the grammar does not see, as in `"{name}"`.
+    pub strings_name_locals: bool,
+
+    /// Error types that take in every failure.
+    pub broad_errors: Names,
+    /// Error types that answer a question ("is it there?") or ask for a stop.
+    pub probe_errors: Names,
+    /// Library calls whose failure is an answer, or cannot be acted on.
+    pub probe_calls: Names,
+    /// Library calls that return their failure as a value.
+    pub fallible_calls: Names,
+    /// Methods that turn a result into a value without its error.
+    pub error_droppers: Names,
+    /// Return values that say "it worked".
+    pub success_values: Names,
+
+    /// Loading a module can have effects that the importer wants.
+    pub imports_run_code: bool,
+    /// Library modules whose loading has no effect.
+    pub inert_modules: Names,
+    /// Library names that are never used without being named.
+    pub named_imports: Names,
+    /// Another file can import a name that this one only imported.
+    pub imports_are_visible: bool,
+    /// A list of one import is written without braces.
+    pub unwraps_single_import: bool,
+    /// A function that carries a receiver can satisfy an interface without saying so.
+    pub structural_interfaces: bool,
+}
+
+impl Dialect {
+    /// What a language has unless it says otherwise.
+    pub(crate) const PLAIN: Dialect = Dialect {
+        line_comment: "//",
+        snippet_frames: &[("", "")],
+        indentation_matters: false,
+        test_files: Names(""),
+        entry_files: Names(""),
+        prints: Names(""),
+        debug_prints: Names(""),
+        debuggers: Names(""),
+        pure_calls: Names(""),
+        reads_locals: Names(""),
+        strings_name_locals: false,
+        broad_errors: Names(""),
+        probe_errors: Names(""),
+        probe_calls: Names(""),
+        fallible_calls: Names(""),
+        error_droppers: Names(""),
+        success_values: Names("true"),
+        imports_run_code: false,
+        inert_modules: Names(""),
+        named_imports: Names(""),
+        imports_are_visible: false,
+        unwraps_single_import: false,
+        structural_interfaces: false,
+    };
+}

@@ -1,0 +1,30 @@
+use crate::{Dialect, Names};
+
+pub static DIALECT: Dialect = Dialect {
+    snippet_frames: &[("fn frame() {\n", "}")],
+    test_files: Names("tests.rs *_tests.rs *_test.rs"),
+    entry_files: Names("build.rs"),
+    prints: Names("println! print! eprintln! eprint!"),
+    debug_prints: Names("dbg! std::dbg!"),
+    pure_calls: Names("*.len *.display *.is_empty *.to_string *.clone format!"),
+    strings_name_locals: true,
+    probe_calls: Names(
+        "*.parse *.parse::* *env::var *.metadata *fs::metadata *symlink_metadata *.strip_prefix \
+         *.binary_search* *try_from *.try_* *.recv *.recv_timeout *.send *from_utf8 *from_str \
+         *from_str_radix *canonicalize *.downcast* *.compare_exchange* write! writeln!",
+    ),
+    fallible_calls: Names(
+        "*fs::write *fs::read *fs::read_to_string *fs::rename *fs::copy *fs::create_dir \
+         *fs::create_dir_all *File::create *File::open *.sync_all *.commit *to_writer *.write_all",
+    ),
+    error_droppers: Names("ok unwrap_or_default"),
+    success_values: Names("Ok(* true"),
+    named_imports: Names(
+        "HashMap HashSet BTreeMap BTreeSet VecDeque BinaryHeap Arc Rc Weak Mutex RwLock RefCell \
+         Cell OnceLock LazyLock Path PathBuf File OpenOptions Duration Instant SystemTime Command \
+         Stdio Cow Ordering Range Entry BufReader BufWriter Cursor ErrorKind Formatter OsStr \
+         OsString Pin PhantomData Atomic* TcpStream TcpListener Result",
+    ),
+    unwraps_single_import: true,
+    ..Dialect::PLAIN
+};
