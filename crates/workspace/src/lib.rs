@@ -1,3 +1,38 @@
-mod text;
+//! The user's repository: git, snapshots, configuration, shadow copies and atomic apply.
+//!
+//! It never knows any language's syntax. Only [`apply_edits`] and [`recover`] write to the user's
+//! working tree, and nothing writes to their git folder.
 
+mod apply;
+mod change;
+mod config;
+mod content;
+mod disk;
+mod git;
+mod globs;
+mod home;
+mod patch;
+mod repository;
+mod scope;
+mod shadow;
+mod snapshot;
+mod spelling;
+mod text;
+mod working_tree;
+
+pub use apply::{Applied, FileEdit, apply_edits, recover};
+pub use change::{Change, ChangedFile};
+pub use config::{
+    Budget, CONFIG_FILE, CheckPolicy, Config, Level, RunSettings, ScopeSettings, UserSettings,
+    VerifySettings, parse_duration,
+};
+pub use content::{ContentId, Entry, EntryKind};
+pub use disk::write_atomically;
+pub use home::Home;
+pub use patch::unified_diff;
+pub use repository::Repository;
+pub use scope::{Scope, ScopeRefusal};
+pub use shadow::Shadow;
+pub use snapshot::Snapshot;
+pub use spelling::nearest;
 pub use text::{Hunk, Position, Text};

@@ -1,0 +1,133 @@
+//! Finds the settings that a change made less strict.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+
+use afterpass_protocol::{Loosening, LooseningKind, Severity};
+
+use super::{CONFIG_FILE, CheckPolicy, Config, Level};
+
+/// A line of head's file, and a sentence.
+type Note = (u32, String);
+
+impl Config {
+    /// `default_severity` is asked about rules, and also about categories, where the answer is
+    /// the highest of their rules. A name that it does not know is taken to be `high`.
+    pub fn loosened_since(
+        &self,
+        base: &Config,
+        default_severity: &dyn Fn(&str) -> Option<Severity>,
+    ) -> Vec<Loosening> {
+        let mut notes = self.lowered_levels(base, default_severity);
+        for (pattern, line) in &self.policy.excluded.patterns {
+            if base.policy.excluded.line_of(pattern).is_none() {
+                notes.push((*line, format!("`{pattern}` is now excluded from all rules.")));
+            }
+        }
+        for pattern in base.scope.read_only.iter().filter(|it| !self.scope.read_only.contains(it)) {
+            let line = self.line("scope", "read-only");
+            notes.push((line, format!("`{pattern}` is no longer read-only.")));
+        }
+        for name in base.verify.required.iter().filter(|it| !self.verify.required.contains(it)) {
+            let line = self.line("verify", "required");
+            notes.push((line, format!("The run `{name}` is no longer required.")));
+        }
+        notes.extend(self.altered_runs(base));
+        let (old, new) = (base.budget, self.budget);
+        let time = |time: std::time::Duration| humantime::format_duration(time).to_string();
+        notes.extend(self.raised("attempts", old.attempts, new.attempts, |count| count));
+        notes.extend(self.raised("tokens", old.tokens, new.tokens, |count| count));
+        notes.extend(self.raised("time", old.time, new.time, time));
+
+        notes.sort();
+        let loosening = |(line, description)| Loosening {
+            kind: LooseningKind::Setting,
+            file: CONFIG_FILE.to_owned(),
+            line,
+            description,
+        };
+        notes.into_iter().map(loosening).collect()
+    }
+
+    fn lowered_levels(
+        &self,
+        base: &Config,
+        default_severity: &dyn Fn(&str) -> Option<Severity>,
+    ) -> Vec<Note> {
+        let settings: BTreeSet<_> = base.policy.settings().chain(self.policy.settings()).collect();
+        let lowered = settings.into_iter().filter_map(|(pattern, name)| {
+            let usual = Level::At(default_severity(name).unwrap_or(Severity::High));
+            let old = base.policy.written(pattern, name).map_or(usual, |(level, _)| level);
+            let unwritten = (usual, self.line("rules", name));
+            let (new, line) = self.policy.written(pattern, name).unwrap_or(unwritten);
+            let place = pattern.map(|pattern| format!(" for `{pattern}`")).unwrap_or_default();
+            let sentence = match new {
+                Level::Off => format!("`{name}` is now off{place}."),
+                Level::At(_) => format!("`{name}` is lowered from {old} to {new}{place}."),
+            };
+            (new < old).then_some((line, sentence))
+        });
+        lowered.collect()
+    }
+
+    fn altered_runs(&self, base: &Config) -> Vec<Note> {
+        let mut notes = Vec::new();
+        for old in &base.runs {
+            let name = &old.name;
+            let Some(new) = self.runs.iter().find(|run| run.name == *name) else {
+                notes.push((self.line("run", name), format!("The run `{name}` was removed.")));
+                continue;
+            };
+            let command =
+                format!("`{}` instead of `{}`", new.command.join(" "), old.command.join(" "));
+            let writes_more = new.writable.iter().any(|path| !old.writable.contains(path));
+            let differences = [
+                ("command", new.command != old.command, format!("now runs {command}")),
+                ("env", new.env != old.env, "has other variables".into()),
+                ("folder", new.folder != old.folder, "starts in another folder".into()),
+                ("writable", writes_more, "may write to more places".into()),
+            ];
+            for (key, _, how) in differences.into_iter().filter(|&(_, differs, _)| differs) {
+                let line = self.line(&format!("run.{name}"), key).max(self.line("run", name));
+                notes.push((line, format!("The run `{name}` {how}.")));
+            }
+        }
+        notes
+    }
+
+    fn raised<T: Ord + Copy, D: Display>(
+        &self,
+        key: &str,
+        old: Option<T>,
+        new: Option<T>,
+        show: impl Fn(T) -> D,
+    ) -> Option<Note> {
+        let old = old?;
+        let how = match new {
+            Some(new) if new <= old => return None,
+            Some(new) => format!("is raised from {} to {}", show(old), show(new)),
+            None => format!("is no longer limited to {}", show(old)),
+        };
+        Some((self.line("budget", key), format!("The budget for {key} {how}.")))
+    }
+}
+
+impl CheckPolicy {
+    /// Each name that has a level, with the override's pattern if it is in one.
+    fn settings(&self) -> impl Iterator<Item = (Option<&str>, &str)> {
+        let overridden = self.overrides.iter().flat_map(|each| {
+            each.paths.patterns.iter().flat_map(|(pattern, _)| {
+                each.levels.keys().map(|name| (Some(pattern.as_str()), name.as_str()))
+            })
+        });
+        self.levels.keys().map(|name| (None, name.as_str())).chain(overridden)
+    }
+
+    fn written(&self, pattern: Option<&str>, name: &str) -> Option<(Level, u32)> {
+        let overridden = self.overrides.iter().rev().find_map(|each| {
+            each.paths.line_of(pattern?)?;
+            each.levels.get(name)
+        });
+        overridden.or(self.levels.get(name)).copied()
+    }
+}

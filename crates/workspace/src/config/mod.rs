@@ -1,0 +1,146 @@
+//! The team's policy in `afterpass.toml`, and the user's own `config.toml`.
+
+mod budget;
+mod document;
+mod loosening;
+mod policy;
+mod runs;
+
+use std::collections::BTreeMap;
+
+use afterpass_protocol::{Error, ErrorKind, Result};
+
+use crate::disk::{failed_to, if_present};
+use crate::globs::{GLOB_EXAMPLES, Globs};
+use crate::{Home, Snapshot};
+use document::{Document, Node};
+
+pub use budget::{Budget, parse_duration};
+pub use policy::{CheckPolicy, Level};
+pub use runs::RunSettings;
+
+pub const CONFIG_FILE: &str = "afterpass.toml";
+
+#[derive(Debug, Clone, Default)]
+pub struct Config {
+    pub budget: Budget,
+    pub scope: ScopeSettings,
+    pub runs: Vec<RunSettings>,
+    pub verify: VerifySettings,
+    pub policy: CheckPolicy,
+    /// Where each section, and each key or run in it, is written.
+    lines: BTreeMap<(String, Option<String>), u32>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct ScopeSettings {
+    pub read_only: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct VerifySettings {
+    /// Runs that must pass before any approval.
+    pub required: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct UserSettings {
+    pub budget: Budget,
+}
+
+impl Config {
+    /// The defaults if the snapshot has no `afterpass.toml`.
+    pub fn load(snapshot: &Snapshot, known_rules: &[&str]) -> Result<Self> {
+        match snapshot.get(CONFIG_FILE) {
+            None => Ok(Self::default()),
+            Some(entry) if entry.kind.is_file() => {
+                Self::parse(&snapshot.read(CONFIG_FILE)?, known_rules)
+            }
+            Some(_) => Err(Error::new(
+                ErrorKind::Configuration,
+                format!("{CONFIG_FILE} is a link, and Afterpass follows none"),
+                "Replace it with the file itself.",
+            )),
+        }
+    }
+
+    pub fn parse(bytes: &[u8], known_rules: &[&str]) -> Result<Self> {
+        Document::decode(CONFIG_FILE, bytes)?.read(|root| Self::read(root, known_rules))
+    }
+
+    fn read(root: Node, known_rules: &[&str]) -> Result<Self> {
+        let sections = root.entries()?;
+        if let Some(node) = sections.iter().find(|node| matches!(node.key, "models" | "agent")) {
+            let problem = format!("a repository cannot set `{}`", node.key);
+            return Err(node.error(&problem, "Move it to your own config.toml."));
+        }
+        let [budget, scope, runs, verify, rules, paths, overrides] =
+            root.fields(["budget", "scope", "run", "verify", "rules", "paths", "override"])?;
+        let mut config = Self {
+            budget: budget.map(Budget::read).transpose()?.unwrap_or_default(),
+            policy: CheckPolicy::read(rules, paths, overrides, known_rules)?,
+            ..Self::default()
+        };
+        if let Some(scope) = scope
+            && let [Some(read_only)] = scope.fields(["read-only"])?
+        {
+            config.scope.read_only = read_globs(read_only)?.into_iter().map(|it| it.0).collect();
+        }
+        for node in runs.map(|runs| runs.tables()).transpose()?.unwrap_or_default() {
+            let run = RunSettings::read(node, &config.runs)?;
+            config.lines.insert(("run".into(), Some(run.name.clone())), node.line());
+            for field in node.entries()? {
+                config
+                    .lines
+                    .insert((format!("run.{}", run.name), Some(field.key.into())), field.line());
+            }
+            config.runs.push(run);
+        }
+        if let Some(verify) = verify
+            && let [Some(required)] = verify.fields(["required"])?
+        {
+            let names: Vec<_> = config.runs.iter().map(|run| run.name.as_str()).collect();
+            for (name, node) in required.strings()? {
+                if !names.contains(&name.as_str()) {
+                    return Err(node.unknown("run", &name, &names));
+                }
+                config.verify.required.push(name);
+            }
+        }
+        for section in sections {
+            config.lines.insert((section.key.into(), None), section.line());
+            for key in section.entries().unwrap_or_default() {
+                config.lines.insert((section.key.into(), Some(key.key.into())), key.line());
+            }
+        }
+        Ok(config)
+    }
+
+    /// The key's line, or else its section's, or else the first.
+    fn line(&self, section: &str, key: &str) -> u32 {
+        let line = |key: Option<&str>| self.lines.get(&(section.into(), key.map(Into::into)));
+        line(Some(key)).or(line(None)).copied().unwrap_or(1)
+    }
+}
+
+impl UserSettings {
+    /// The defaults if there is no `config.toml`.
+    pub fn load(home: &Home) -> Result<Self> {
+        let path = home.config_file();
+        let bytes = if_present(std::fs::read(&path)).map_err(failed_to("read", &path))?;
+        Document::decode(&path.to_string_lossy(), &bytes.unwrap_or_default())?.read(|root| {
+            let [budget, _, _] = root.fields(["budget", "models", "agent"])?;
+            Ok(Self { budget: budget.map(Budget::read).transpose()?.unwrap_or_default() })
+        })
+    }
+}
+
+/// Each with its line.
+fn read_globs(list: Node) -> Result<Vec<(String, u32)>> {
+    let checked = list.strings()?.into_iter().map(|(pattern, node)| {
+        Globs::new(std::slice::from_ref(&pattern))
+            .map_err(|why| node.error(&why, GLOB_EXAMPLES))?;
+        Ok((pattern, node.line()))
+    });
+    checked.collect()
+}

@@ -1,0 +1,93 @@
+//! A `[[run]]` entry: one way to run the project's tests.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use afterpass_protocol::Result;
+
+use super::budget::read_duration;
+use super::document::Node;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct RunSettings {
+    pub name: String,
+    /// The program and its arguments; never empty.
+    pub command: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    /// Where the command starts, from the repository's root.
+    pub folder: Option<String>,
+    pub junit: Option<String>,
+    pub coverage: Option<String>,
+    pub writable: Vec<String>,
+    pub timeout: Option<Duration>,
+}
+
+impl RunSettings {
+    pub(super) fn read(table: Node, earlier: &[Self]) -> Result<Self> {
+        let [name, command, env, folder, junit, coverage, writable, timeout] = table.fields([
+            "name", "command", "env", "folder", "junit", "coverage", "writable", "timeout",
+        ])?;
+        let name_node = name.unwrap_or(table);
+        let name = name.map(|node| node.string()).transpose()?.unwrap_or_default();
+        if name.trim().is_empty() {
+            return Err(
+                name_node.error("this run has no `name`", "Add one, like `name = \"unit\"`.")
+            );
+        }
+        if earlier.iter().any(|run| run.name == name) {
+            let problem = format!("two runs are named `{name}`");
+            return Err(name_node.error(&problem, "Give each run its own name."));
+        }
+        let words = read_list(command)?;
+        if words.first().is_none_or(|program| program.trim().is_empty()) {
+            return Err(command.unwrap_or(table).error(
+                &format!("the run `{name}` has no `command`"),
+                "List the program and its arguments, like `command = [\"cargo\", \"test\"]`.",
+            ));
+        }
+        Ok(Self {
+            name,
+            command: words,
+            env: env.map(read_variables).transpose()?.unwrap_or_default(),
+            folder: folder.map(read_inner_path).transpose()?,
+            junit: junit.map(read_report_path).transpose()?,
+            coverage: coverage.map(read_report_path).transpose()?,
+            writable: read_list(writable)?,
+            timeout: timeout.map(read_duration).transpose()?,
+        })
+    }
+}
+
+fn read_list(list: Option<Node>) -> Result<Vec<String>> {
+    let items = list.map(|list| list.strings()).transpose()?;
+    Ok(items.into_iter().flatten().map(|(text, _)| text).collect())
+}
+
+fn read_variables(table: Node) -> Result<BTreeMap<String, String>> {
+    let variables = table.entries()?.into_iter().map(|node| {
+        if node.key.is_empty() || node.key.contains(['=', '\0']) {
+            let problem = format!("{:?} cannot be a variable's name", node.key);
+            return Err(node.error(&problem, "Write it like `env = { NAME = \"value\" }`."));
+        }
+        Ok((node.key.to_owned(), node.string()?))
+    });
+    variables.collect()
+}
+
+fn read_inner_path(node: Node) -> Result<String> {
+    let path = node.string()?;
+    if path.is_empty() || path.starts_with('/') || path.split('/').any(|part| part == "..") {
+        let problem = format!("`{}` must be a path inside the repository", node.key);
+        return Err(node.error(&problem, "Write a relative path, without `..`."));
+    }
+    Ok(path)
+}
+
+fn read_report_path(node: Node) -> Result<String> {
+    let path = read_inner_path(node)?;
+    globset::Glob::new(&path).map_err(|error| {
+        let problem = format!("`{path}` is not a glob: {}", error.kind());
+        node.error(&problem, "Write it like `reports/*.xml`.")
+    })?;
+    Ok(path)
+}
