@@ -10,8 +10,10 @@ mod change;
 mod error;
 mod finding;
 pub mod methods;
+pub mod notifications;
 mod packet;
 mod report;
+mod session;
 mod verification;
 
 pub use change::*;
@@ -19,6 +21,7 @@ pub use error::*;
 pub use finding::*;
 pub use packet::*;
 pub use report::*;
+pub use session::*;
 pub use verification::*;
 
 /// The `schemaVersion` of every report.

@@ -1,14 +1,46 @@
 //! The requests of the method table.
+//!
+//! Where a request names a `session`, a unique prefix of its id will do, and none means the
+//! latest of the caller's worktree.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Caller, ChangeSpec, Report};
+use crate::{
+    Caller, ChangeSpec, Decision, Dismissal, Error, Packet, Report, RuleDescription,
+    SessionSettings, SessionState, SessionSummary,
+};
 
 /// Binds a method's name to its parameters (`Self`) and its result.
 pub trait Method: Serialize + DeserializeOwned + Send + 'static {
     const NAME: &'static str;
     type Result: Serialize + DeserializeOwned + Clone + Send + 'static;
+}
+
+macro_rules! methods {
+    ($($name:literal: $request:ty => $result:ty,)*) => {
+        $(impl Method for $request {
+            const NAME: &'static str = $name;
+            type Result = $result;
+        })*
+
+        pub const NAMES: &[&str] = &[$($name),*];
+    };
+}
+
+methods! {
+    "afterpass/check": Check => Report,
+    "afterpass/verify": Verify => Report,
+    "afterpass/startSession": StartSession => SessionStarted,
+    "afterpass/cancelSession": CancelSession => SessionSummary,
+    "afterpass/getSession": GetSession => SessionSummary,
+    "afterpass/listSessions": ListSessions => SessionList,
+    "afterpass/getEvidence": GetEvidence => Packet,
+    "afterpass/decide": Decide => Decided,
+    "afterpass/dismiss": Dismiss => Dismissal,
+    "afterpass/undoDismissal": UndoDismissal => Dismissal,
+    "afterpass/listDismissals": ListDismissals => DismissalList,
+    "afterpass/explain": Explain => RuleList,
 }
 
 objects! {
@@ -17,10 +49,114 @@ objects! {
         pub caller: Caller,
         #[serde(default)]
         pub change: ChangeSpec,
+        /// Asks for `afterpass/progress` notifications that carry it.
+        pub progress_token: Option<String>,
     }
-}
 
-impl Method for Check {
-    const NAME: &'static str = "afterpass/check";
-    type Result = Report;
+    /// Runs the project's tests on the change, in a shadow copy.
+    pub struct Verify {
+        pub caller: Caller,
+        #[serde(default)]
+        pub change: ChangeSpec,
+        /// The run configurations to use. Empty: all.
+        #[serde(default)]
+        pub runs: Vec<String>,
+        pub progress_token: Option<String>,
+    }
+
+    /// Answers as soon as the request proves valid. The session outlives the call.
+    pub struct StartSession {
+        pub caller: Caller,
+        #[serde(default)]
+        pub change: ChangeSpec,
+        #[serde(default)]
+        pub settings: SessionSettings,
+    }
+
+    pub struct SessionStarted {
+        pub session: String,
+    }
+
+    /// The session is `running` until its test processes are dead.
+    pub struct CancelSession {
+        pub caller: Caller,
+        pub session: Option<String>,
+    }
+
+    pub struct GetSession {
+        pub caller: Caller,
+        pub session: Option<String>,
+    }
+
+    pub struct ListSessions {
+        pub caller: Caller,
+        #[serde(default)]
+        pub all_worktrees: bool,
+    }
+
+    pub struct SessionList {
+        /// Newest first.
+        pub sessions: Vec<SessionSummary>,
+        /// Why each of the others could not be read.
+        pub unreadable: Vec<Error>,
+    }
+
+    pub struct GetEvidence {
+        pub caller: Caller,
+        pub session: Option<String>,
+    }
+
+    pub struct Decide {
+        pub caller: Caller,
+        pub session: Option<String>,
+        pub decision: Decision,
+        /// Consent to apply a patch that no test has run on.
+        #[serde(default)]
+        pub unverified: bool,
+    }
+
+    pub struct Decided {
+        pub session: String,
+        pub decision: Decision,
+        pub state: SessionState,
+        /// The files that were written.
+        pub written: Vec<String>,
+        /// Those among them that had been edited since, and were merged.
+        pub merged: Vec<String>,
+        /// Sentences that say what the decision leaves open.
+        pub notes: Vec<String>,
+    }
+
+    /// Looks for the finding in the change, then in recent sessions.
+    pub struct Dismiss {
+        pub caller: Caller,
+        #[serde(default)]
+        pub change: ChangeSpec,
+        /// A finding's id, or a unique prefix.
+        pub finding: String,
+        pub reason: Option<String>,
+    }
+
+    pub struct UndoDismissal {
+        pub caller: Caller,
+        pub finding: String,
+    }
+
+    pub struct ListDismissals {
+        pub caller: Caller,
+    }
+
+    pub struct DismissalList {
+        pub dismissals: Vec<Dismissal>,
+    }
+
+    /// One rule, or all. Needs no repository.
+    pub struct Explain {
+        pub caller: Caller,
+        pub rule: Option<String>,
+    }
+
+    pub struct RuleList {
+        pub rules: Vec<RuleDescription>,
+    }
 }

@@ -1,6 +1,6 @@
 //! The evidence packet that ends a session.
 
-use crate::{Finding, Report};
+use crate::{Error, Finding, Report, SessionSettings};
 
 words! {
     pub enum Outcome {
@@ -61,6 +61,16 @@ objects! {
         pub outcome: Outcome,
         pub stop_reason: Option<StopReason>,
         pub stop_reasons: Vec<StopReason>,
+        /// The `--scope` globs under which the fixes that lay outside the scope would be made.
+        pub suggested_scope: Vec<String>,
+        /// What ended the session, if it could not go on.
+        pub error: Option<Error>,
+        /// Whether a test ran on the patch. `apply` asks for consent if none did.
+        pub patch_tested: bool,
+        /// RFC 3339.
+        pub started_at: String,
+        /// As frozen at the start.
+        pub settings: SessionSettings,
         /// The clean-up, as a unified diff on top of head.
         pub patch: String,
         pub edits: Vec<Edit>,

@@ -79,3 +79,10 @@ objects! {
         pub message: String,
     }
 }
+
+impl Verification {
+    /// The full runs on the tree that `status` speaks of.
+    pub fn verdict_runs(&self) -> impl Iterator<Item = &Run> {
+        self.runs.iter().filter(|run| run.tree == self.tree && run.kind != RunKind::Rerun)
+    }
+}

@@ -1,1 +1,59 @@
-fn main() {}
+//! The project's own chores, run as `cargo xtask`.
+//!
+//! It never knows the other crates' insides: it drives Cargo and the built binary.
+
+mod demo;
+mod test;
+
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+const USAGE: &str = "\
+cargo xtask demo         Build Afterpass and clean up a sample change
+cargo xtask test [ARGS]  Set up the test tools and run `cargo test --workspace ARGS`";
+
+fn main() -> ExitCode {
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    let result = match arguments.split_first() {
+        Some((task, [])) if task == "demo" => demo::run(),
+        Some((task, rest)) if task == "test" => test::run(rest),
+        Some((task, [])) if task == "--help" || task == "-h" => {
+            println!("{USAGE}");
+            Ok(())
+        }
+        _ => Err(format!("expected one of:\n{USAGE}").into()),
+    };
+    result
+        .inspect_err(|error| eprintln!("error: {error}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn workspace_root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("xtask is in crates/xtask")
+}
+
+fn cargo() -> Command {
+    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    cargo.current_dir(workspace_root());
+    // Those that describe xtask itself would make build scripts that watch them run again.
+    for (name, _) in std::env::vars_os() {
+        if name
+            .to_str()
+            .is_some_and(|it| it.starts_with("CARGO_PKG_") || it.starts_with("CARGO_MANIFEST_"))
+        {
+            cargo.env_remove(name);
+        }
+    }
+    cargo
+}
+
+fn succeed(command: &mut Command) -> Result {
+    let program = command.get_program().display().to_string();
+    match command.status() {
+        Ok(status) if status.success() => Ok(()),
+        Ok(status) => Err(format!("{program} ended with {status}").into()),
+        Err(error) => Err(format!("could not start {program}: {error}").into()),
+    }
+}

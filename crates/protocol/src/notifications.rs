@@ -1,0 +1,47 @@
+//! What the server tells its subscribers while work goes on.
+//!
+//! A reply can overtake the notifications sent before it, so each has a `sequence` number, which
+//! rises by one with every notification of a server.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Revision, Run, SessionState};
+
+pub trait Notification: Serialize + DeserializeOwned {
+    const NAME: &'static str;
+}
+
+/// What is being done.
+#[derive(Debug, Clone, PartialEq, Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Activity {
+    Indexing { done: usize, total: usize },
+    Fixing { fixes: usize },
+    RunStarted { name: String, revision: Revision },
+    RunFinished { run: Box<Run> },
+}
+
+objects! {
+    pub struct SessionChanged {
+        pub sequence: u64,
+        pub session: String,
+        pub state: SessionState,
+        pub activity: Option<Activity>,
+    }
+
+    /// For a request that gave a `progressToken`.
+    pub struct Progress {
+        pub sequence: u64,
+        pub token: String,
+        pub activity: Activity,
+    }
+}
+
+impl Notification for SessionChanged {
+    const NAME: &'static str = "afterpass/sessionChanged";
+}
+
+impl Notification for Progress {
+    const NAME: &'static str = "afterpass/progress";
+}

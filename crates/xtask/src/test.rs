@@ -1,0 +1,86 @@
+//! The test suite, with the test runners that it drives.
+//!
+//! Those that a package manager can fetch go into `target/test-tools`. A test whose toolchain is
+//! absent says so and is skipped, or fails when `CI=true`.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::Command;
+
+use crate::{Result, cargo, succeed, workspace_root};
+
+struct Tools {
+    names: &'static str,
+    /// The program that installs them.
+    installer: &'static str,
+    folder: &'static str,
+    /// Within `folder`.
+    programs: &'static str,
+    /// Programs that tell their version once they are installed.
+    probes: &'static [&'static str],
+    install: fn(&Path) -> Result,
+}
+
+const TOOLS: &[Tools] = &[
+    Tools {
+        names: "pytest",
+        installer: "python3",
+        folder: "python",
+        programs: "bin",
+        probes: &["pytest"],
+        install: |folder| {
+            succeed(Command::new("python3").args(["-m", "venv", "--clear"]).arg(folder))?;
+            let pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check"];
+            succeed(Command::new(folder.join("bin/python3")).args(pip).arg("pytest>=8,<10"))
+        },
+    },
+    Tools {
+        names: "pnpm and yarn",
+        installer: "npm",
+        folder: "node",
+        programs: "node_modules/.bin",
+        probes: &["pnpm", "yarn"],
+        install: |folder| {
+            let install = ["install", "--silent", "--no-audit", "--no-fund", "pnpm@9", "yarn@1"];
+            succeed(Command::new("npm").args(install).arg("--prefix").arg(folder))
+        },
+    },
+];
+
+pub fn run(arguments: &[OsString]) -> Result {
+    let root = workspace_root().join("target/test-tools");
+    let mut path = Vec::new();
+    for tools in TOOLS {
+        let folder = root.join(tools.folder);
+        match tools.set_up(&folder) {
+            Ok(()) => path.push(folder.join(tools.programs)),
+            Err(why) if env::var("CI").is_ok_and(|ci| ci == "true") => {
+                return Err(format!("could not set up {}: {why}", tools.names).into());
+            }
+            Err(why) => eprintln!("Going on without {}: {why}", tools.names),
+        }
+    }
+    path.extend(env::split_paths(&env::var_os("PATH").unwrap_or_default()));
+    succeed(
+        cargo().args(["test", "--workspace"]).args(arguments).env("PATH", env::join_paths(path)?),
+    )
+}
+
+impl Tools {
+    fn set_up(&self, folder: &Path) -> Result {
+        if self.probes.iter().all(|probe| answers(&folder.join(self.programs).join(probe))) {
+            return Ok(());
+        }
+        if !answers(Path::new(self.installer)) {
+            return Err(format!("{} is not installed", self.installer).into());
+        }
+        eprintln!("Installing {} into {}", self.names, folder.display());
+        std::fs::create_dir_all(folder)?;
+        (self.install)(folder)
+    }
+}
+
+fn answers(program: &Path) -> bool {
+    Command::new(program).arg("--version").output().is_ok_and(|output| output.status.success())
+}
