@@ -1,0 +1,133 @@
+//! Lends the copy those ignored files of the checkout that tests need and that hold none of the
+//! project's own logic.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use afterpass_protocol::{Error, Result};
+
+use super::{Site, node_modules, remove};
+use crate::environment::Environment;
+use crate::plan::file_name;
+use crate::results::pattern;
+
+const COPIED: &[&str] = &[
+    ".node-version",
+    ".nvmrc",
+    ".python-version",
+    ".tool-versions",
+    "Cargo.lock",
+    "__version__.py",
+    "_version.py",
+    "go.work",
+    "go.work.sum",
+    "gradle-wrapper.jar",
+    "local.properties",
+    "maven-wrapper.jar",
+    "rust-toolchain.toml",
+    "version.py",
+];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Loan {
+    Copied,
+    /// Built from the checkout's sources, not the copy's.
+    Compiled,
+    VirtualEnvironment,
+    NodeModules,
+}
+
+#[derive(Default)]
+pub(crate) struct Ignored(Vec<(String, Loan)>);
+
+/// Dropping it takes back what was lent, so that nothing leads from an idle copy to the checkout.
+pub(crate) struct Lent(Vec<PathBuf>);
+
+impl Drop for Lent {
+    fn drop(&mut self) {
+        // Whatever stays is replaced by the next loan.
+        self.0.iter().for_each(|path| drop(remove(path)));
+    }
+}
+
+impl Ignored {
+    pub fn in_checkout(origin: &Path, environment: &Environment) -> Result<Self> {
+        let failed = |why: &dyn std::fmt::Display| Error::io("list the ignored files", why);
+        let git = environment.find_program("git", origin).unwrap_or_else(|| "git".into());
+        let listing = Command::new(git)
+            .args(["--no-optional-locks", "-c", "core.fsmonitor=false", "ls-files", "-z"])
+            .args(["--others", "--ignored", "--exclude-standard", "--directory"])
+            .current_dir(origin)
+            .env_clear()
+            .envs(environment.variables())
+            .stdin(Stdio::null())
+            .output()
+            .map_err(|error| failed(&error))?;
+        if !listing.status.success() {
+            return Err(failed(&String::from_utf8_lossy(&listing.stderr).trim()));
+        }
+        let paths = listing.stdout.split(|&byte| byte == 0).flat_map(str::from_utf8);
+        let paths = paths.map(|path| path.trim_end_matches('/')).filter(|path| !path.is_empty());
+        let loans = paths.filter_map(|path| {
+            let name = file_name(path);
+            let loan = if name == "node_modules" {
+                Loan::NodeModules
+            } else if origin.join(path).join("pyvenv.cfg").is_file() {
+                Loan::VirtualEnvironment
+            } else if COPIED.contains(&name) || name.ends_with(".egg-info") {
+                Loan::Copied
+            } else if pattern!(r"\.(cpython-[^.]+|abi3)\.so$").is_match(name) {
+                Loan::Compiled
+            } else {
+                return None;
+            };
+            Some((path.to_owned(), loan))
+        });
+        Ok(Self(loans.collect()))
+    }
+
+    pub fn compiled(&self) -> Vec<&str> {
+        let compiled = self.0.iter().filter(|(_, loan)| *loan == Loan::Compiled);
+        compiled.map(|(path, _)| path.as_str()).collect()
+    }
+
+    pub fn lend(&self, site: &Site) -> Result<Lent> {
+        let mut lent = Lent(Vec::new());
+        let Some(origin) = site.origin else { return Ok(lent) };
+        let packages = std::cell::LazyCell::new(|| node_modules::own_packages(site.snapshot));
+        for (path, loan) in &self.0 {
+            site.cancel.check()?;
+            let (from, to) = (origin.join(path), site.root.join(path));
+            // A folder that this snapshot lacks needs nothing, and a link may lead anywhere.
+            let is_real = |folder: &Path| folder.canonicalize().is_ok_and(|real| real == folder);
+            if !to.parent().is_some_and(is_real) || !from.exists() || site.holds(path) {
+                continue;
+            }
+            remove(&to)?;
+            lent.0.push(to.clone());
+            match loan {
+                Loan::Copied | Loan::Compiled => copy_all(&from, &to),
+                Loan::VirtualEnvironment => symlink(&from, &to),
+                Loan::NodeModules => {
+                    node_modules::Mirror { origin, copy: site.root, packages: &packages }
+                        .folder(&from, &to)
+                }
+            }
+            .map_err(|error| Error::io(format_args!("bring {path} into the shadow copy"), error))?;
+        }
+        Ok(lent)
+    }
+}
+
+fn copy_all(from: &Path, to: &Path) -> std::io::Result<()> {
+    if !from.is_dir() {
+        return fs::copy(from, to).map(drop);
+    }
+    fs::create_dir(to)?;
+    fs::read_dir(from)?.try_for_each(|entry| {
+        let name = entry?.file_name();
+        copy_all(&from.join(&name), &to.join(&name))
+    })
+}

@@ -1,0 +1,135 @@
+//! `go test`, with `-json` or as text.
+
+use std::collections::{BTreeMap, HashSet};
+
+use serde::Deserialize;
+
+use super::{Cause, LONGEST_MESSAGE, MOST_FAILURES, Results, shorten};
+
+#[derive(Deserialize, Default)]
+#[serde(rename_all = "PascalCase")]
+struct Event {
+    action: String,
+    #[serde(default)]
+    package: String,
+    #[serde(default)]
+    test: String,
+    #[serde(default)]
+    output: String,
+}
+
+#[derive(Default)]
+pub(super) struct Go {
+    results: Results,
+    /// The latest message of each package and running test.
+    messages: BTreeMap<(String, String), String>,
+    /// Packages and tests with a failure inside them, which is the one to name.
+    explained: HashSet<(String, String)>,
+    compiler_error: Option<String>,
+    /// Text names a package only after its tests.
+    unplaced: Results,
+    last_message: String,
+    verbose: bool,
+    /// Without `-v`, text does not list the tests that pass.
+    uncounted: bool,
+}
+
+impl Go {
+    /// If `line` is a JSON event, the text that it stands for.
+    pub fn event(&mut self, line: &str) -> Option<String> {
+        if !pattern!(r#"^\{"(Time|Action|ImportPath)":"#).is_match(line) {
+            return None;
+        }
+        let Event { action, package, test, output } = serde_json::from_str(line).ok()?;
+        let key = (package, test);
+        match action.as_str() {
+            "build-output" => self.note_compiler_error(&output),
+            "output" => {
+                let held = self.messages.get(&key).is_some_and(|old| old.starts_with("panic: "));
+                let telling = pattern!(r"^(\s+\S+\.go:\d+: |panic: |fatal error: )");
+                if !held && self.messages.len() < MOST_FAILURES && telling.is_match(&output) {
+                    self.messages.insert(key, shorten(&output, LONGEST_MESSAGE));
+                }
+            }
+            "pass" | "skip" | "fail" => {
+                let message = self.messages.remove(&key).unwrap_or_default();
+                let of_test = |wanted| u32::from(!key.1.is_empty() && action == wanted);
+                self.results.count(of_test("pass"), of_test("fail"), of_test("skip"));
+                if action == "fail" {
+                    self.fail(&key.0, &key.1, &message);
+                }
+            }
+            _ => {}
+        }
+        Some(output)
+    }
+
+    fn fail(&mut self, package: &str, test: &str, message: &str) {
+        if self.explained.contains(&(package.to_owned(), test.to_owned())) {
+            return;
+        }
+        if !test.is_empty() {
+            self.results.fail(Cause::Test, &format!("{package}.{test}"), message);
+            if self.explained.len() < MOST_FAILURES {
+                let parents = test.match_indices('/').map(|(end, _)| &test[..end]).chain([""]);
+                self.explained.extend(parents.map(|parent| (package.into(), parent.into())));
+            }
+            return;
+        }
+        // A test that was running when the program died has no result of its own.
+        let running = self.messages.iter().find(|((owner, _), _)| owner == package);
+        let message = running.map_or(message, |(_, message)| message);
+        match &self.compiler_error {
+            Some(error) if message.is_empty() => {
+                self.results.fail(Cause::Step, &format!("build {package}"), error);
+            }
+            _ => self.results.fail(Cause::Step, &format!("run {package}"), message),
+        }
+    }
+
+    fn note_compiler_error(&mut self, line: &str) {
+        if self.compiler_error.is_none() && pattern!(r"^\S+\.go:\d+:\d+: ").is_match(line) {
+            self.compiler_error = Some(line.to_owned());
+        }
+    }
+
+    pub fn line(&mut self, line: &str) {
+        self.note_compiler_error(line);
+        self.verbose |= line.starts_with("=== RUN ");
+        if pattern!(r"^(\s+\S+\.go:\d+: |panic: )").is_match(line) {
+            // The message comes before the result with `-v`, and after it without.
+            if self.verbose {
+                line.clone_into(&mut self.last_message);
+            } else {
+                self.unplaced.explain(line);
+            }
+        } else if let Some(found) = pattern!(r"^\s*--- (PASS|FAIL|SKIP): (\S+) \(").captures(line) {
+            let is = |wanted| u32::from(&found[1] == wanted);
+            self.unplaced.count(is("PASS"), is("FAIL"), is("SKIP"));
+            let message = std::mem::take(&mut self.last_message);
+            if &found[1] == "FAIL" {
+                self.unplaced.fail(Cause::Test, &found[2], &message);
+            }
+        } else if let Some(found) = pattern!(r"^(ok  |FAIL|\?   )\t(\S+)(.*)").captures(line) {
+            let tests = std::mem::take(&mut self.unplaced);
+            let counts = tests.counts.unwrap_or_default();
+            self.results.count(counts.passed, counts.failed, counts.skipped);
+            self.uncounted |= !self.verbose && !found[3].contains('[');
+            // Subtests are listed after their parents.
+            for failure in tests.failures.iter().rev() {
+                self.fail(&found[2], &failure.name, &failure.message);
+            }
+            if &found[1] == "FAIL" {
+                self.fail(&found[2], "", "");
+                self.explained.insert((found[2].to_owned(), String::new()));
+            }
+        }
+    }
+
+    pub fn finish(mut self) -> Results {
+        if self.uncounted {
+            self.results.counts = None;
+        }
+        self.results
+    }
+}
