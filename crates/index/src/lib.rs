@@ -1,1 +1,20 @@
+//! The facts of a snapshot: who mentions a name, what an import points to, where code repeats.
+//!
+//! It never knows the rules. Of each file it keeps a compact summary, keyed by content; whoever
+//! needs more gets the file parsed again as a [`Document`].
 
+mod alignment;
+mod cache;
+mod clones;
+mod document;
+mod index;
+mod modules;
+pub mod paths;
+mod summary;
+
+pub use alignment::Alignment;
+pub use cache::FactCache;
+pub use clones::{CloneFinder, Lead};
+pub use document::{Document, MAX_FILE_BYTES, Skip};
+pub use index::{Index, IndexedFile, Progress};
+pub use summary::{Mention, words};

@@ -128,6 +128,11 @@ pub struct Definition {
 }
 
 impl Definition {
+    /// Whether code refers to it by `name`.
+    pub fn defines_name(&self) -> bool {
+        !matches!(self.kind, DefinitionKind::Module | DefinitionKind::DefaultExport)
+    }
+
     pub fn is_callable(&self) -> bool {
         matches!(self.kind, DefinitionKind::Function | DefinitionKind::Method)
     }

@@ -1,0 +1,98 @@
+//! What a path says about a file.
+
+use afterpass_syntax::{Language, Names};
+
+const VENDOR_FOLDERS: Names =
+    Names("vendor vendored _vendor third_party third-party thirdparty node_modules .yarn");
+const GENERATED_FOLDERS: Names = Names("generated __generated__ dist");
+const GENERATED_FILES: Names = Names(
+    "*.pb.go *.pb.gw.go *_pb2.py *_pb2.pyi *_pb2_grpc.py *_pb.js *_pb.ts *.generated.* *.gen.* \
+     *_generated.* zz_generated* *.lock *-lock.json *-lock.yaml go.sum *.snap *.js.map",
+);
+const TEST_FOLDERS: Names =
+    Names("test tests __tests__ __mocks__ spec e2e benches *Test *-tests *_tests testFixtures");
+/// Code that is there to be read or fed to a tool, not to be tidy.
+const SAMPLE_FOLDERS: Names = Names("testdata fixtures __fixtures__ test-data test_data snippets");
+const EXAMPLE_FOLDERS: Names = Names("example examples _examples samples demo demos docs doc");
+/// Files that can name a symbol without being parsed.
+const CONFIGURATION_FILES: Names = Names(
+    "*.toml *.yaml *.yml *.json *.xml *.cfg *.ini *.properties *.gradle *.pro *.html *.htm *.jinja* \
+     *.j2 *.tmpl *.tpl *.gohtml *.hbs *.ejs *.ftl *.jsp *.fxml *.vue *.svelte *.astro *.mdx \
+     *.groovy *.scala *.clj *.ipynb *.pyx *.c *.s *.sh *.tf Makefile Dockerfile* Procfile",
+);
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// Empty at the root.
+pub fn folder(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// The file name up to its last dot.
+pub fn stem(path: &str) -> &str {
+    let name = file_name(path);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
+pub fn is_under(path: &str, folders: Names) -> bool {
+    // Below a JVM source root the folders are a package name, which often starts `com/example`.
+    let folder = folder(path);
+    let root = ["/java/", "/kotlin/"].iter().filter_map(|root| folder.find(root)).min();
+    let above_packages = &folder[..root.unwrap_or(folder.len())];
+    let is_package =
+        above_packages.contains("com/example") || above_packages.contains("org/example");
+    above_packages.split('/').any(|name| folders.has(name) && !(is_package && name == "example"))
+}
+
+pub fn is_vendored(path: &str) -> bool {
+    is_under(path, VENDOR_FOLDERS)
+}
+
+pub fn is_generated(path: &str) -> bool {
+    GENERATED_FILES.has(file_name(path)) || is_under(path, GENERATED_FOLDERS)
+}
+
+pub fn is_sample(path: &str) -> bool {
+    is_under(path, SAMPLE_FOLDERS) && !path.ends_with("conftest.py")
+}
+
+pub fn is_example(path: &str) -> bool {
+    is_under(path, EXAMPLE_FOLDERS)
+}
+
+pub fn is_test(path: &str) -> bool {
+    Language::of_path(path).is_some_and(|it| it.dialect.test_files.has(file_name(path)))
+        || is_under(path, TEST_FOLDERS)
+}
+
+pub fn is_prose(path: &str) -> bool {
+    Names("*.md *.rst *.adoc *.txt").has(path)
+}
+
+pub(crate) fn can_name_symbols(path: &str) -> bool {
+    let is_service_list = path.contains("META-INF/");
+    (CONFIGURATION_FILES.has(file_name(path)) || is_prose(path) || is_service_list)
+        && !is_generated(path)
+        && !is_vendored(path)
+}
+
+/// The last name in an import of this file.
+pub fn module_name(path: &str) -> &str {
+    match stem(path) {
+        "index" | "__init__" | "mod" => file_name(folder(path)),
+        _ if path.ends_with(".go") => file_name(folder(path)),
+        stem => stem,
+    }
+}
+
+/// The last name in an import's module, which is what [`module_name`] gives for its file.
+pub fn last_segment(module: &str) -> &str {
+    let has_extension = module.contains('/') && Language::of_path(module).is_some();
+    match module.contains('/') {
+        true if has_extension => module_name(module),
+        true => file_name(module.trim_end_matches("/index")),
+        false => module.rsplit(['.', ':']).next().unwrap_or(module),
+    }
+}

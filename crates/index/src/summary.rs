@@ -1,0 +1,136 @@
+//! What the index keeps of one file.
+
+use afterpass_syntax::{Fingerprint, TokenClass, fingerprints, hash_text};
+use rustc_hash::FxHashMap;
+
+use crate::{Document, paths};
+
+/// A longer string is prose, and names no symbol.
+const LONGEST_NAMING_STRING: usize = 200;
+
+bitflags::bitflags! {
+    /// How a file mentions a name.
+    #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+    pub struct Mention: u8 {
+        /// In production code, or its imports.
+        const CODE = 1;
+        /// In code that is compiled only for tests, inside a production file.
+        const TEST = 1 << 1;
+        /// In a string, or in a file that is not parsed.
+        const TEXT = 1 << 2;
+        const DEFINED = 1 << 3;
+        /// Defined as a function that returns its failure as a value.
+        const FALLIBLE = 1 << 4;
+        /// Defined as anything else.
+        const INFALLIBLE = 1 << 5;
+        const USED = Self::CODE.bits() | Self::TEST.bits() | Self::TEXT.bits();
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Summary {
+    /// By the name's hash, sorted. A collision can only hide an unused name.
+    pub mentions: Box<[(u32, Mention)]>,
+    pub fingerprints: Box<[Fingerprint]>,
+    pub has_effects: bool,
+}
+
+/// The runs of identifier characters in `text`.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+}
+
+/// The key under which `member`, taken from a module with that last name, is mentioned.
+pub(crate) fn member_key(module: &str, member: &str) -> u32 {
+    hash_text(module).rotate_left(13).wrapping_mul(31) ^ hash_text(member)
+}
+
+#[derive(Default)]
+struct Mentions(FxHashMap<u32, Mention>);
+
+impl Mentions {
+    fn add(&mut self, key: u32, how: Mention) {
+        *self.0.entry(key).or_default() |= how;
+    }
+
+    /// A dotted path in a string, such as a patch target, also names a module's member.
+    fn add_string(&mut self, text: &str) {
+        let mut previous = None;
+        for word in words(text) {
+            self.add(hash_text(word), Mention::TEXT);
+            if let Some(module) = previous.replace(word).filter(|_| !text.contains(' ')) {
+                self.add(member_key(module, word), Mention::TEXT);
+            }
+        }
+    }
+
+    fn sorted(self) -> Box<[(u32, Mention)]> {
+        let mut mentions: Box<[_]> = self.0.into_iter().collect();
+        mentions.sort_unstable_by_key(|&(key, _)| key);
+        mentions
+    }
+}
+
+impl Summary {
+    pub fn of_text(text: &str) -> Self {
+        let mut mentions = Mentions::default();
+        words(text).for_each(|word| mentions.add(hash_text(word), Mention::TEXT));
+        Self { mentions: mentions.sorted(), ..Self::default() }
+    }
+
+    pub fn of_source(document: &Document) -> Self {
+        let facts = &document.facts;
+        let mut mentions = Mentions::default();
+        let mut modules = FxHashMap::default();
+        for import in &facts.imports {
+            let module = paths::last_segment(&import.module);
+            let member = import.member.as_deref();
+            mentions.add(member_key(module, member.unwrap_or("*")), Mention::CODE);
+            for name in words(&import.module).chain(member) {
+                mentions.add(hash_text(name), Mention::CODE);
+            }
+            modules.extend(import.binding.as_deref().map(|it| (it, member.unwrap_or(module))));
+        }
+
+        let mut defined: Vec<u32> = Vec::with_capacity(facts.definitions.len());
+        for definition in &facts.definitions {
+            let result = if definition.fallible { Mention::FALLIBLE } else { Mention::INFALLIBLE };
+            if definition.defines_name() {
+                mentions.add(hash_text(document.slice(definition.name)), Mention::DEFINED | result);
+                defined.push(definition.name.start);
+            }
+        }
+        defined.sort_unstable();
+
+        let has_test_module = facts.definitions.iter().any(|definition| definition.test_only);
+        for (index, token) in facts.tokens.iter().enumerate() {
+            let text = || document.slice(token.span);
+            if token.class == TokenClass::Text && text().len() <= LONGEST_NAMING_STRING {
+                mentions.add_string(text());
+            } else if token.is_name() && defined.binary_search(&token.span.start).is_err() {
+                let in_test = has_test_module && facts.in_test_code(token.span);
+                let how = if in_test { Mention::TEST } else { Mention::CODE };
+                mentions.add(hash_text(text()), how);
+                if token.class == TokenClass::Member
+                    && let Some(qualifier) = index.checked_sub(2).map(|it| facts.tokens[it].span)
+                    && let Some(module) = modules.get(document.slice(qualifier))
+                {
+                    mentions.add(member_key(module, text()), how);
+                }
+            }
+        }
+        for error in &facts.errors {
+            mentions.add_string(document.slice(*error));
+        }
+        Self {
+            mentions: mentions.sorted(),
+            fingerprints: fingerprints(&facts.tokens).into(),
+            has_effects: facts.has_effects,
+        }
+    }
+
+    pub fn mention(&self, key: u32) -> Mention {
+        let found = self.mentions.binary_search_by_key(&key, |&(key, _)| key);
+        found.map_or(Mention::empty(), |index| self.mentions[index].1)
+    }
+}
