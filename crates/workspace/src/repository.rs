@@ -92,7 +92,7 @@ impl Repository {
 
     pub(crate) fn staged_tree(&self) -> Result<Snapshot> {
         self.require_root()?;
-        let index = self.git().list_index()?;
+        let index = self.git().list_index(self.has_sparse_index())?;
         if let Some(file) = index.iter().find(|file| file.unmerged) {
             return Err(Error::new(
                 ErrorKind::Refused,
@@ -154,6 +154,10 @@ impl Repository {
     pub(crate) fn is_turned_off(&self, key: &str) -> bool {
         let is_no = |value: &str| matches!(&*value.to_lowercase(), "false" | "no" | "off" | "0");
         self.setting(key).is_some_and(is_no)
+    }
+
+    pub(crate) fn has_sparse_index(&self) -> bool {
+        self.setting("index.sparse").is_some() && !self.is_turned_off("index.sparse")
     }
 
     /// `origin` first.

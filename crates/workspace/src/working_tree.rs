@@ -53,13 +53,18 @@ pub(crate) fn scan(repository: &Repository) -> Result<Snapshot> {
         trusts_change_times: !repository.is_turned_off("core.trustctime"),
         bytes_held: AtomicU64::new(0),
     };
+    let is_sparse = repository.has_sparse_index();
     let (untracked, tracked) = git::together(
-        || repository.git().run(&["ls-files", "-z", "--others", "--exclude-standard"]),
-        || repository.git().list_index().map(|index| (scan.examine_index(&index), index)),
+        || repository.git().list_untracked(is_sparse),
+        || repository.git().list_index(is_sparse).map(|index| (scan.examine_index(&index), index)),
     );
     let ((tracked, index), untracked) = (tracked?, untracked?);
+    let is_untracked = |path: &&[u8]| {
+        let path = path.strip_suffix(b"/").unwrap_or(path);
+        !is_sparse || index.binary_search_by_key(&path, |file| &file.path).is_err()
+    };
     let (nested, untracked): (Vec<_>, Vec<_>) =
-        git::records(&untracked).partition(|path| path.ends_with(b"/"));
+        git::records(&untracked).filter(is_untracked).partition(|path| path.ends_with(b"/"));
     let added: Vec<_> = untracked.par_iter().map(|path| scan.examine(path, None)).collect();
 
     let skipped = |path, why: &str| format!("{} was skipped: {why}.", quote_path(path));

@@ -1,5 +1,7 @@
 //! Writes a clean-up into the user's working tree: all of it, or none.
 
+#[cfg(test)]
+mod crash_tests;
 mod journal;
 mod merge;
 mod receipts;

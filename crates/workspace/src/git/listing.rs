@@ -39,15 +39,39 @@ impl Git {
 
     /// One entry a path. Comparing its stamps ourselves, unlike `git status`, runs no filter and
     /// is not misled by `--assume-unchanged`.
-    pub fn list_index(&self) -> Result<Vec<IndexEntry>> {
-        let output = self.run(&["ls-files", "-z", "--stage", "--debug"])?;
+    ///
+    /// Git writes tree objects when it expands a sparse index, so that is done here instead.
+    pub fn list_index(&self, is_sparse: bool) -> Result<Vec<IndexEntry>> {
+        let mut arguments = vec!["ls-files", "-z", "--stage", "--debug"];
+        arguments.extend(is_sparse.then_some("--sparse"));
+        let output = self.run(&arguments)?;
         let mut rest = output.as_slice();
         let mut entries = Vec::new();
         while !rest.is_empty() {
-            entries.push(take_index_entry(&mut rest).ok_or_else(|| unreadable("ls-files"))?);
+            let listed = take_index_entry(&mut rest).ok_or_else(|| unreadable("ls-files"))?;
+            if listed.path.ends_with(b"/") {
+                let files = self.list_tree(&listed.entry.id.to_string())?.into_iter();
+                entries.extend(files.map(|(name, entry)| IndexEntry {
+                    path: [listed.path.as_slice(), &name].concat(),
+                    entry,
+                    ..listed
+                }));
+            } else {
+                entries.push(listed);
+            }
         }
         entries.dedup_by(|next, kept| next.path == kept.path);
         Ok(entries)
+    }
+
+    /// The files that are neither ignored nor tracked, and nested repositories with a final `/`.
+    /// A sparse index is not consulted, so the list then has tracked files too.
+    pub fn list_untracked(&self, is_sparse: bool) -> Result<Vec<u8>> {
+        let mut git = self.clone();
+        if is_sparse {
+            git.set_variable("GIT_INDEX_FILE", "");
+        }
+        git.run(&["ls-files", "-z", "--others", "--exclude-standard"])
     }
 }
 

@@ -70,6 +70,7 @@ impl Git {
         git.override_setting("core.fsmonitor", "");
         git.override_setting("core.hooksPath", "/dev/null");
         git.override_setting("core.safecrlf", "false");
+        git.override_setting("sparse.expectFilesOutsideOfPatterns", "true");
         git.override_setting("color.ui", "never");
         Ok(git)
     }
