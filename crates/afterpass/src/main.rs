@@ -1,1 +1,58 @@
-fn main() {}
+//! The `afterpass` command: arguments in, rendered answers out.
+//!
+//! It never knows anything that the protocol does not offer.
+
+mod args;
+mod client;
+mod commands;
+mod progress;
+mod render;
+mod signals;
+mod terminal;
+
+use std::process::ExitCode;
+
+use afterpass_protocol::{Error, ErrorKind, Result};
+use clap::Parser;
+
+use crate::args::Args;
+use crate::commands::Status;
+
+fn main() -> ExitCode {
+    let args = match Args::try_parse() {
+        Ok(args) => args,
+        Err(error) => return refuse_arguments(&error),
+    };
+    let wants_json = args.format == args::Format::Json;
+    let status = run(args).unwrap_or_else(|error| {
+        terminal::tell(&render::error(&error, terminal::stderr_palette()));
+        if wants_json {
+            terminal::print(&render::json_error(&error)).ok();
+        }
+        Status::CouldNotRun
+    });
+    ExitCode::from(status as u8)
+}
+
+fn run(args: Args) -> Result<Status> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build();
+    runtime.map_err(|error| Error::io("start the runtime", error))?.block_on(commands::run(args))
+}
+
+/// Help and the version arrive here too.
+fn refuse_arguments(error: &clap::Error) -> ExitCode {
+    error.print().ok();
+    if !error.use_stderr() {
+        return ExitCode::SUCCESS;
+    }
+    let words: Vec<_> = std::env::args_os().collect();
+    let wants_json = words.iter().any(|word| word == "--format=json")
+        || words.windows(2).any(|pair| pair[0] == "--format" && pair[1] == "json");
+    if wants_json {
+        let message = error.to_string();
+        let cause = message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        let error = Error::new(ErrorKind::Usage, cause, "`afterpass --help` shows the usage.");
+        terminal::print(&render::json_error(&error)).ok();
+    }
+    ExitCode::from(Status::CouldNotRun as u8)
+}

@@ -1,1 +1,23 @@
+//! The clean-up loop, its event log, the evidence packet, and a person's decisions.
+//!
+//! It never knows transports or terminals.
 
+mod clean;
+mod decide;
+mod dismissals;
+mod event;
+mod fixer;
+mod history;
+mod log;
+mod packet;
+mod prefix;
+mod project;
+mod rules;
+mod session;
+mod store;
+
+pub use afterpass_index::FactCache;
+pub use afterpass_verify::Cancel;
+pub use project::{Project, Work};
+pub use rules::explain;
+pub use session::Session;

@@ -1,0 +1,237 @@
+//! The command line.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use afterpass_protocol::{ChangeSpec, FailOn, SessionBudget, SessionSettings};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Parser, Subcommand, ValueEnum, ValueHint};
+
+/// Finds what a code change made worse, fixes what is safe, and runs your tests on the result.
+///
+/// Nothing in your tree changes until you run `afterpass apply`.
+#[derive(Parser)]
+#[command(name = "afterpass", version, max_term_width = 100)]
+#[command(
+    after_help = "Exit status: 0 fine, 1 findings or failing tests, 2 could not run, 3 needs a person."
+)]
+pub struct Args {
+    /// Run as if started in DIR
+    #[arg(short = 'C', global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    #[arg(help_heading = "Everywhere")]
+    pub directory: Option<PathBuf>,
+    /// How to print the result; only commands that report findings go beyond text and json
+    #[arg(long, global = true, default_value = "text", help_heading = "Everywhere")]
+    pub format: Format,
+    /// Do the work in this process (at present, all work is)
+    #[arg(long, global = true, help_heading = "Everywhere")]
+    pub no_daemon: bool,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Brief,
+    Markdown,
+    Sarif,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Check the change, make the safe fixes in a copy, and test the result
+    Clean(Clean),
+    /// Report what the change made worse; runs no repository code
+    Check {
+        #[command(flatten)]
+        threshold: Threshold,
+        #[command(flatten)]
+        change: ChangeFlags,
+    },
+    /// Run the project's tests on the change, in a copy
+    Verify {
+        /// Use only this run configuration; repeatable
+        #[arg(long = "run", value_name = "NAME")]
+        runs: Vec<String>,
+        #[command(flatten)]
+        threshold: Threshold,
+        #[command(flatten)]
+        change: ChangeFlags,
+    },
+    /// List this worktree's sessions, newest first
+    Sessions {
+        /// Include the repository's other worktrees
+        #[arg(long)]
+        all_worktrees: bool,
+    },
+    /// Print a session's evidence and patch
+    Show {
+        #[command(flatten)]
+        session: SessionId,
+        /// The lowest severity to spell out [default: the session's]
+        #[arg(long, value_name = "SEVERITY", value_parser = fail_on())]
+        fail_on: Option<FailOn>,
+    },
+    /// Merge a session's patch into the working tree, all or nothing
+    Apply {
+        #[command(flatten)]
+        session: SessionId,
+        /// Accept a patch that no test has run on
+        #[arg(long)]
+        unverified: bool,
+    },
+    /// Turn a session's patch down for good
+    Reject(SessionId),
+    /// Take an applied patch out of the working tree again
+    Undo(SessionId),
+    /// Stop reporting a finding in this repository
+    Dismiss(Dismiss),
+    /// Describe a rule, or list them all
+    Explain { rule: Option<String> },
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    pub fn reports_findings(&self) -> bool {
+        matches!(
+            self,
+            Self::Clean(_) | Self::Check { .. } | Self::Verify { .. } | Self::Show { .. }
+        )
+    }
+}
+
+#[derive(clap::Args)]
+pub struct SessionId {
+    /// The session's id, or its start [default: this worktree's latest]
+    pub id: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Threshold {
+    /// The lowest severity that counts against the change
+    #[arg(long, value_name = "SEVERITY", default_value = "medium", value_parser = fail_on())]
+    pub fail_on: FailOn,
+}
+
+#[derive(clap::Args)]
+pub struct Clean {
+    /// Edit only files that match; repeatable [default: the files of the change]
+    #[arg(long, value_name = "GLOB")]
+    scope: Vec<String>,
+    /// Use only this run configuration; repeatable
+    #[arg(long = "run", value_name = "NAME")]
+    runs: Vec<String>,
+    /// Stop after this long, such as 90s or 10m
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    time_budget: Option<Duration>,
+    /// What the change was meant to do; kept with the session
+    #[arg(long, value_name = "TEXT")]
+    task: Option<String>,
+    #[command(flatten)]
+    threshold: Threshold,
+    /// Call no model
+    #[arg(long, help_heading = MODELS)]
+    no_model: bool,
+    /// Skip the review by a model
+    #[arg(long, help_heading = MODELS)]
+    no_review: bool,
+    /// The most proposals to ask a model for
+    #[arg(long, value_name = "N", help_heading = MODELS)]
+    max_attempts: Option<u32>,
+    /// The most tokens to spend
+    #[arg(long, value_name = "N", help_heading = MODELS)]
+    token_budget: Option<u64>,
+    /// The most dollars to spend
+    #[arg(long, value_name = "USD", value_parser = dollars, help_heading = MODELS)]
+    cost_budget: Option<f64>,
+    #[command(flatten)]
+    pub change: ChangeFlags,
+}
+
+const MODELS: &str = "Limits on models (recorded; this version calls none)";
+
+impl Clean {
+    pub fn settings(self) -> SessionSettings {
+        SessionSettings {
+            task: self.task,
+            scope: self.scope,
+            runs: self.runs,
+            fail_on: self.threshold.fail_on,
+            budget: SessionBudget {
+                seconds: self.time_budget.map(|time| time.as_secs_f64()),
+                attempts: self.max_attempts,
+                tokens: self.token_budget,
+                cost_usd: self.cost_budget,
+            },
+            no_model: self.no_model,
+            no_review: self.no_review,
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Dismiss {
+    /// The finding's id, or its start
+    #[arg(required_unless_present = "list")]
+    pub id: Option<String>,
+    /// Why it is not a problem
+    #[arg(long, value_name = "TEXT")]
+    pub reason: Option<String>,
+    /// List the dismissed findings
+    #[arg(long, conflicts_with_all = ["id", "reason", "undo"])]
+    pub list: bool,
+    /// Report the finding again
+    #[arg(long, conflicts_with = "reason")]
+    pub undo: bool,
+    #[command(flatten)]
+    pub change: ChangeFlags,
+}
+
+#[derive(clap::Args)]
+#[group(multiple = false)]
+#[command(
+    next_help_heading = "Which change [default: this branch's work, with what is uncommitted]"
+)]
+pub struct ChangeFlags {
+    /// The working tree against the merge base of REV and HEAD
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    /// The index against HEAD
+    #[arg(long)]
+    staged: bool,
+    /// One commit against its first parent
+    #[arg(long, value_name = "REV")]
+    commit: Option<String>,
+    /// The whole working tree, as if all of it were new
+    #[arg(long)]
+    all: bool,
+}
+
+impl ChangeFlags {
+    pub fn spec(&self) -> ChangeSpec {
+        match (self.base.clone(), self.commit.clone()) {
+            (Some(revision), _) => ChangeSpec::Base { revision },
+            (_, Some(revision)) => ChangeSpec::Commit { revision },
+            _ if self.staged => ChangeSpec::Staged,
+            _ if self.all => ChangeSpec::All,
+            _ => ChangeSpec::Auto,
+        }
+    }
+}
+
+fn fail_on() -> impl TypedValueParser<Value = FailOn> {
+    PossibleValuesParser::new(["low", "medium", "high", "critical", "never"])
+        .try_map(|word| serde_json::from_value::<FailOn>(word.into()))
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    humantime::parse_duration(text).map_err(|_| "give a number with a unit, such as 90s, 10m or 1h")
+}
+
+fn dollars(text: &str) -> Result<f64, &'static str> {
+    let amount = text.parse().ok().filter(|amount: &f64| amount.is_finite() && *amount >= 0.0);
+    amount.ok_or("give an amount of zero or more, such as 0.50")
+}

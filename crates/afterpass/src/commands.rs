@@ -1,0 +1,224 @@
+//! Each command as requests, a rendering and an exit status.
+
+use afterpass_protocol::methods::*;
+use afterpass_protocol::notifications::{Progress, SessionChanged};
+use afterpass_protocol::{
+    Caller, ChangeSpec, Decision, Error, ErrorKind, FailOn, Outcome, Report, Result,
+    SessionSettings, SessionState, VerificationStatus,
+};
+use clap::CommandFactory;
+use serde::Serialize;
+
+use crate::args::{self, Args, Command, Format};
+use crate::client::Client;
+use crate::progress::Spinner;
+use crate::render::{self, Origin, Palette, View, lists};
+use crate::signals::Signals;
+use crate::terminal;
+
+#[derive(Clone, Copy)]
+pub enum Status {
+    Fine = 0,
+    Failed = 1,
+    CouldNotRun = 2,
+    NeedsPerson = 3,
+}
+
+struct Context {
+    client: Client,
+    caller: Caller,
+    format: Format,
+    palette: Palette,
+    signals: Signals,
+}
+
+/// What to print, and how to exit.
+type Answer = Result<(String, Status)>;
+
+pub async fn run(args: Args) -> Result<Status> {
+    if !matches!(args.format, Format::Text | Format::Json) && !args.command.reports_findings() {
+        let cause = "this format is only for `clean`, `check`, `verify` and `show`";
+        return Err(Error::new(ErrorKind::Usage, cause, "Use --format text or --format json."));
+    }
+    let mut context = Context {
+        client: Client::default(),
+        caller: terminal::caller(args.directory.as_deref())?,
+        format: args.format,
+        palette: terminal::stdout_palette(),
+        signals: Signals::listen()?,
+    };
+    let answer = context.answer(args.command).await;
+    context.client.close().await;
+    let (output, status) = answer?;
+    terminal::print(&output).map(|()| status)
+}
+
+impl Context {
+    async fn answer(&mut self, command: Command) -> Answer {
+        let caller = self.caller.clone();
+        let progress_token = Some(format!("cli-{}", std::process::id()));
+        match command {
+            Command::Clean(clean) => self.clean(clean.change.spec(), clean.settings()).await,
+            Command::Check { threshold, change } => {
+                let change = change.spec();
+                let report =
+                    self.watch(Check { caller, change: change.clone(), progress_token }).await?;
+                self.report(&report, Origin::Check(&change), threshold.fail_on).await
+            }
+            Command::Verify { runs, threshold, change } => {
+                let report = self
+                    .watch(Verify { caller, change: change.spec(), runs, progress_token })
+                    .await?;
+                self.report(&report, Origin::Verify, threshold.fail_on).await
+            }
+            Command::Show { session, fail_on } => {
+                let packet = self.client.call(GetEvidence { caller, session: session.id }).await?;
+                let fail_on = fail_on.unwrap_or(packet.settings.fail_on);
+                let view = View { report: &packet.report, origin: Origin::Show(&packet), fail_on };
+                Ok((self.render(&view).await?, Status::Fine))
+            }
+            Command::Sessions { all_worktrees } => {
+                let list = self.client.call(ListSessions { caller, all_worktrees }).await?;
+                self.listing(&list, lists::sessions(&list, all_worktrees, self.palette))
+            }
+            Command::Apply { session, unverified } => {
+                self.decide(session.id, Decision::Apply, unverified).await
+            }
+            Command::Reject(session) => self.decide(session.id, Decision::Reject, false).await,
+            Command::Undo(session) => self.decide(session.id, Decision::Undo, false).await,
+            Command::Dismiss(dismiss) => self.dismiss(dismiss).await,
+            Command::Explain { rule } => {
+                let describe = if rule.is_some() { lists::rule_pages } else { lists::rules };
+                let list = self.client.call(Explain { caller, rule }).await?;
+                self.listing(&list, describe(&list.rules, self.palette))
+            }
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Args::command(), "afterpass", &mut script);
+                let script = String::from_utf8_lossy(&script).into_owned();
+                self.listing(&serde_json::json!({"script": script}), script)
+            }
+        }
+    }
+
+    async fn clean(&mut self, change: ChangeSpec, settings: SessionSettings) -> Answer {
+        let fail_on = settings.fail_on;
+        let session = Some(self.run_session(change, settings).await?);
+        let packet = self.client.call(GetEvidence { caller: self.caller.clone(), session }).await?;
+        if let Some(error) = packet.error {
+            return Err(error);
+        }
+        let view = View { report: &packet.report, origin: Origin::Clean(&packet), fail_on };
+        let status = match packet.outcome {
+            Outcome::NothingToDo | Outcome::NeedsApproval => Status::Fine,
+            Outcome::Handoff => Status::NeedsPerson,
+        };
+        Ok((self.render(&view).await?, status))
+    }
+
+    /// Returns the id once the session has ended.
+    async fn run_session(
+        &mut self,
+        change: ChangeSpec,
+        settings: SessionSettings,
+    ) -> Result<String> {
+        let (spinner, mut changes) = (Spinner::start(), self.client.subscribe());
+        let caller = || self.caller.clone();
+        let id =
+            self.client.call(StartSession { caller: caller(), change, settings }).await?.session;
+        let session = || Some(id.clone());
+        loop {
+            let state = tokio::select! {
+                changed = changes.next::<SessionChanged>() => match changed {
+                    Some(changed) if changed.session != id => continue,
+                    Some(changed) => {
+                        changed.activity.inspect(|activity| spinner.show(activity));
+                        changed.state
+                    }
+                    None => self.client.call(GetSession { caller: caller(), session: session() }).await?.state,
+                },
+                () = self.signals.next() => {
+                    spinner.stopping();
+                    self.client.call(CancelSession { caller: caller(), session: session() }).await?.state
+                }
+            };
+            if state != SessionState::Running {
+                return Ok(id);
+            }
+        }
+    }
+
+    /// Shows a call's progress, and drops the call on a signal, which cancels it.
+    async fn watch<M: Method>(&mut self, request: M) -> Result<M::Result> {
+        let (spinner, mut updates) = (Spinner::start(), self.client.subscribe());
+        let mut call = std::pin::pin!(self.client.call(request));
+        loop {
+            tokio::select! {
+                biased;
+                () = self.signals.next() => {
+                    let remedy = "Run the command again when you are ready.";
+                    return Err(Error::new(ErrorKind::Cancelled, "cancelled", remedy));
+                }
+                result = &mut call => return result,
+                update = updates.next::<Progress>() => {
+                    update.inspect(|update| spinner.show(&update.activity));
+                }
+            }
+        }
+    }
+
+    async fn decide(
+        &self,
+        session: Option<String>,
+        decision: Decision,
+        unverified: bool,
+    ) -> Answer {
+        let request = Decide { caller: self.caller.clone(), session, decision, unverified };
+        let decided = self.client.call(request).await?;
+        self.listing(&decided, lists::decided(&decided, self.palette))
+    }
+
+    async fn dismiss(&self, flags: args::Dismiss) -> Answer {
+        let (caller, change) = (self.caller.clone(), flags.change.spec());
+        let Some(finding) = flags.id else {
+            let list = self.client.call(ListDismissals { caller }).await?;
+            return self.listing(&list, lists::dismissals(&list.dismissals, self.palette));
+        };
+        if flags.undo {
+            let dismissal = self.client.call(UndoDismissal { caller, finding }).await?;
+            return self.listing(&dismissal, lists::restored(&dismissal));
+        }
+        let dismissal =
+            self.client.call(Dismiss { caller, change, finding, reason: flags.reason }).await?;
+        self.listing(&dismissal, lists::dismissed(&dismissal))
+    }
+
+    async fn report(&self, report: &Report, origin: Origin<'_>, fail_on: FailOn) -> Answer {
+        let view = View { report, origin, fail_on };
+        let status = match report.verification.as_ref().map(|verification| verification.status) {
+            Some(VerificationStatus::Failed) => Status::Failed,
+            _ if view.blocking() > 0 => Status::Failed,
+            Some(VerificationStatus::Flaky | VerificationStatus::NotRun) => Status::NeedsPerson,
+            Some(VerificationStatus::Passed) | None => Status::Fine,
+        };
+        Ok((self.render(&view).await?, status))
+    }
+
+    async fn render(&self, view: &View<'_>) -> Result<String> {
+        Ok(match self.format {
+            Format::Text => render::screen(view, self.palette),
+            Format::Json => view.packet().map_or_else(|| render::json(view.report), render::json),
+            Format::Brief => render::brief(view),
+            Format::Markdown => render::markdown(view),
+            Format::Sarif => {
+                let list =
+                    self.client.call(Explain { caller: self.caller.clone(), rule: None }).await?;
+                render::json(&render::sarif(view, &list.rules))
+            }
+        })
+    }
+
+    fn listing(&self, value: &impl Serialize, text: String) -> Answer {
+        Ok((if self.format == Format::Json { render::json(value) } else { text }, Status::Fine))
+    }
+}

@@ -1,0 +1,43 @@
+//! One line on stderr that says what is being done. It is drawn only on a terminal.
+
+use std::time::Duration;
+
+use afterpass_protocol::Revision;
+use afterpass_protocol::notifications::Activity;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::render::{count, plain};
+
+pub struct Spinner(ProgressBar);
+
+impl Spinner {
+    pub fn start() -> Self {
+        let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}");
+        let bar = ProgressBar::new_spinner()
+            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()))
+            .with_message("Reading the change")
+            .with_finish(ProgressFinish::AndClear);
+        bar.enable_steady_tick(Duration::from_millis(100));
+        Self(bar)
+    }
+
+    pub fn show(&self, activity: &Activity) {
+        self.0.set_message(match activity {
+            Activity::Indexing { done, total } => format!("Indexing: {done} of {total} files"),
+            Activity::Fixing { fixes } => format!("Fixing {}", count(*fixes, "finding")),
+            Activity::RunStarted { name, revision } => {
+                let tree = match revision {
+                    Revision::Base => "the base",
+                    Revision::Head => "the change",
+                    Revision::Candidate => "the change with fixes",
+                };
+                format!("Running {} on {tree}", plain(name))
+            }
+            Activity::RunFinished { run } => format!("Finished {}", plain(&run.name)),
+        });
+    }
+
+    pub fn stopping(&self) {
+        self.0.set_message("Stopping");
+    }
+}

@@ -1,0 +1,196 @@
+//! The labelled facts under the findings, as sentences that are not yet escaped.
+
+use std::time::Duration;
+
+use afterpass_protocol::{
+    Finding, Packet, Run, SilencedBy, StopReason, TestFailure, Verification, VerificationStatus,
+};
+
+use super::escape::shell_word;
+use super::verdict::safe_fixes;
+use super::{Origin, View, count};
+
+const LISTED_FAILURES: usize = 5;
+const MESSAGE_CHARACTERS: usize = 160;
+
+pub struct Fact {
+    pub label: &'static str,
+    pub lines: Vec<String>,
+}
+
+pub fn facts(view: &View) -> Vec<Fact> {
+    let (report, packet) = (view.report, view.packet());
+    let verification = report.verification.as_ref();
+    let loosened =
+        report.loosened.iter().map(|it| format!("{}:{}: {}", it.file, it.line, it.description));
+    let change = &report.change;
+    let base = format!("{}, {}", change.base.get(..8).unwrap_or(&change.base), change.base_reason);
+    let facts = [
+        ("Low", low(view)),
+        ("Loosened", loosened.collect()),
+        ("Silenced", silenced(view)),
+        ("Fixable", fixable(view)),
+        ("Fixed", packet.map(fixed).unwrap_or_default()),
+        ("Not fixed", folded_discards(view)),
+        ("Tests", verification.map(tests).unwrap_or_default()),
+        ("Failing", verification.map(failing).unwrap_or_default()),
+        ("Failed before", verification.map(|it| failures(&it.already_failing)).unwrap_or_default()),
+        ("Not checked", report.not_verified.clone()),
+        ("Stopped", packet.map(stops).unwrap_or_default()),
+        ("Base", vec![base]),
+        ("Task", packet.and_then(|packet| packet.settings.task.clone()).into_iter().collect()),
+        ("Session", packet.map(|packet| packet.session.clone()).into_iter().collect()),
+    ];
+    let facts = facts.into_iter().map(|(label, lines)| Fact { label, lines });
+    facts.filter(|fact| !fact.lines.is_empty()).collect()
+}
+
+/// As in "2 unused-import, 1 debug-output".
+fn tally<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
+    let mut counts: Vec<(&str, usize)> = Vec::new();
+    for finding in findings {
+        match counts.iter_mut().find(|(rule, _)| *rule == finding.rule) {
+            Some((_, number)) => *number += 1,
+            None => counts.push((&finding.rule, 1)),
+        }
+    }
+    Vec::from_iter(counts.iter().map(|(rule, number)| format!("{number} {rule}"))).join(", ")
+}
+
+fn low(view: &View) -> Vec<String> {
+    let folded = tally(view.shown_and_folded().1);
+    Vec::from_iter((!folded.is_empty()).then(|| format!("{folded}; listed with `--fail-on low`")))
+}
+
+fn silenced(view: &View) -> Vec<String> {
+    let kinds = [(SilencedBy::Comment, "by a comment"), (SilencedBy::Dismissal, "dismissed")];
+    let lines = kinds.into_iter().filter_map(|(by, how)| {
+        let number = view.report.silenced.iter().filter(|silenced| silenced.by == by).count();
+        (number > 0).then(|| format!("{} {how}", count(number, "finding")))
+    });
+    lines.collect()
+}
+
+fn fixable(view: &View) -> Vec<String> {
+    match (view.origin, safe_fixes(view)) {
+        (Origin::Check(_), safe @ 1..) => {
+            vec![format!("{} with a safe fix", count(safe, "finding"))]
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn fixed(packet: &Packet) -> Vec<String> {
+    if packet.fixed.is_empty() {
+        return Vec::new();
+    }
+    let (mut added, mut removed, mut in_hunk) = (0, 0, false);
+    for line in packet.patch.lines() {
+        match line.bytes().next() {
+            Some(b'@') => in_hunk = true,
+            Some(b'd') => in_hunk = false,
+            Some(b'+') if in_hunk => added += 1,
+            Some(b'-') if in_hunk => removed += 1,
+            _ => {}
+        }
+    }
+    let size = match (added, removed) {
+        (0, 0) => String::new(),
+        (0, _) => format!(" (-{})", count(removed, "line")),
+        _ => format!(" (+{added} -{removed} lines)"),
+    };
+    vec![format!("{}{size}", tally(&packet.fixed))]
+}
+
+/// Findings that are spelled out carry this themselves.
+fn folded_discards(view: &View) -> Vec<String> {
+    let folded = view.shown_and_folded().1.into_iter();
+    let line = |it: &Finding| {
+        Some(format!("{}:{} {}: {}", it.file, it.line, it.rule, view.discarded(it)?))
+    };
+    folded.filter_map(line).collect()
+}
+
+fn tests(verification: &Verification) -> Vec<String> {
+    let lines: Vec<String> = verification.verdict_runs().map(run).collect();
+    if lines.is_empty() { vec!["none ran".to_owned()] } else { lines }
+}
+
+fn run(run: &Run) -> String {
+    let result = match (run.tests, run.exit_code) {
+        (_, None) => "did not run to its end".to_owned(),
+        (Some(tests), Some(code)) if code == 0 || tests.failed > 0 => {
+            let others = [(tests.failed, "failed"), (tests.skipped, "skipped")].into_iter();
+            let others = others.filter(|it| it.0 > 0).map(|(n, word)| format!(", {n} {word}"));
+            format!("{} passed{}", tests.passed, String::from_iter(others))
+        }
+        (_, Some(code)) => format!("exit status {code}"),
+    };
+    format!("{}: {result}", run.name)
+}
+
+fn failing(verification: &Verification) -> Vec<String> {
+    let mut lines = failures(&verification.new_failures);
+    if verification.status != VerificationStatus::Passed {
+        let failed =
+            verification.verdict_runs().filter(|run| run.exit_code.is_some_and(|code| code != 0));
+        lines.extend(failed.map(|run| format!("full output: {}", run.log)));
+    }
+    lines
+}
+
+fn failures(failures: &[TestFailure]) -> Vec<String> {
+    let mut lines: Vec<String> = failures.iter().take(LISTED_FAILURES).map(failure).collect();
+    if failures.len() > LISTED_FAILURES {
+        lines.push(format!("and {} more", failures.len() - LISTED_FAILURES));
+    }
+    lines
+}
+
+pub fn failure(failure: &TestFailure) -> String {
+    let Some(message) = failure.message.lines().map(str::trim).find(|line| !line.is_empty()) else {
+        return failure.name.clone();
+    };
+    match message.char_indices().nth(MESSAGE_CHARACTERS) {
+        Some((cut, _)) => format!("{}: {}…", failure.name, &message[..cut]),
+        None => format!("{}: {message}", failure.name),
+    }
+}
+
+fn stops(packet: &Packet) -> Vec<String> {
+    let explain = |reason: &StopReason| {
+        let why = match reason {
+            StopReason::Interrupted => match &packet.error {
+                Some(error) => format!("{}. {}", error.cause, error.remedy),
+                None => "its process ended first; run `afterpass clean` again".to_owned(),
+            },
+            StopReason::Cancelled => "run `afterpass clean` again to finish".to_owned(),
+            StopReason::FlakyTest => "a test both failed and passed on the same files".to_owned(),
+            StopReason::Scope => {
+                let flags = packet
+                    .suggested_scope
+                    .iter()
+                    .map(|glob| format!("--scope {}", shell_word(glob)));
+                format!("more can be fixed with `{}`", Vec::from_iter(flags).join(" "))
+            }
+            StopReason::TimeBudget => {
+                let limit =
+                    Duration::try_from_secs_f64(packet.settings.budget.seconds.unwrap_or(0.0));
+                format!(
+                    "{} was not enough; the lower of `--time-budget` and the time in afterpass.toml counts",
+                    humantime::format_duration(Duration::from_millis(
+                        limit.unwrap_or_default().as_millis() as u64
+                    )),
+                )
+            }
+            StopReason::TestsFailed => {
+                "the change fails tests, with or without the fixes".to_owned()
+            }
+            StopReason::NoModel => "what is open needs a person or a coding agent".to_owned(),
+            StopReason::Unverified => "no test could run".to_owned(),
+            other => return other.to_string(),
+        };
+        format!("{reason}: {why}")
+    };
+    packet.stop_reasons.iter().map(explain).collect()
+}

@@ -1,0 +1,78 @@
+//! Answers as text. Whatever came from the repository passes through an escape for its format.
+
+mod brief;
+mod escape;
+mod facts;
+pub mod lists;
+mod markdown;
+mod palette;
+mod sarif;
+mod screen;
+mod snippet;
+mod verdict;
+
+use afterpass_protocol::{
+    ChangeSpec, Error, FailOn, Finding, Packet, Report, SCHEMA_VERSION, Severity,
+};
+
+pub use self::brief::brief;
+pub use self::escape::{json, plain};
+pub use self::markdown::markdown;
+pub use self::palette::Palette;
+pub use self::sarif::sarif;
+pub use self::screen::screen;
+
+/// A report, and what its reader asked for.
+pub struct View<'a> {
+    pub report: &'a Report,
+    pub origin: Origin<'a>,
+    pub fail_on: FailOn,
+}
+
+#[derive(Clone, Copy)]
+pub enum Origin<'a> {
+    Check(&'a ChangeSpec),
+    Verify,
+    Clean(&'a Packet),
+    Show(&'a Packet),
+}
+
+impl<'a> View<'a> {
+    pub fn packet(&self) -> Option<&'a Packet> {
+        match self.origin {
+            Origin::Clean(packet) | Origin::Show(packet) => Some(packet),
+            Origin::Check(_) | Origin::Verify => None,
+        }
+    }
+
+    /// How many findings reach the threshold.
+    pub fn blocking(&self) -> usize {
+        self.report.findings.iter().filter(|it| self.fail_on.is_reached_by(it.severity)).count()
+    }
+
+    /// The findings to spell out, and those to fold into a count.
+    fn shown_and_folded(&self) -> (Vec<&'a Finding>, Vec<&'a Finding>) {
+        let is_shown = |it: &&Finding| it.severity > Severity::Low || self.fail_on == FailOn::Low;
+        self.report.findings.iter().partition(is_shown)
+    }
+
+    /// Why the finding's fix is not in the patch.
+    fn discarded(&self, finding: &Finding) -> Option<&'a str> {
+        let discarded = self.packet()?.discarded.iter().find(|it| it.finding == finding.id)?;
+        Some(&discarded.reason)
+    }
+}
+
+pub fn error(error: &Error, palette: Palette) -> String {
+    let (cause, remedy) = (escape::plain_lines(&error.cause), escape::plain_lines(&error.remedy));
+    format!("{} {}\n{}\n", palette.bad("error:"), cause.trim_end(), remedy.trim_end())
+}
+
+pub fn json_error(error: &Error) -> String {
+    json(&serde_json::json!({"schemaVersion": SCHEMA_VERSION, "error": error}))
+}
+
+/// As in "1 file" and "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

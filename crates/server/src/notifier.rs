@@ -1,0 +1,46 @@
+//! Numbered notifications to whoever listens.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use afterpass_protocol::SessionState;
+use afterpass_protocol::notifications::{Activity, Notification, Progress, SessionChanged};
+use serde_json::{Value, json};
+use tokio::sync::broadcast;
+
+const BACKLOG: usize = 1024;
+
+pub struct Notifier {
+    sender: broadcast::Sender<Arc<Value>>,
+    sequence: Mutex<u64>,
+}
+
+impl Default for Notifier {
+    fn default() -> Self {
+        Self { sender: broadcast::Sender::new(BACKLOG), sequence: Mutex::new(0) }
+    }
+}
+
+impl Notifier {
+    pub fn subscribe(&self) -> broadcast::Receiver<Arc<Value>> {
+        self.sender.subscribe()
+    }
+
+    pub fn session_changed(&self, session: &str, state: SessionState, activity: Option<Activity>) {
+        self.send(|sequence| SessionChanged { sequence, session: session.into(), state, activity });
+    }
+
+    pub fn progress(&self, token: Option<&str>, activity: Activity) {
+        if let Some(token) = token {
+            self.send(|sequence| Progress { sequence, token: token.into(), activity });
+        }
+    }
+
+    fn send<N: Notification>(&self, numbered: impl FnOnce(u64) -> N) {
+        // Held while sending, so that the numbers arrive in order.
+        let mut sequence = self.sequence.lock().unwrap_or_else(PoisonError::into_inner);
+        *sequence += 1;
+        let message = json!({"jsonrpc": "2.0", "method": N::NAME, "params": numbered(*sequence)});
+        // It fails only when nobody listens.
+        self.sender.send(Arc::new(message)).ok();
+    }
+}

@@ -1,0 +1,85 @@
+//! Every method, defined once.
+
+use std::sync::Arc;
+
+use afterpass_protocol::SessionState;
+use afterpass_protocol::methods::*;
+use afterpass_session::{Project, Session};
+use jsonrpsee::RpcModule;
+
+use crate::dispatch::Table;
+use crate::state::State;
+
+pub fn build(state: Arc<State>) -> RpcModule<State> {
+    let mut table = Table::new(state);
+
+    table.add(|request: Check, state, cancel| {
+        let project = Project::open(request.caller)?;
+        let token = request.progress_token.as_deref();
+        state.work(cancel, token, |work| project.check(&request.change, work))
+    });
+    table.add(|request: Verify, state, cancel| {
+        let project = Project::open(request.caller)?;
+        let token = request.progress_token.as_deref();
+        state.work(cancel, token, |work| project.verify(&request.change, &request.runs, work))
+    });
+
+    table.add(|StartSession { caller, change, settings }, state, cancel| {
+        let project = Project::open(caller)?;
+        let session =
+            state.work(cancel, None, |work| Session::start(project, &change, settings, work))?;
+        let started = SessionStarted { session: session.id().to_owned() };
+        state.run_session(session).map(|()| started)
+    });
+    table.add(|CancelSession { caller, session }, state, _| {
+        let project = Project::open(caller)?;
+        let id = project.session(session.as_deref())?.session;
+        let cancelled = state.cancel_session(&id);
+        let summary = project.session(Some(&id))?;
+        if summary.state == SessionState::Running {
+            cancelled?;
+        }
+        Ok(summary)
+    });
+    table.add(|GetSession { caller, session }, _, _| {
+        Project::open(caller)?.session(session.as_deref())
+    });
+    table.add(|ListSessions { caller, all_worktrees }, _, _| {
+        Project::open(caller)?.sessions(all_worktrees)
+    });
+    table.add(|GetEvidence { caller, session }, _, _| {
+        Project::open(caller)?.evidence(session.as_deref())
+    });
+    table.add(|Decide { caller, session, decision, unverified }, state, _| {
+        let decided = Project::open(caller)?.decide(session.as_deref(), decision, unverified)?;
+        state.notifier.session_changed(&decided.session, decided.state, None);
+        Ok(decided)
+    });
+
+    table.add(|Dismiss { caller, change, finding, reason }, state, cancel| {
+        let project = Project::open(caller)?;
+        state.work(cancel, None, |work| project.dismiss(&change, &finding, reason, work))
+    });
+    table.add(|UndoDismissal { caller, finding }, _, _| {
+        Project::open(caller)?.undo_dismissal(&finding)
+    });
+    table.add(|ListDismissals { caller }, _, _| {
+        Ok(DismissalList { dismissals: Project::open(caller)?.dismissals()? })
+    });
+    table.add(|Explain { rule, .. }, _, _| {
+        Ok(RuleList { rules: afterpass_session::explain(rule.as_deref())? })
+    });
+
+    table.into_module()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    #[test]
+    fn the_table_has_the_methods_of_the_protocol() {
+        let served = BTreeSet::from_iter(super::build(Default::default()).method_names());
+        assert_eq!(served, super::NAMES.iter().copied().collect());
+    }
+}

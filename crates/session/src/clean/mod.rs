@@ -1,0 +1,153 @@
+//! The loop.
+
+mod bisect;
+mod trial;
+
+use std::time::Instant;
+
+use afterpass_protocol::notifications::Activity;
+use afterpass_protocol::{Finding, Result, Revision, VerificationStatus};
+use afterpass_verify::{Verdict, Verifier};
+use afterpass_workspace::{Scope, unified_diff};
+
+use self::bisect::{Answer, sift};
+use crate::Work;
+use crate::event::{Accepted, Discard, Event, PatchedFile};
+use crate::fixer::{Candidate, Fixer, Refusal};
+use crate::project::Subject;
+use crate::session::SharedLog;
+
+pub struct Cleaning<'a> {
+    subject: &'a Subject,
+    scope: &'a Scope,
+    verifier: Verifier<'a>,
+    log: &'a SharedLog,
+    deadline: Option<Instant>,
+    work: Work<'a>,
+}
+
+impl<'a> Cleaning<'a> {
+    pub fn new(
+        subject: &'a Subject,
+        scope: &'a Scope,
+        verifier: Verifier<'a>,
+        log: &'a SharedLog,
+        deadline: Option<Instant>,
+        work: Work<'a>,
+    ) -> Self {
+        Self { subject, scope, verifier, log, deadline, work }
+    }
+
+    /// The outcome is not decided here: it follows from what is logged.
+    pub fn run(mut self) -> Result<()> {
+        let findings = self.check()?;
+        if self.subject.change.files.is_empty() {
+            return Ok(());
+        }
+        let fixer = Fixer::new(self.subject, self.scope, &findings, self.work);
+        let on_head = self.test_head()?;
+        let fixes = self.set_aside_what_is_out_of_scope(&fixer)?;
+        let fixes = self.keep_fixes_that_check_out(&fixer, &fixes)?;
+        self.keep_fixes_that_pass_tests(&fixer, &fixes, on_head)
+    }
+
+    fn check(&self) -> Result<Vec<Finding>> {
+        let report = self.subject.check(&self.subject.change, self.work)?;
+        self.record(Event::Checked { report: report.clone() })?;
+        Ok(report.findings)
+    }
+
+    fn test_head(&mut self) -> Result<Verdict> {
+        let head = Candidate::unchanged(self.subject.change.head.clone());
+        let verdict = self.test(&head, Revision::Head)?;
+        self.accept(&head, &verdict)?;
+        Ok(verdict)
+    }
+
+    fn set_aside_what_is_out_of_scope<'f>(&self, fixer: &Fixer<'f>) -> Result<Vec<&'f Finding>> {
+        let mut permitted = Vec::new();
+        for finding in fixer.fixable() {
+            match fixer.scope_refusal(finding) {
+                Some(refusal) => self.discard(finding, refusal)?,
+                None => permitted.push(finding),
+            }
+        }
+        Ok(permitted)
+    }
+
+    /// Checks are cheap, so they thin the fixes out before any test is spent on them.
+    fn keep_fixes_that_check_out<'f>(
+        &self,
+        fixer: &Fixer,
+        fixes: &[&'f Finding],
+    ) -> Result<Vec<&'f Finding>> {
+        (self.work.progress)(Activity::Fixing { fixes: fixes.len() });
+        let sifted = sift(Vec::new(), fixes, |chosen| {
+            if chosen.len() < fixes.len() && self.is_out_of_time()? {
+                return Ok(Answer::Stop);
+            }
+            Ok(fixer.candidate(chosen)?.map_or_else(Answer::No, |_| Answer::Yes))
+        })?;
+        for (finding, refusal) in sifted.dropped {
+            self.discard(finding, refusal)?;
+        }
+        Ok(sifted.kept)
+    }
+
+    fn test(&mut self, candidate: &Candidate, revision: Revision) -> Result<Verdict> {
+        let verdict = self.verifier.verify(&candidate.snapshot, revision)?;
+        if verdict.out_of_time {
+            self.record(Event::OutOfTime)?;
+        }
+        Ok(verdict)
+    }
+
+    fn is_out_of_time(&self) -> Result<bool> {
+        let is_late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        if is_late {
+            self.record(Event::OutOfTime)?;
+        }
+        Ok(is_late)
+    }
+
+    fn accept(&self, candidate: &Candidate, verdict: &Verdict) -> Result<()> {
+        let (head, mut log) = (&self.subject.change.head, self.log.lock());
+        let mut files = Vec::new();
+        for path in &candidate.files {
+            let before = log.keep(&head.read(path)?)?;
+            let after = log.keep(&candidate.snapshot.read(path)?)?;
+            files.push(PatchedFile { path: path.clone(), before, after });
+        }
+        let mut patch = None;
+        if !files.is_empty() {
+            patch = Some(log.keep(unified_diff(head, &candidate.snapshot)?.as_bytes())?);
+        }
+        let mut verification = verdict.verification.clone();
+        verification.runs.retain(|run| run.tree == verdict.verification.tree);
+        log.append(&Event::Accepted(Accepted {
+            patch,
+            files,
+            edits: candidate.edits.clone(),
+            fixed: candidate.fixed.clone(),
+            verification,
+            not_verified: verdict.not_verified.clone(),
+        }))
+    }
+
+    fn discard(&self, finding: &Finding, refusal: Refusal) -> Result<()> {
+        let Refusal { reason, outside_scope } = refusal;
+        self.record(Event::Discarded(Discard {
+            finding: finding.id.clone(),
+            reason,
+            outside_scope,
+        }))
+    }
+
+    fn record(&self, event: Event) -> Result<()> {
+        self.log.lock().append(&event)
+    }
+}
+
+fn status(verdict: &Verdict) -> VerificationStatus {
+    verdict.verification.status
+}

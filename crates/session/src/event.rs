@@ -1,0 +1,95 @@
+//! The lines of a session's log. Old logs must stay readable: add fields with defaults, and raise
+//! `FORMAT` for anything that an older version would misread.
+
+use std::path::PathBuf;
+
+use afterpass_protocol::{
+    ChangeSummary, Decision, Edit, Error, Finding, Report, Run, SessionSettings, Verification,
+};
+use serde::{Deserialize, Serialize};
+
+pub const FORMAT: u64 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+pub enum Event {
+    /// The first line, and only that.
+    Started(Start),
+    /// The findings on head.
+    Checked {
+        report: Report,
+    },
+    Ran {
+        run: Run,
+    },
+    /// The clean-up so far, which replaces any before it. The first is head itself.
+    Accepted(Accepted),
+    Discarded(Discard),
+    OutOfTime,
+    Ended {
+        ending: Ending,
+        seconds: f64,
+    },
+    /// Logged before any file is written, so that a crash leaves a trace.
+    Writing {
+        decision: Decision,
+        worktree: PathBuf,
+    },
+    /// The writing was refused, and no file changed.
+    NothingWritten,
+    Decided {
+        decision: Decision,
+        at: String,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Start {
+    pub format: u64,
+    pub version: String,
+    pub session: String,
+    pub at: String,
+    pub worktree: PathBuf,
+    pub change: ChangeSummary,
+    /// Identifies head's content.
+    pub tree: String,
+    pub settings: SessionSettings,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Accepted {
+    /// The artifact that holds the unified diff.
+    pub patch: Option<String>,
+    pub files: Vec<PatchedFile>,
+    pub edits: Vec<Edit>,
+    pub fixed: Vec<Finding>,
+    pub verification: Verification,
+    pub not_verified: Vec<String>,
+}
+
+/// `before` and `after` name artifacts.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PatchedFile {
+    pub path: String,
+    pub before: String,
+    pub after: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Discard {
+    pub finding: String,
+    pub reason: String,
+    /// The files that the scope would have to include, if that is all the fix lacks.
+    pub outside_scope: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ending {
+    Completed,
+    Cancelled,
+    Failed(Error),
+}

@@ -1,0 +1,99 @@
+//! Which line and finding of head each line and finding of a candidate comes from.
+//!
+//! It follows the edits themselves, since a diff cannot tell which of two equal lines went.
+
+use std::collections::{BTreeSet, HashMap};
+
+use afterpass_protocol::{Finding, TextEdit};
+
+#[derive(Default)]
+pub struct Lineage {
+    /// For each edited file, the line in head of each present line, and of the end after them.
+    files: HashMap<String, Vec<u32>>,
+}
+
+impl Lineage {
+    /// `edits` do not overlap, and were made together on a text of `line_count` lines.
+    pub fn follow(&mut self, file: &str, line_count: u32, edits: &[&TextEdit]) {
+        let unedited = || (1..=line_count + 1).collect();
+        let lines = self.files.entry(file.to_owned()).or_insert_with(unedited);
+        let mut edits = edits.to_vec();
+        edits.sort_by_key(|edit| (edit.line, edit.column));
+        for edit in edits.into_iter().rev() {
+            let last = (edit.end_line as usize).clamp(1, lines.len()) - 1;
+            let first = (edit.line as usize).clamp(1, last + 1) - 1;
+            let breaks = edit.new_text.matches('\n').count();
+            let keeps_its_start = breaks == 0 && (edit.column > 1 || !edit.new_text.is_empty());
+            let mut origins: Vec<u32> = (0..breaks).map(|n| lines[last.min(first + n)]).collect();
+            origins.push(lines[if keeps_its_start { first } else { last }]);
+            lines.splice(first..=last, origins);
+        }
+    }
+
+    fn line_in_head(&self, file: &str, line: u32) -> u32 {
+        let origin =
+            self.files.get(file).and_then(|lines| lines.get(line.checked_sub(1)? as usize));
+        origin.copied().unwrap_or(line)
+    }
+
+    /// Without its fix, whose edits fit only the candidate.
+    pub fn in_head(&self, finding: &Finding) -> Finding {
+        let mut finding = Finding { fix: None, ..finding.clone() };
+        finding.line = self.line_in_head(&finding.file, finding.line);
+        finding.end_line = self.line_in_head(&finding.file, finding.end_line);
+        for related in &mut finding.related {
+            related.line = self.line_in_head(&related.file, related.line);
+        }
+        finding
+    }
+
+    /// For each `current` finding, the one of `head` that it is, or `None` if it is new.
+    pub fn origins<'a>(
+        &self,
+        current: &[Finding],
+        head: &'a [Finding],
+    ) -> Vec<Option<&'a Finding>> {
+        // Surest first. A fix inside a finding's code changes its fingerprint, but not its place.
+        let likenesses: [fn(&Finding, &Finding) -> bool; 3] = [
+            |a, b| a.fingerprint == b.fingerprint && a.line == b.line,
+            |a, b| a.fingerprint == b.fingerprint,
+            |a, b| a.line <= b.end_line && b.line <= a.end_line,
+        ];
+        let mut by_place: HashMap<(&str, &str), Vec<&Finding>> = HashMap::new();
+        for finding in head {
+            by_place.entry((&finding.file, &finding.rule)).or_default().push(finding);
+        }
+        let current: Vec<Finding> = current.iter().map(|finding| self.in_head(finding)).collect();
+        let mut origins = vec![None; current.len()];
+        let mut claimed = BTreeSet::new();
+        for is_like in likenesses {
+            for (finding, origin) in current.iter().zip(&mut origins).filter(|it| it.1.is_none()) {
+                let mut peers =
+                    by_place.get(&(&*finding.file, &*finding.rule)).into_iter().flatten();
+                *origin =
+                    peers.find(|peer| is_like(finding, peer) && claimed.insert(&peer.id)).copied();
+            }
+        }
+        origins
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn edit(from: (u32, u32), to: (u32, u32), new_text: &str) -> TextEdit {
+        let ((line, column), (end_line, end_column)) = (from, to);
+        TextEdit { file: "a".into(), line, column, end_line, end_column, new_text: new_text.into() }
+    }
+
+    #[test]
+    fn lines_are_followed_through_rounds_of_edits() {
+        let mut lineage = Lineage::default();
+        lineage.follow("a", 8, &[&edit((5, 3), (6, 2), ""), &edit((2, 1), (4, 1), "")]);
+        assert_eq!(lineage.files["a"], [1, 4, 5, 7, 8, 9]);
+        lineage.follow("a", 5, &[&edit((2, 1), (3, 1), "x\n"), &edit((4, 1), (4, 1), "y\n")]);
+        assert_eq!(lineage.files["a"], [1, 4, 5, 7, 7, 8, 9]);
+        assert_eq!(lineage.line_in_head("other", 3), 3);
+    }
+}

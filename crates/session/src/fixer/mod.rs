@@ -1,0 +1,206 @@
+//! The deterministic route: safe fixes become a candidate that has been checked again.
+
+mod lineage;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use afterpass_protocol::{Edit, Error, ErrorKind, Finding, Fix, Result, Safety, TextEdit};
+use afterpass_workspace::{Scope, ScopeRefusal, Snapshot, Text};
+
+use self::lineage::Lineage;
+use crate::Work;
+use crate::project::Subject;
+
+/// Overlapping fixes wait a round, and one fix can expose another. Past this, they are circling.
+const MAX_ROUNDS: usize = 12;
+
+pub struct Fixer<'a> {
+    subject: &'a Subject,
+    scope: &'a Scope,
+    /// Those of head.
+    findings: &'a [Finding],
+    work: Work<'a>,
+}
+
+/// Head with fixes on top.
+pub struct Candidate {
+    pub snapshot: Snapshot,
+    pub files: BTreeSet<String>,
+    pub edits: Vec<Edit>,
+    /// With the lines that they have in head.
+    pub fixed: Vec<Finding>,
+}
+
+pub struct Refusal {
+    pub reason: String,
+    pub outside_scope: Vec<String>,
+}
+
+pub fn safe_fix(finding: &Finding) -> Option<&Fix> {
+    finding.fix.as_ref().filter(|fix| fix.safety == Safety::Safe && !fix.edits.is_empty())
+}
+
+impl<'a> Fixer<'a> {
+    pub fn new(
+        subject: &'a Subject,
+        scope: &'a Scope,
+        findings: &'a [Finding],
+        work: Work<'a>,
+    ) -> Self {
+        Self { subject, scope, findings, work: Work { progress: &|_| {}, ..work } }
+    }
+
+    pub fn fixable(&self) -> impl Iterator<Item = &'a Finding> + use<'a> {
+        self.findings.iter().filter(|finding| safe_fix(finding).is_some())
+    }
+
+    pub fn scope_refusal(&self, finding: &Finding) -> Option<Refusal> {
+        let mut outside = Vec::new();
+        for file in edits_by_file(finding).into_keys() {
+            match self.scope.permits(file) {
+                Ok(()) => {}
+                Err(ScopeRefusal::Outside) => outside.push(file.to_owned()),
+                Err(ScopeRefusal::ReadOnly) => {
+                    return Some(Refusal::because(format!("{file} is read-only.")));
+                }
+            }
+        }
+        let reason = format!("{} is outside the edit scope.", outside.first()?);
+        Some(Refusal { reason, outside_scope: outside })
+    }
+
+    /// Fixes `chosen`, and what that exposes, until a check shows them gone and nothing new.
+    pub fn candidate(&self, chosen: &[&Finding]) -> Result<Result<Candidate, Refusal>> {
+        let mut candidate = Candidate::unchanged(self.subject.change.head.clone());
+        let mut lineage = Lineage::default();
+        let chosen: BTreeSet<&str> = chosen.iter().map(|finding| &*finding.id).collect();
+        let mut current = self.findings.to_vec();
+        for _ in 0..MAX_ROUNDS {
+            let origins = lineage.origins(&current, self.findings);
+            let due: Vec<(&Finding, Option<&Finding>)> = current
+                .iter()
+                .zip(origins.iter().copied())
+                .filter(|(_, origin)| origin.is_none_or(|origin| chosen.contains(&*origin.id)))
+                .collect();
+            let Some(&(stuck, origin)) = due.first() else {
+                let open: BTreeSet<&str> = origins.iter().flatten().map(|it| &*it.id).collect();
+                let gone = self.findings.iter().filter(|finding| !open.contains(&*finding.id));
+                candidate.fixed.splice(0..0, gone.cloned());
+                return Ok(Ok(candidate));
+            };
+
+            let mut round = Round::default();
+            let mut refusal = None;
+            for &(finding, origin) in due.iter().filter(|(it, _)| safe_fix(it).is_some()) {
+                if let Some(out_of_scope) = self.scope_refusal(finding) {
+                    refusal = Some(out_of_scope);
+                } else if round.take(finding, &candidate.snapshot)? {
+                    candidate.note(finding, origin, &lineage);
+                }
+            }
+            if round.files.is_empty() {
+                return Ok(Err(refusal.unwrap_or_else(|| remains(stuck, origin.is_some()))));
+            }
+            if let Some(refusal) = round.finish(&mut candidate, &mut lineage)? {
+                return Ok(Err(refusal));
+            }
+            if self.work.cancel.is_cancelled() {
+                return Err(Error::new(ErrorKind::Cancelled, "cancelled", "Run it again."));
+            }
+            let change = self.subject.change.with_head(candidate.snapshot.clone())?;
+            current = self.subject.check(&change, self.work)?.findings;
+        }
+        Ok(Err(Refusal::because("The fix never settles: each check asks for another edit.")))
+    }
+}
+
+fn remains(finding: &Finding, is_from_head: bool) -> Refusal {
+    Refusal::because(if is_from_head {
+        "The fix does not resolve the finding.".to_owned()
+    } else {
+        let Finding { rule, file, claim, .. } = finding;
+        format!("The fix would leave a new {rule} finding in {file}: {claim}")
+    })
+}
+
+fn edits_by_file(finding: &Finding) -> BTreeMap<&str, Vec<&TextEdit>> {
+    let mut files: BTreeMap<&str, Vec<&TextEdit>> = BTreeMap::new();
+    for edit in finding.fix.iter().flat_map(|fix| &fix.edits) {
+        files.entry(&edit.file).or_default().push(edit);
+    }
+    files
+}
+
+/// The fixes that are made together, on one version of each file.
+#[derive(Default)]
+struct Round<'a> {
+    files: BTreeMap<&'a str, (Text, Vec<&'a TextEdit>)>,
+}
+
+impl<'a> Round<'a> {
+    /// Takes the whole fix, unless part of it does not fit among those already taken.
+    fn take(&mut self, finding: &'a Finding, snapshot: &Snapshot) -> Result<bool> {
+        let mut taken = Vec::new();
+        for (file, new) in edits_by_file(finding) {
+            let (text, mut edits) = match self.files.get(file) {
+                Some(known) => known.clone(),
+                None => match Text::decode(snapshot.read(file)?) {
+                    Some(text) => (text, Vec::new()),
+                    None => return Ok(false),
+                },
+            };
+            // Two findings may ask for the very same edit, which is made once.
+            let new: Vec<&TextEdit> = new.into_iter().filter(|it| !edits.contains(it)).collect();
+            edits.extend(new);
+            if text.edited(edits.iter().copied()).is_err() {
+                return Ok(false);
+            }
+            taken.push((file, (text, edits)));
+        }
+        self.files.extend(taken);
+        Ok(true)
+    }
+
+    fn finish(self, candidate: &mut Candidate, lineage: &mut Lineage) -> Result<Option<Refusal>> {
+        let mut written = Vec::new();
+        for (file, (text, edits)) in self.files {
+            let bytes = text.edited(edits.iter().copied())?;
+            let after = Text::decode(bytes.clone());
+            if after.is_none_or(|after| afterpass_checks::breaks_syntax(file, &text, &after)) {
+                return Ok(Some(Refusal::because(format!("The fix breaks the syntax of {file}."))));
+            }
+            lineage.follow(file, text.line_count(), &edits);
+            candidate.files.insert(file.to_owned());
+            written.push((file.to_owned(), Some(bytes)));
+        }
+        candidate.snapshot = candidate.snapshot.with_files(written);
+        Ok(None)
+    }
+}
+
+impl Candidate {
+    pub fn unchanged(head: Snapshot) -> Self {
+        Self { snapshot: head, files: BTreeSet::new(), edits: Vec::new(), fixed: Vec::new() }
+    }
+
+    /// Records that `finding` is being fixed. Without an `origin` in head, another fix exposed it.
+    fn note(&mut self, finding: &Finding, origin: Option<&Finding>, lineage: &Lineage) {
+        if origin.is_none() {
+            self.fixed.push(lineage.in_head(finding));
+        }
+        for file in edits_by_file(finding).into_keys() {
+            self.edits.push(Edit {
+                file: file.to_owned(),
+                symbol: finding.symbol.clone().filter(|_| file == finding.file),
+                reason: finding.claim.clone(),
+                finding: origin.unwrap_or(finding).id.clone(),
+            });
+        }
+    }
+}
+
+impl Refusal {
+    pub fn because(reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), outside_scope: Vec::new() }
+    }
+}

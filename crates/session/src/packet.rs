@@ -1,0 +1,225 @@
+//! The evidence packet and its outcome, from a session's history.
+
+use std::collections::BTreeSet;
+
+use afterpass_protocol::{
+    ChangeSummary, DiscardedFix, Finding, Outcome, Packet, Report, Result, SCHEMA_VERSION,
+    SessionState, SessionSummary, Spent, StopReason, Verification, VerificationStatus,
+};
+
+use crate::event::{Discard, Ending};
+use crate::fixer::safe_fix;
+use crate::history::History;
+use crate::log;
+
+impl History {
+    pub fn summary(&self) -> SessionSummary {
+        let has_ended = self.state != SessionState::Running;
+        SessionSummary {
+            session: self.start.session.clone(),
+            state: self.state,
+            outcome: has_ended.then(|| self.outcome()),
+            stop_reason: self.stop_reasons().first().copied(),
+            started_at: self.start.at.clone(),
+            worktree: self.start.worktree.clone(),
+            base_name: self.start.change.base_name.clone(),
+            task: self.start.settings.task.clone(),
+            open: self.open().count(),
+            fixed: self.fixed().len(),
+        }
+    }
+
+    pub fn packet(&self) -> Result<Packet> {
+        let unchecked = || empty_report(self.start.change.clone());
+        let mut report = self.report.clone().unwrap_or_else(unchecked);
+        report.findings = self.open().cloned().collect();
+        report.verification = Some(self.verification());
+        for sentence in self.not_verified() {
+            if !report.not_verified.contains(&sentence) {
+                report.not_verified.push(sentence);
+            }
+        }
+        let patch = match self.accepted.as_ref().and_then(|accepted| accepted.patch.as_ref()) {
+            Some(name) => String::from_utf8_lossy(&log::artifact(&self.folder, name)?).into_owned(),
+            None => String::new(),
+        };
+        let stop_reasons = self.stop_reasons();
+        let discarded = self.open().filter_map(|finding| self.discard(finding));
+        Ok(Packet {
+            report,
+            session: self.start.session.clone(),
+            state: self.state,
+            outcome: self.outcome(),
+            stop_reason: stop_reasons.first().copied(),
+            stop_reasons,
+            suggested_scope: self.suggested_scope(),
+            error: match &self.ending {
+                Some(Ending::Failed(error)) => Some(error.clone()),
+                _ => None,
+            },
+            patch_tested: self.has_patch() && self.tests_ran(),
+            started_at: self.start.at.clone(),
+            settings: self.start.settings.clone(),
+            patch,
+            edits: self.accepted.iter().flat_map(|accepted| accepted.edits.clone()).collect(),
+            fixed: self.fixed().to_vec(),
+            discarded: discarded
+                .map(|it| DiscardedFix { finding: it.finding.clone(), reason: it.reason.clone() })
+                .collect(),
+            attempts: Vec::new(),
+            spent: Spent { seconds: self.seconds, ..Spent::default() },
+        })
+    }
+
+    pub fn has_patch(&self) -> bool {
+        self.accepted.as_ref().is_some_and(|accepted| !accepted.files.is_empty())
+    }
+
+    /// Whether tests ran to a verdict on the tree that would be applied. A build error is none.
+    pub fn tests_ran(&self) -> bool {
+        self.accepted.as_ref().is_some_and(|accepted| match accepted.verification.status {
+            VerificationStatus::Passed | VerificationStatus::Flaky => true,
+            VerificationStatus::Failed => tests_executed(&accepted.verification) > 0,
+            VerificationStatus::NotRun => false,
+        })
+    }
+
+    pub fn status(&self) -> Option<VerificationStatus> {
+        self.accepted.as_ref().map(|accepted| match accepted.verification.status {
+            VerificationStatus::Passed if self.flaky.is_some() => VerificationStatus::Flaky,
+            status => status,
+        })
+    }
+
+    /// The open findings at or above the session's threshold.
+    pub fn blocking(&self) -> impl Iterator<Item = &Finding> {
+        self.open().filter(|finding| self.start.settings.fail_on.is_reached_by(finding.severity))
+    }
+
+    fn fixed(&self) -> &[Finding] {
+        self.accepted.as_ref().map_or(&[], |accepted| &accepted.fixed)
+    }
+
+    fn open(&self) -> impl Iterator<Item = &Finding> {
+        let fixed: BTreeSet<&str> = self.fixed().iter().map(|finding| &*finding.id).collect();
+        let found = self.report.iter().flat_map(|report| &report.findings);
+        found.filter(move |finding| !fixed.contains(&*finding.id))
+    }
+
+    fn discard(&self, finding: &Finding) -> Option<&Discard> {
+        self.discarded.iter().find(|discard| discard.finding == finding.id)
+    }
+
+    fn outcome(&self) -> Outcome {
+        if self.state == SessionState::Running || !self.stop_reasons().is_empty() {
+            Outcome::Handoff
+        } else if self.has_patch() {
+            Outcome::NeedsApproval
+        } else {
+            Outcome::NothingToDo
+        }
+    }
+
+    fn stop_reasons(&self) -> Vec<StopReason> {
+        if self.state == SessionState::Running {
+            return Vec::new();
+        }
+        let mut reasons = BTreeSet::new();
+        reasons.extend(match self.ending {
+            None | Some(Ending::Failed(_)) => Some(StopReason::Interrupted),
+            Some(Ending::Cancelled) => Some(StopReason::Cancelled),
+            Some(Ending::Completed) => None,
+        });
+        reasons.extend(self.out_of_time.then_some(StopReason::TimeBudget));
+        let cut_short = !reasons.is_empty();
+        reasons.extend(self.flaky.as_ref().map(|_| StopReason::FlakyTest));
+        reasons.extend(self.status().and_then(|status| match status {
+            VerificationStatus::Passed => None,
+            VerificationStatus::Flaky => Some(StopReason::FlakyTest),
+            VerificationStatus::Failed => Some(StopReason::TestsFailed),
+            VerificationStatus::NotRun => Some(StopReason::Unverified),
+        }));
+        reasons.extend(self.blocking().filter_map(|finding| match self.discard(finding) {
+            Some(discard) if !discard.outside_scope.is_empty() => Some(StopReason::Scope),
+            None if cut_short && safe_fix(finding).is_some() => None,
+            _ => Some(StopReason::NoModel),
+        }));
+        reasons.into_iter().collect()
+    }
+
+    fn suggested_scope(&self) -> Vec<String> {
+        let discards = self.blocking().filter_map(|finding| self.discard(finding));
+        let mut files: BTreeSet<&String> = discards.flat_map(|it| &it.outside_scope).collect();
+        if files.is_empty() {
+            return Vec::new();
+        }
+        let given = &self.start.settings.scope;
+        if given.is_empty() {
+            // Any glob replaces the default scope, so the files that it allowed need naming too.
+            files.extend(self.accepted.iter().flat_map(|it| &it.files).map(|file| &file.path));
+        }
+        given.iter().cloned().chain(files.into_iter().map(|file| globset::escape(file))).collect()
+    }
+
+    fn verification(&self) -> Verification {
+        let verdict = self.accepted.as_ref().map(|accepted| accepted.verification.clone());
+        let untested = || not_run(self.start.tree.clone());
+        let mut verification =
+            Verification { runs: self.runs.clone(), ..verdict.unwrap_or_else(untested) };
+        if let (Some(status @ VerificationStatus::Flaky), Some(flaky)) =
+            (self.status(), &self.flaky)
+        {
+            (verification.status, verification.new_failures) = (status, flaky.clone());
+        }
+        verification
+    }
+
+    fn not_verified(&self) -> Vec<String> {
+        let mut sentences = Vec::new();
+        if self.start.change.files.is_empty() {
+            sentences.push("The change is empty, so no test was run.".to_owned());
+        } else if let Some(accepted) = &self.accepted {
+            sentences.extend(accepted.not_verified.iter().cloned());
+            sentences.push("The logic was not reviewed: no model took part.".to_owned());
+        } else if self.report.is_some() {
+            sentences.push("The session did not get as far as a test result.".to_owned());
+        } else {
+            sentences.push("The session did not get as far as checking the change.".to_owned());
+        }
+        sentences.extend(self.unfinished.map(|decision| {
+            format!(
+                "An `afterpass {decision}` has not finished, so the working tree may or may not \
+                 hold the patch. Run `afterpass apply` or `afterpass undo` to settle it."
+            )
+        }));
+        sentences
+    }
+}
+
+pub fn empty_report(change: ChangeSummary) -> Report {
+    Report {
+        schema_version: SCHEMA_VERSION,
+        change,
+        findings: Vec::new(),
+        silenced: Vec::new(),
+        loosened: Vec::new(),
+        not_verified: Vec::new(),
+        verification: None,
+    }
+}
+
+pub fn not_run(tree: String) -> Verification {
+    Verification {
+        status: VerificationStatus::NotRun,
+        runs: Vec::new(),
+        tree,
+        new_failures: Vec::new(),
+        already_failing: Vec::new(),
+    }
+}
+
+/// How many tests passed or failed on the tree that `verification` speaks of.
+pub fn tests_executed(verification: &Verification) -> u32 {
+    let counts = verification.verdict_runs().filter_map(|run| run.tests);
+    counts.map(|counts| counts.passed + counts.failed).sum()
+}

@@ -1,0 +1,127 @@
+//! A caller's repository, and the work on it that needs no session.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use afterpass_checks::Inputs;
+use afterpass_index::FactCache;
+use afterpass_protocol::notifications::Activity;
+use afterpass_protocol::{Caller, ChangeSpec, Dismissal, Report, Result, Revision};
+use afterpass_verify::{Cancel, Progress, Setup, Verifier};
+use afterpass_workspace::{Change, Config, Home, Repository};
+
+use crate::{packet, store};
+
+/// How many runs of `verify` keep their logs. A session's logs are never removed.
+const KEPT_VERIFY_LOGS: usize = 50;
+
+pub struct Project {
+    pub(crate) caller: Caller,
+    pub(crate) home: Home,
+    pub(crate) repository: Repository,
+}
+
+/// What long work needs from whoever asked for it.
+#[derive(Clone, Copy)]
+pub struct Work<'a> {
+    pub cache: &'a FactCache,
+    pub cancel: &'a Cancel,
+    pub progress: &'a (dyn Fn(Activity) + Sync),
+}
+
+/// A change with the policy that applies to it. Later edits on disk affect neither.
+pub(crate) struct Subject {
+    pub change: Change,
+    pub config: Config,
+    dismissals: Vec<Dismissal>,
+}
+
+impl Project {
+    pub fn open(caller: Caller) -> Result<Self> {
+        let repository = Repository::discover(&caller)?;
+        Ok(Self { home: Home::locate(&caller)?, repository, caller })
+    }
+
+    pub fn check(&self, change: &ChangeSpec, work: Work) -> Result<Report> {
+        let subject = self.subject(change)?;
+        subject.check(&subject.change, work)
+    }
+
+    pub fn verify(&self, change: &ChangeSpec, runs: &[String], work: Work) -> Result<Report> {
+        let subject = self.subject(change)?;
+        let all_logs = self.home.state_dir().join("verify-logs").join(self.repository.key());
+        let logs = all_logs.join(store::new_folder_name().0);
+        let mut verifier = self.verifier(&subject, runs, logs.clone(), None, work)?;
+        store::create_private_folder(&logs)?;
+        remove_old_logs(&all_logs);
+        let verdict = verifier.verify(&subject.change.head, Revision::Head)?;
+
+        let mut report = packet::empty_report(subject.change.summary.clone());
+        report.not_verified = [subject.change.not_verified.clone(), verdict.not_verified].concat();
+        report.verification = Some(verdict.verification);
+        Ok(report)
+    }
+
+    pub(crate) fn subject(&self, change: &ChangeSpec) -> Result<Subject> {
+        let change = self.repository.change(change)?;
+        let config = Config::load(&change.head, &afterpass_checks::rule_names())?;
+        Ok(Subject { change, config, dismissals: self.dismissals()? })
+    }
+
+    pub(crate) fn verifier<'a>(
+        &'a self,
+        subject: &'a Subject,
+        only: &'a [String],
+        logs: PathBuf,
+        deadline: Option<Instant>,
+        work: Work<'a>,
+    ) -> Result<Verifier<'a>> {
+        let report = work.progress;
+        Verifier::new(Setup {
+            caller: &self.caller,
+            home: &self.home,
+            repository: &self.repository,
+            change: &subject.change,
+            config: &subject.config,
+            only,
+            logs,
+            cancel: work.cancel.clone(),
+            deadline,
+            progress: Box::new(move |progress| {
+                report(match progress {
+                    Progress::Started { name, revision } => Activity::RunStarted { name, revision },
+                    Progress::Finished(run) => Activity::RunFinished { run: run.into() },
+                });
+            }),
+        })
+    }
+}
+
+impl Subject {
+    /// `change` is the subject's own, or the same with a candidate as its head.
+    pub fn check(&self, change: &Change, work: Work) -> Result<Report> {
+        let progress = |done: usize, total: usize| {
+            if done.is_multiple_of(total / 100 + 1) || done == total {
+                (work.progress)(Activity::Indexing { done, total });
+            }
+            !work.cancel.is_cancelled()
+        };
+        afterpass_checks::check(&Inputs {
+            change,
+            config: &self.config,
+            dismissals: &self.dismissals,
+            cache: work.cache,
+            progress: &progress,
+        })
+    }
+}
+
+/// Housekeeping: what cannot be removed now is tried again by the next run.
+fn remove_old_logs(folder: &Path) {
+    let mut runs = store::subfolders(folder).unwrap_or_default();
+    runs.sort();
+    for old in runs.iter().rev().skip(KEPT_VERIFY_LOGS) {
+        fs::remove_dir_all(old).ok();
+    }
+}
