@@ -1,1 +1,110 @@
+//! The rules: from (base, head, change) to the findings that the change introduced, with fixes.
+//!
+//! It never knows IO, or any grammar's node names.
 
+mod context;
+mod novelty;
+mod phrases;
+mod problem;
+mod purity;
+mod removal;
+mod rules;
+mod silencing;
+mod unchecked;
+
+use std::cmp::Reverse;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use afterpass_index::{Document, FactCache, Progress};
+use afterpass_protocol::{Dismissal, Report, Result, RuleDescription, SCHEMA_VERSION};
+use afterpass_syntax::Depth;
+use afterpass_workspace::{CONFIG_FILE, Change, Config, Level, Text};
+use rayon::prelude::*;
+
+use crate::context::Context;
+use crate::problem::Problem;
+use crate::rules::{Detector, Rule};
+
+pub struct Inputs<'a> {
+    pub change: &'a Change,
+    pub config: &'a Config,
+    pub dismissals: &'a [Dismissal],
+    pub cache: &'a FactCache,
+    pub progress: Progress<'a>,
+}
+
+pub fn check(inputs: &Inputs<'_>) -> Result<Report> {
+    let mut context = Context::new(inputs)?;
+    let mut not_verified = unchecked::sentences(&context);
+    match catch_unwind(AssertUnwindSafe(|| rules::duplicates::causes(&context))) {
+        Ok(causes) => context.duplicates = causes,
+        Err(_) => not_verified.push("The search for duplicates failed, which is a bug.".to_owned()),
+    }
+    let outcomes: Vec<_> = (rules::ALL.par_iter())
+        .map(|rule| (*rule, catch_unwind(AssertUnwindSafe(|| run(rule, &context)))))
+        .collect();
+    let mut problems = Vec::new();
+    for (rule, outcome) in outcomes {
+        match outcome {
+            Ok(found) => problems.extend(found.into_iter().map(|problem| (rule, problem))),
+            Err(_) => not_verified.push(format!("The rule {} failed, which is a bug.", rule.name)),
+        }
+    }
+
+    let policy = &inputs.config.policy;
+    problems.retain_mut(|(rule, problem)| {
+        let level = policy.level(rule.name, rule.category, &problem.document.path);
+        if let Some(Level::At(severity)) = level {
+            problem.severity = Some(severity);
+        }
+        !matches!(level, Some(Level::Off))
+    });
+    let findings = problem::into_findings(problems);
+    let (mut findings, silenced) = silencing::apply(&context, findings, inputs.dismissals);
+    findings.sort_by_key(|finding| Reverse(finding.severity));
+
+    let mut loosened = silencing::added_suppressions(&context);
+    if inputs.change.summary.files.iter().any(|path| path == CONFIG_FILE) {
+        let before = Config::load(&inputs.change.base, &rule_names()).unwrap_or_default();
+        let usual = |name: &str| {
+            rules::ALL.iter().filter(|rule| rule.answers_to(name)).map(|rule| rule.severity).max()
+        };
+        loosened.extend(inputs.config.loosened_since(&before, &usual));
+    }
+    Ok(Report {
+        schema_version: SCHEMA_VERSION,
+        change: inputs.change.summary.clone(),
+        findings,
+        silenced,
+        loosened,
+        not_verified,
+        verification: None,
+    })
+}
+
+fn run(rule: &Rule, context: &Context<'_>) -> Vec<Problem> {
+    let mut problems = match rule.detector {
+        Detector::File(detect) => novelty::introduced(context, detect),
+        Detector::Change(detect) => detect(context),
+        Detector::Text(detect) => return detect(context),
+    };
+    problems.retain(|problem| !problem.is_in_broken_code());
+    problems
+}
+
+pub fn rules() -> Vec<RuleDescription> {
+    rules::ALL.iter().map(|rule| rule.describe()).collect()
+}
+
+pub fn rule_names() -> Vec<&'static str> {
+    rules::ALL.iter().map(|rule| rule.name).collect()
+}
+
+/// Compares errors before and after, since the grammar may misparse valid code.
+pub fn breaks_syntax(path: &str, before: &Text, after: &Text) -> bool {
+    let errors = |text: &Text| {
+        let parsed = Document::parse(path, text.clone(), Depth::Full);
+        parsed.map_or(usize::MAX, |document| document.facts.errors.len())
+    };
+    errors(after) > errors(before)
+}

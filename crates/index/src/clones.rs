@@ -86,7 +86,10 @@ impl<'a> CloneFinder<'a> {
             for &(number, token) in &places.first {
                 let file = &self.index.files[number as usize];
                 let is_itself = file.path == document.path && (token as usize).abs_diff(own) < GRAM;
-                if file.family == family && !is_itself && eligible(file.path, token as usize, own) {
+                if Some(file.family) == family
+                    && !is_itself
+                    && eligible(file.path, token as usize, own)
+                {
                     hits.push((number, i64::from(token) - own as i64, own, rarity));
                 }
             }

@@ -20,7 +20,7 @@ pub type Progress<'a> = &'a (dyn Fn(usize, usize) -> bool + Sync);
 
 pub struct IndexedFile<'a> {
     pub path: &'a str,
-    pub family: Option<Family>,
+    pub family: Family,
     pub(crate) summary: Arc<Summary>,
 }
 
@@ -42,7 +42,7 @@ pub struct Index<'a> {
     pub(crate) files: Vec<IndexedFile<'a>>,
     /// Source files whose references are unknown.
     pub skipped: Vec<(&'a str, Skip)>,
-    other_files: OnceLock<Vec<IndexedFile<'a>>>,
+    other_files: OnceLock<Vec<(String, Arc<Summary>)>>,
     documents: Mutex<FxHashMap<String, Option<Arc<Document>>>>,
     lookups: AtomicUsize,
     inverted: OnceLock<Vec<(u32, u32, Mention)>>,
@@ -79,7 +79,7 @@ impl<'a> Index<'a> {
         let (mut files, mut skipped) = (Vec::with_capacity(sources.len()), Vec::new());
         for (&(path, _, family), summary) in sources.iter().zip(summaries) {
             match summary {
-                Ok(summary) => files.push(IndexedFile { path, family: Some(family), summary }),
+                Ok(summary) => files.push(IndexedFile { path, family, summary }),
                 Err(Skip::Vendored | Skip::Symlink | Skip::Submodule | Skip::Binary) => {}
                 Err(skip) => skipped.push((path, skip)),
             }
@@ -131,25 +131,24 @@ impl<'a> Index<'a> {
     }
 
     /// The configuration files, templates and documents that hold `word`.
-    pub fn other_files_naming(&self, word: &str) -> impl Iterator<Item = &'a str> {
+    pub fn other_files_naming(&self, word: &str) -> impl Iterator<Item = &str> {
         let summarise = || {
             let entries = self.snapshot.entries().filter(|(path, _)| paths::can_name_symbols(path));
             let summarise = |(path, entry): (&'a str, afterpass_workspace::Entry)| {
                 let summary = self.cache.summary(self.snapshot, (path, entry.id), None).ok()?;
-                Some(IndexedFile { path, family: None, summary })
+                Some((path.to_owned(), summary))
             };
             // Not in parallel: a pool thread that waits here could steal a task that waits for it.
             entries.filter_map(summarise).collect()
         };
         let key = hash_text(word);
         let files = self.other_files.get_or_init(summarise).iter();
-        files.filter(move |file| !file.summary.mention(key).is_empty()).map(|file| file.path)
+        files.filter(move |(_, summary)| !summary.mention(key).is_empty()).map(|it| it.0.as_str())
     }
 
     fn lookup(&self, family: Family, key: u32) -> Vec<(&IndexedFile<'a>, Mention)> {
-        let wanted = |(file, how): &(&IndexedFile<'_>, Mention)| {
-            !how.is_empty() && file.family == Some(family)
-        };
+        let wanted =
+            |(file, how): &(&IndexedFile<'_>, Mention)| !how.is_empty() && file.family == family;
         if self.lookups.fetch_add(1, Ordering::Relaxed) < LOOKUPS_BEFORE_INVERTING {
             return self
                 .files

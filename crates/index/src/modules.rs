@@ -15,7 +15,7 @@ impl<'a> Index<'a> {
         let as_submodule = || {
             let separator = if import.module.ends_with('.') { "" } else { "." };
             let module = format!("{}{separator}{}", import.module, import.member.as_ref()?);
-            self.module_file(from, &module).filter(|file| file.family == Some(Family::Python))
+            self.module_file(from, &module).filter(|file| file.family == Family::Python)
         };
         let whole = as_submodule().map(|file| (file, true));
         whole.or_else(|| Some((as_module()?, import.member.is_none())))

@@ -1,0 +1,120 @@
+//! What a rule can look at: both versions of each changed file, and the index of head.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use afterpass_index::{Document, Index, Skip, paths};
+use afterpass_protocol::Result;
+use afterpass_syntax::Family;
+use afterpass_workspace::{Change, ChangedFile, Hunk, Snapshot, Text};
+use rayon::prelude::*;
+
+use crate::Inputs;
+use crate::rules::duplicates::Cause;
+
+pub struct Context<'a> {
+    pub change: &'a Change,
+    /// Sorted by their path in head; deleted files come first.
+    pub files: Vec<FileChange>,
+    pub skipped: Vec<(&'a str, Skip)>,
+    pub excluded: Vec<&'a str>,
+    pub index: Index<'a>,
+    /// Searched once for both duplicate rules.
+    pub duplicates: Vec<Cause>,
+}
+
+pub struct FileChange {
+    pub base: Option<Arc<Document>>,
+    pub head: Option<Arc<Document>>,
+    pub hunks: Vec<Hunk>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(inputs: &Inputs<'a>) -> Result<Self> {
+        let change = inputs.change;
+        let path_of = |file: &'a ChangedFile| {
+            file.path.as_ref().or(file.old_path.as_ref()).map_or("", String::as_str)
+        };
+        let paths: Vec<&str> = change.files.iter().map(path_of).collect();
+        let marked = change.marked_generated(&paths)?;
+        let load = |(file, path): (&ChangedFile, &&str)| match marked.contains(*path) {
+            true => Err(Skip::Generated),
+            false => FileChange::load(change, file),
+        };
+        let loaded: Vec<_> =
+            change.files.par_iter().zip(&paths).with_max_len(1).map(load).collect();
+
+        let (mut files, mut skipped, mut excluded) = (Vec::new(), Vec::new(), Vec::new());
+        for ((file, path), loaded) in change.files.iter().zip(paths).zip(loaded) {
+            match loaded {
+                // Rules still see an excluded file: code may have moved out of it.
+                loaded if inputs.config.policy.excludes(path) => {
+                    excluded.push(path);
+                    files.extend(loaded);
+                }
+                Ok(file) => files.push(file),
+                Err(Skip::Submodule) => skipped.push((path, Skip::Submodule)),
+                Err(skip) => skipped.extend(file.path.is_some().then_some((path, skip))),
+            }
+        }
+        files.sort_by(|a, b| a.head_path().cmp(&b.head_path()));
+
+        let documents = files.iter().flat_map(|file| file.base.iter().chain(&file.head));
+        let mut families: Vec<Family> =
+            documents.filter_map(|it| Some(it.language?.family)).collect();
+        families.dedup();
+        let parsed = files.iter().filter_map(|file| file.head.clone());
+        let index = Index::build(&change.head, &families, parsed, inputs.cache, inputs.progress)?;
+        Ok(Self { change, files, skipped, excluded, index, duplicates: Vec::new() })
+    }
+
+    pub fn changed(&self, path: &str) -> Option<&FileChange> {
+        let found = self.files.binary_search_by(|file| file.head_path().cmp(&Some(path)));
+        found.ok().map(|index| &self.files[index])
+    }
+
+    /// The changed source files of head, without samples, which may be untidy on purpose.
+    pub fn sources(&self) -> impl Iterator<Item = (&FileChange, &Arc<Document>)> {
+        let heads = self.files.iter().filter_map(|file| Some((file, file.head.as_ref()?)));
+        heads.filter(|(_, head)| head.language.is_some() && !paths::is_sample(&head.path))
+    }
+}
+
+impl FileChange {
+    fn load(change: &Change, file: &ChangedFile) -> Result<Self, Skip> {
+        let load = |snapshot: &Snapshot, path: &Option<String>| {
+            path.as_ref().map(|path| Document::load(snapshot, path).map(Arc::new)).transpose()
+        };
+        let (head, base) =
+            rayon::join(|| load(&change.head, &file.path), || load(&change.base, &file.old_path));
+        let (head, base) = (head?, base?);
+        let empty = Text::default();
+        let hunks = base
+            .as_ref()
+            .map_or(&empty, |it| &it.text)
+            .diff(head.as_ref().map_or(&empty, |it| &it.text));
+        Ok(Self { base, head, hunks })
+    }
+
+    fn head_path(&self) -> Option<&str> {
+        self.head.as_ref().map(|head| head.path.as_str())
+    }
+
+    /// Where a line of head stood in the base; `None` if the change wrote it.
+    pub fn base_line(&self, line: u32) -> Option<u32> {
+        let started = self.hunks.partition_point(|hunk| hunk.new.start <= line);
+        match started.checked_sub(1).map(|index| &self.hunks[index]) {
+            Some(hunk) if line < hunk.new.end => None,
+            Some(hunk) => Some(hunk.old.end + (line - hunk.new.end)),
+            None => Some(line),
+        }
+    }
+
+    pub fn is_added(&self, line: u32) -> bool {
+        self.base_line(line).is_none()
+    }
+
+    pub fn count_added(&self, lines: Range<u32>) -> usize {
+        lines.filter(|&line| self.is_added(line)).count()
+    }
+}

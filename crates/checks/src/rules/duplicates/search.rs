@@ -1,0 +1,203 @@
+//! Finds the original of each fresh stretch of code.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use afterpass_index::{Alignment, CloneFinder, Document, paths};
+use afterpass_protocol::Severity;
+use afterpass_syntax::{Names, Span};
+use rayon::prelude::*;
+
+use super::freshness::Freshness;
+use super::likeness::{Likeness, function_at};
+use crate::context::Context;
+use crate::phrases::name_parts;
+
+/// No shorter stretch can be a copy.
+const FEWEST_TOKENS: usize = 36;
+const LEADS_TRIED: usize = 3;
+/// One very long stretch is searched in pieces, to keep the time linear.
+const LONGEST_STRETCH: usize = 4000;
+/// Words in the paths of files that are built instead of each other.
+const PLATFORMS: Names =
+    Names("windows linux darwin unix macos wasm js jvm native android ios apple posix other");
+
+#[derive(Clone)]
+pub struct Place {
+    pub document: Arc<Document>,
+    pub span: Span,
+    /// Set if the place is a whole function.
+    pub function: Option<Span>,
+}
+
+#[derive(Clone)]
+pub struct Copied {
+    pub copy: Place,
+    pub original: Place,
+    pub original_is_new: bool,
+    pub same_percent: usize,
+    pub is_verbatim: bool,
+    pub severity: Severity,
+}
+
+struct Search<'a> {
+    context: &'a Context<'a>,
+    freshness: Freshness<'a>,
+    finder: CloneFinder<'a>,
+}
+
+/// In order of place.
+pub fn copies(context: &Context<'_>) -> Vec<Copied> {
+    let freshness = Freshness::of(context);
+    let mut stretches = Vec::new();
+    for (_, head) in context.sources().filter(|(_, head)| !is_standalone(&head.path)) {
+        for stretch in freshness.stretches(head) {
+            let pieces = stretch.clone().step_by(LONGEST_STRETCH);
+            stretches.extend(
+                pieces.map(|start| (head, start..(start + LONGEST_STRETCH).min(stretch.end))),
+            );
+        }
+    }
+    stretches.retain(|(_, tokens)| tokens.len() >= FEWEST_TOKENS);
+    if stretches.is_empty() {
+        return Vec::new();
+    }
+    let finder = CloneFinder::new(
+        &context.index,
+        stretches.iter().map(|(head, tokens)| (&***head, tokens.clone())),
+    );
+    let search = Search { context, freshness, finder };
+    stretches
+        .into_par_iter()
+        .flat_map_iter(|(head, tokens)| search.in_stretch(head, tokens))
+        .collect()
+}
+
+/// Code that has to stand on its own, or stay as it was written.
+fn is_standalone(path: &str) -> bool {
+    paths::is_example(path)
+        || paths::is_sample(path)
+        || paths::is_under(path, Names("migrations locale locales i18n versions"))
+}
+
+impl Search<'_> {
+    fn in_stretch(&self, document: &Arc<Document>, tokens: Range<usize>) -> Vec<Copied> {
+        let (mut copies, mut pending) = (Vec::new(), vec![tokens]);
+        while let Some(tokens) = pending.pop() {
+            if tokens.len() >= FEWEST_TOKENS
+                && let Some((matched, copied)) = self.best_copy(document, tokens.clone())
+            {
+                pending.extend([tokens.start..matched.start, matched.end..tokens.end]);
+                copies.push(copied);
+            }
+        }
+        copies.sort_by_key(|copied| copied.copy.span);
+        copies
+    }
+
+    fn best_copy(
+        &self,
+        document: &Arc<Document>,
+        tokens: Range<usize>,
+    ) -> Option<(Range<usize>, Copied)> {
+        // Of two new copies, the first is the original.
+        let eligible = |path: &str, token, own| {
+            let is_earlier = (path, token) < (document.path.as_str(), own);
+            is_earlier || !self.freshness.is_fresh(path, token)
+        };
+        let leads = self.finder.leads(document, tokens.clone(), eligible, LEADS_TRIED);
+        let judged =
+            leads.into_iter().filter(|lead| !is_standalone(lead.path)).filter_map(|lead| {
+                let original = self.context.index.document(lead.path)?;
+                let alignment = Alignment::find(document, tokens.clone(), &original, lead.offset)?;
+                let (score, copied) = self.judge(document, &original, &alignment)?;
+                Some((score, alignment.copy(), copied))
+            });
+        judged
+            .max_by_key(|(score, _, copied)| (copied.severity, *score, !copied.original_is_new))
+            .map(|it| (it.1, it.2))
+    }
+
+    fn judge(
+        &self,
+        document: &Arc<Document>,
+        source: &Arc<Document>,
+        alignment: &Alignment,
+    ) -> Option<(usize, Copied)> {
+        let pairs = &alignment.pairs;
+        let fresh = pairs.iter().filter(|it| self.freshness.is_fresh(&document.path, it.0)).count();
+        let original_is_new =
+            pairs.iter().filter(|it| self.freshness.is_fresh(&source.path, it.1)).count() * 2
+                > pairs.len();
+        let is_later = (&source.path, pairs[0].1) > (&document.path, pairs[0].0);
+        if pairs.len() < FEWEST_TOKENS || fresh * 3 < pairs.len() * 2 || original_is_new && is_later
+        {
+            return None;
+        }
+        let spans = (
+            document.span_of_tokens(alignment.copy()),
+            source.span_of_tokens(alignment.original()),
+        );
+        let functions = function_at(document, spans.0).zip(function_at(source, spans.1));
+        let likeness = Likeness::measure(document, source, alignment);
+        if !likeness.is_copy(functions.is_some()) || are_alternatives(&document.path, &source.path)
+        {
+            return None;
+        }
+        let in_tests = document.is_test_code(spans.0);
+        let is_helper = functions.is_some_and(|(it, _)| {
+            !it.is_test
+                && !it.used_implicitly
+                && it.parent.is_none_or(|parent| !document.facts.definitions[parent].is_test)
+        });
+        let is_close = likeness.same_words >= 0.8 && likeness.density >= 0.9;
+        let severity = match functions {
+            _ if !in_tests && source.is_test_code(spans.1) => return None,
+            Some(_) if in_tests && is_helper => Severity::Medium,
+            Some(_) if in_tests && likeness.lines >= 20 && is_close => Severity::Medium,
+            _ if in_tests && likeness.lines >= 15 && is_close => Severity::Low,
+            _ if in_tests => return None,
+            _ => Severity::Medium,
+        };
+        let place = |document: &Arc<Document>,
+                     span,
+                     function: Option<&afterpass_syntax::Definition>| Place {
+            document: document.clone(),
+            span: function.map_or_else(|| from_line_start(document, span), |it| it.span),
+            function: function.map(|it| it.name),
+        };
+        let copied = Copied {
+            copy: place(document, spans.0, functions.map(|it| it.0)),
+            original: place(source, spans.1, functions.map(|it| it.1)),
+            original_is_new,
+            same_percent: (likeness.density * 100.0) as usize,
+            is_verbatim: likeness.same_words >= 0.999 && likeness.density >= 0.999,
+            severity,
+        };
+        Some(((likeness.tokens as f32 * (1.0 + likeness.same_words)) as usize, copied))
+    }
+}
+
+/// A match may begin with the tail of an unrelated line, or with closing brackets.
+fn from_line_start(document: &Document, span: Span) -> Span {
+    let opens_line = |start: u32| {
+        let line_start = document.text.line_start(document.text.line_of(start as usize));
+        document.text.as_str()[line_start..start as usize].trim().is_empty()
+    };
+    let mut tokens = document.facts.tokens_in(span).iter();
+    let first = tokens.find(|it| {
+        opens_line(it.span.start) && !matches!(document.slice(it.span), "}" | ")" | "]")
+    });
+    first.map_or(span, |token| token.span.to(span))
+}
+
+/// Two files for different platforms, of which a build takes one.
+fn are_alternatives(a: &str, b: &str) -> bool {
+    let split =
+        |path| name_parts(path).into_iter().partition::<Vec<_>, _>(|part| PLATFORMS.has(part));
+    let ((a_platforms, a_rest), (b_platforms, b_rest)) = (split(a), split(b));
+    a_rest == b_rest
+        && a_platforms != b_platforms
+        && !a_platforms.is_empty()
+        && !b_platforms.is_empty()
+}

@@ -1,0 +1,89 @@
+//! The error-handling rules, and what they both know about calls.
+
+pub mod discarded_error;
+pub mod swallowed_error;
+
+use afterpass_index::Mention;
+use afterpass_syntax::{Binding, Call, Names, Span};
+
+use super::Source;
+use crate::phrases::{has_part, name_parts};
+use crate::silencing::MARKER;
+
+/// Giving up a resource can fail, and there is then nothing left to do.
+const CLEAN_UP: Names = Names(
+    "close* cleanup clean teardown dispose release unlock rollback shutdown stop kill terminate \
+     cancel abort unlink rmtree disconnect destroy quietly del drop exit",
+);
+/// A function with such a name answers a question, and failure is one of the answers.
+const QUESTION: Names =
+    Names("is has can try exists supports available probe detect maybe safe valid");
+/// Words that make a comment longer without giving a reason.
+const FILLER: Names = Names(
+    "ignore ignored ignoring error errors err exception exceptions the any all it this a an do nothing \
+     just silently silent fail fails failure skip pass no op noop continue on if and todo fixme handle \
+     swallow empty intentionally to is we",
+);
+
+impl<'a> Source<'a> {
+    /// The call that gives `span` its value, with or without an `await`.
+    fn call_at(&self, span: Span) -> Option<&'a Call> {
+        self.facts.calls_in(span).iter().find(|call| span.contains(call.span))
+    }
+
+    /// The last part of a callee: `Scan` of `rows.Scan`.
+    fn called_name(&self, callee: Span) -> &'a str {
+        let tokens = self.facts.tokens_in(callee);
+        tokens.iter().rfind(|token| token.is_name()).map_or("", |token| self.text(token.span))
+    }
+
+    /// The statement that last set `name` before it stands here.
+    fn binding_before(&self, name: Span) -> Option<&'a Binding> {
+        let earlier = &self.facts.bindings
+            [..self.facts.bindings.partition_point(|it| it.name.start < name.start)];
+        earlier
+            .iter()
+            .rev()
+            .find(|it| self.text(it.name) == self.text(name) && it.scope.contains(name))
+    }
+
+    fn is_probe_call(&self, call: &Call) -> bool {
+        self.dialect.probe_calls.has(self.text(call.callee))
+            || is_question(self.called_name(call.callee))
+    }
+
+    fn is_clean_up_call(&self, call: &Call) -> bool {
+        name_parts(self.called_name(call.callee)).first().is_some_and(|verb| CLEAN_UP.has(verb))
+            || Names("os.Remove* os.remove *fs::remove_* *.deleteIfExists *.rm *.rmSync")
+                .has(self.text(call.callee))
+    }
+
+    fn is_in_clean_up(&self, span: Span) -> bool {
+        let name = self.function_name(span);
+        name_parts(name).first().is_some_and(|verb| CLEAN_UP.has(verb))
+            || has_part(name, Names("quietly silently"))
+    }
+
+    /// Whether every definition that the call can mean returns its failure as a value.
+    fn returns_error(&self, call: &Call) -> bool {
+        let callee = self.text(call.callee);
+        if self.dialect.fallible_calls.has(callee) {
+            return true;
+        }
+        let definers = self.context.index.definers(self.document, call.callee);
+        !definers.is_empty() && definers.iter().all(|(_, how)| !how.contains(Mention::INFALLIBLE))
+    }
+
+    /// Whether a comment in `span` gives a reason, and not just the word "ignore".
+    fn is_explained(&self, span: Span) -> bool {
+        let comments = self.facts.comments_in(span).iter().map(|comment| self.text(comment.span));
+        let words = comments.filter(|text| !text.contains(MARKER)).flat_map(name_parts);
+        words.filter(|word| !FILLER.has(word)).count() >= 2
+    }
+}
+
+fn is_question(name: &str) -> bool {
+    let parts = name_parts(name);
+    parts.first().is_some_and(|first| QUESTION.has(first))
+        || parts.last().is_some_and(|last| Names("exists available supported null none").has(last))
+}

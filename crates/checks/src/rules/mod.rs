@@ -1,0 +1,131 @@
+//! One file holds a rule's description, messages and logic. Its examples, flagged and not, are in
+//! `tests/examples`.
+
+mod commented_out_code;
+mod conflict_marker;
+mod debug_output;
+mod debugger_statement;
+pub mod duplicates;
+mod errors;
+mod reordered_imports;
+mod scratch_file;
+mod unused_import;
+mod unused_local;
+mod unused_symbol;
+mod uses;
+mod whitespace_churn;
+
+use std::sync::Arc;
+
+use afterpass_index::Document;
+use afterpass_protocol::{Category, RuleDescription, Severity};
+use afterpass_syntax::{Dialect, Facts, Family, Span};
+
+use crate::context::Context;
+use crate::problem::Problem;
+
+pub static ALL: &[&Rule] = &[
+    &duplicates::FUNCTION_RULE,
+    &duplicates::FRAGMENT_RULE,
+    &errors::swallowed_error::RULE,
+    &errors::discarded_error::RULE,
+    &unused_import::RULE,
+    &unused_local::RULE,
+    &unused_symbol::RULE,
+    &debugger_statement::RULE,
+    &debug_output::RULE,
+    &commented_out_code::RULE,
+    &conflict_marker::RULE,
+    &scratch_file::RULE,
+    &whitespace_churn::RULE,
+    &reordered_imports::RULE,
+];
+
+pub struct Rule {
+    pub name: &'static str,
+    pub category: Category,
+    pub severity: Severity,
+    pub summary: &'static str,
+    /// Markdown.
+    pub explanation: &'static str,
+    pub detector: Detector,
+}
+
+pub type FileDetector = fn(&Source<'_>) -> Vec<Problem>;
+
+pub enum Detector {
+    /// Finds every problem in one version of a file; the engine keeps the new ones.
+    File(FileDetector),
+    /// Finds the problems that the change introduced.
+    Change(fn(&Context<'_>) -> Vec<Problem>),
+    /// The same, from text alone, so that code which does not parse counts too.
+    Text(fn(&Context<'_>) -> Vec<Problem>),
+}
+
+impl Rule {
+    /// Users may name a rule or its whole category.
+    pub fn answers_to(&self, name: &str) -> bool {
+        self.name == name || self.category.to_string() == name
+    }
+
+    pub fn describe(&self) -> RuleDescription {
+        RuleDescription {
+            name: self.name.to_owned(),
+            category: self.category,
+            severity: self.severity,
+            summary: self.summary.to_owned(),
+            explanation: self.explanation.to_owned(),
+        }
+    }
+}
+
+/// One version of a file in a supported language.
+pub struct Source<'a> {
+    pub context: &'a Context<'a>,
+    pub document: &'a Arc<Document>,
+    pub facts: &'a Facts,
+    pub dialect: &'static Dialect,
+    pub family: Family,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(context: &'a Context<'a>, document: &'a Arc<Document>) -> Option<Self> {
+        let (language, facts) = (document.language?, &document.facts);
+        Some(Self { context, document, facts, dialect: language.dialect, family: language.family })
+    }
+
+    pub fn text(&self, span: Span) -> &'a str {
+        self.document.slice(span)
+    }
+
+    pub fn problem(&self, span: Span) -> Problem {
+        Problem::at(self.document, span)
+    }
+
+    /// The name of the function around `span`, or nothing.
+    pub fn function_name(&self, span: Span) -> &'a str {
+        self.facts.enclosing_function(span).map_or("", |function| self.text(function.name))
+    }
+
+    /// Whether a comment on the lines of `span` tells some linter that this is meant.
+    pub fn is_waived(&self, span: Span) -> bool {
+        const WAIVERS: [&str; 9] = [
+            "noqa",
+            "nolint",
+            "nosec",
+            "pylint: disable",
+            "eslint-disable",
+            "biome-ignore",
+            "pyright: ignore",
+            "noinspection",
+            "NOSONAR",
+        ];
+        let lines = self.document.lines_of(span);
+        let around = self.document.span_of_lines(lines.start.saturating_sub(1)..lines.end);
+        self.facts.comments_in(around).iter().any(|comment| {
+            let (text, line) = (self.text(comment.span), self.document.line_of(comment.span));
+            let stands_alone = self.document.text.line(line).trim() == text;
+            (line >= lines.start || stands_alone) && WAIVERS.iter().any(|it| text.contains(it))
+        })
+    }
+}

@@ -1,0 +1,138 @@
+//! Runs `examples/RULE.md`. Each `##` section is one change, with a `diff PATH` block per file.
+//!
+//! In a block, `!` marks an added line where the rule must report, and `?` a kept one; it may
+//! report nowhere else. A line `severity: …` or `fix: …` holds for all those findings, and a
+//! `fixed PATH` block is the file after their fixes. Every fix must keep the syntax and settle.
+
+use afterpass_protocol::Finding;
+
+use crate::fixture::Fixture;
+
+#[derive(Default)]
+struct Example {
+    base: Vec<(String, String)>,
+    head: Vec<(String, String)>,
+    flagged: Vec<(String, u32)>,
+    fixed: Vec<(String, String)>,
+    severity: Option<String>,
+    fix: Option<String>,
+}
+
+fn parse(section: &str) -> Example {
+    let mut example = Example::default();
+    for (place, part) in section.split("\n```").enumerate() {
+        if place % 2 == 0 {
+            let value =
+                |key| part.lines().find_map(|line| line.strip_prefix(key)).map(str::to_owned);
+            example.severity = example.severity.or(value("severity: "));
+            example.fix = example.fix.or(value("fix: "));
+            continue;
+        }
+        let (info, body) = part.split_once('\n').unwrap();
+        let (kind, path) = info.split_once(' ').unwrap();
+        if kind == "fixed" {
+            example.fixed.push((path.to_owned(), format!("{body}\n")));
+            continue;
+        }
+        let (mut base, mut head) = (String::new(), String::new());
+        for line in body.split('\n') {
+            let (mark, code) = line.split_at_checked(1).unwrap_or((" ", ""));
+            // A visible stand-in for a trailing space, which editors would strip.
+            let code = format!("{}\n", code.replace('·', " "));
+            if matches!(mark, " " | "?" | "-") {
+                base += &code;
+            }
+            if mark != "-" {
+                head += &code;
+            }
+            if matches!(mark, "!" | "?") {
+                example.flagged.push((path.to_owned(), head.lines().count() as u32));
+            }
+        }
+        for (files, content) in [(&mut example.base, base), (&mut example.head, head)] {
+            files.extend((!content.trim().is_empty()).then(|| (path.to_owned(), content)));
+        }
+    }
+    example.flagged.sort();
+    example
+}
+
+fn failure(rule: &str, example: &Example) -> Option<String> {
+    let base: Vec<_> =
+        example.base.iter().map(|(path, content)| (path.as_str(), content)).collect();
+    let fixture = Fixture::new(&base);
+    base.iter().for_each(|(path, _)| fixture.delete(path));
+    example.head.iter().for_each(|(path, content)| fixture.write(path, content));
+    let findings = || -> Vec<Finding> {
+        fixture.check().findings.into_iter().filter(|finding| finding.rule == rule).collect()
+    };
+
+    let found = findings();
+    let mut places: Vec<_> = found.iter().map(|it| (it.file.clone(), it.line)).collect();
+    places.sort();
+    if places != example.flagged {
+        return Some(format!("expected {:?}, found {places:?}", example.flagged));
+    }
+    for finding in &found {
+        let fix = finding.fix.as_ref().map_or("none".to_owned(), |fix| fix.safety.to_string());
+        for (expected, actual) in
+            [(&example.severity, finding.severity.to_string()), (&example.fix, fix)]
+        {
+            if expected.as_ref().is_some_and(|expected| *expected != actual) {
+                return Some(format!("{}:{} is {actual}", finding.file, finding.line));
+            }
+        }
+    }
+
+    let mut open = found;
+    for _ in 0..2 * open.len() {
+        let Some(fix) = open.iter().find_map(|finding| finding.fix.as_ref()) else { break };
+        fixture.fix(fix);
+        open = findings();
+    }
+    if open.iter().any(|finding| finding.fix.is_some()) {
+        return Some("the fixes do not settle".to_owned());
+    }
+    example.fixed.iter().find_map(|(path, expected)| {
+        let actual = String::from_utf8(fixture.read(path)).unwrap();
+        (actual != *expected).then(|| format!("after the fixes, {path} is:\n{actual}"))
+    })
+}
+
+#[test]
+fn every_rule_does_what_its_examples_say() {
+    let mut failures = Vec::new();
+    for rule in afterpass_checks::rule_names() {
+        let path = format!("{}/tests/examples/{rule}.md", env!("CARGO_MANIFEST_DIR"));
+        let text = std::fs::read_to_string(&path).unwrap_or_else(|_| panic!("{path} is missing"));
+        let examples: Vec<_> =
+            text.split("\n## ").skip(1).map(|it| (it.lines().next().unwrap(), parse(it))).collect();
+        assert!(examples.iter().any(|(_, it)| !it.flagged.is_empty()), "{rule} flags nothing");
+        assert!(examples.iter().any(|(_, it)| it.flagged.is_empty()), "{rule} spares nothing");
+        for (title, example) in examples {
+            failures
+                .extend(failure(rule, &example).map(|why| format!("{rule}, \"{title}\": {why}")));
+        }
+    }
+    assert!(failures.is_empty(), "\n{}", failures.join("\n"));
+}
+
+/// `UPDATE_DOCS=1` rewrites the page.
+#[test]
+fn the_rule_reference_is_current() {
+    const START: &str = "\n## Rules\n";
+    let path = format!("{}/../../docs/rules.md", env!("CARGO_MANIFEST_DIR"));
+    let page = std::fs::read_to_string(&path).unwrap();
+    let mut expected = format!("{}{START}", page.split_once(START).unwrap().0);
+    for rule in afterpass_checks::rules() {
+        expected += &format!(
+            "\n### {}\n\n`{}`, usually `{}`. {}\n\n{}\n",
+            rule.name, rule.category, rule.severity, rule.summary, rule.explanation
+        );
+    }
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(&path, &expected).unwrap();
+    } else {
+        assert!(page == expected, "docs/rules.md is out of date; run this test with UPDATE_DOCS=1");
+    }
+}

@@ -1,0 +1,5 @@
+//! The rules, on real git repositories.
+
+mod engine;
+mod examples;
+mod fixture;
