@@ -191,6 +191,10 @@ impl Execution<'_> {
                 return;
             }
             Ending::Signalled(signal) => format!("killed by signal {signal}"),
+            // pytest gave up part of the way, whatever had failed until then.
+            Ending::Exited(code @ (2 | 3)) if self.plan.runner == Runner::Pytest => {
+                format!("exit code {code}")
+            }
             Ending::Exited(_) if !results.failures.is_empty() => return,
             Ending::Exited(_) if counted_failures => "tests that the output does not name".into(),
             // Several runners fail when they find no tests.

@@ -30,6 +30,7 @@ pub struct Setup<'a> {
 }
 
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "two are made for each run, and none is kept")]
 pub enum Progress {
     Started { name: String, revision: Revision },
     Finished(Run),

@@ -28,8 +28,8 @@ pub(super) struct Go {
     compiler_error: Option<String>,
     /// Text names a package only after its tests.
     unplaced: Results,
-    last_message: String,
-    verbose: bool,
+    /// With `-v`, the test that is printing.
+    printing: Option<String>,
     /// Without `-v`, text does not list the tests that pass.
     uncounted: bool,
 }
@@ -95,26 +95,28 @@ impl Go {
 
     pub fn line(&mut self, line: &str) {
         self.note_compiler_error(line);
-        self.verbose |= line.starts_with("=== RUN ");
-        if pattern!(r"^(\s+\S+\.go:\d+: |panic: )").is_match(line) {
+        if let Some(found) = pattern!(r"^=== (?:RUN|CONT|NAME) +(\S+)").captures(line) {
+            self.printing = Some(found[1].to_owned());
+        } else if pattern!(r"^(\s+\S+\.go:\d+: |panic: )").is_match(line) {
             // The message comes before the result with `-v`, and after it without.
-            if self.verbose {
-                line.clone_into(&mut self.last_message);
-            } else {
-                self.unplaced.explain(line);
+            self.unplaced.explain(line);
+            if let Some(test) = self.printing.clone()
+                && self.messages.len() < MOST_FAILURES
+            {
+                self.messages.insert((String::new(), test), shorten(line, LONGEST_MESSAGE));
             }
         } else if let Some(found) = pattern!(r"^\s*--- (PASS|FAIL|SKIP): (\S+) \(").captures(line) {
             let is = |wanted| u32::from(&found[1] == wanted);
             self.unplaced.count(is("PASS"), is("FAIL"), is("SKIP"));
-            let message = std::mem::take(&mut self.last_message);
+            let message = self.messages.remove(&(String::new(), found[2].to_owned()));
             if &found[1] == "FAIL" {
-                self.unplaced.fail(Cause::Test, &found[2], &message);
+                self.unplaced.fail(Cause::Test, &found[2], &message.unwrap_or_default());
             }
         } else if let Some(found) = pattern!(r"^(ok  |FAIL|\?   )\t(\S+)(.*)").captures(line) {
             let tests = std::mem::take(&mut self.unplaced);
             let counts = tests.counts.unwrap_or_default();
             self.results.count(counts.passed, counts.failed, counts.skipped);
-            self.uncounted |= !self.verbose && !found[3].contains('[');
+            self.uncounted |= self.printing.is_none() && !found[3].contains('[');
             // Subtests are listed after their parents.
             for failure in tests.failures.iter().rev() {
                 self.fail(&found[2], &failure.name, &failure.message);

@@ -1,0 +1,20 @@
+//! Verifies small projects with their real test runners.
+
+/// Ends the test if a program is absent, or fails it where `CI=true`.
+macro_rules! needs {
+    ($($program:literal),+) => {
+        if ![$($program),+].into_iter().all(crate::project::is_installed) {
+            return;
+        }
+    };
+}
+
+mod cargo;
+mod choosing;
+mod configured;
+mod go;
+mod jvm;
+mod node;
+mod processes;
+mod project;
+mod python;
