@@ -54,38 +54,15 @@ impl Drop for Lent {
 
 impl Ignored {
     pub fn in_checkout(origin: &Path, environment: &Environment) -> Result<Self> {
-        let failed = |why: &dyn std::fmt::Display| Error::io("list the ignored files", why);
-        let git = environment.find_program("git", origin).unwrap_or_else(|| "git".into());
-        let listing = Command::new(git)
-            .args(["--no-optional-locks", "-c", "core.fsmonitor=false", "ls-files", "-z"])
-            .args(["--others", "--ignored", "--exclude-standard", "--directory"])
-            .current_dir(origin)
-            .env_clear()
-            .envs(environment.variables())
-            .stdin(Stdio::null())
-            .output()
-            .map_err(|error| failed(&error))?;
-        if !listing.status.success() {
-            return Err(failed(&String::from_utf8_lossy(&listing.stderr).trim()));
-        }
-        let paths = listing.stdout.split(|&byte| byte == 0).flat_map(str::from_utf8);
-        let paths = paths.map(|path| path.trim_end_matches('/')).filter(|path| !path.is_empty());
-        let loans = paths.filter_map(|path| {
-            let name = file_name(path);
-            let loan = if name == "node_modules" {
-                Loan::NodeModules
-            } else if origin.join(path).join("pyvenv.cfg").is_file() {
-                Loan::VirtualEnvironment
-            } else if COPIED.contains(&name) || name.ends_with(".egg-info") {
-                Loan::Copied
-            } else if pattern!(r"\.(cpython-[^.]+|abi3)\.so$").is_match(name) {
-                Loan::Compiled
-            } else {
-                return None;
-            };
-            Some((path.to_owned(), loan))
-        });
-        Ok(Self(loans.collect()))
+        let ignored = untracked(origin, environment, &["--ignored"])?;
+        let mut loans: Vec<_> = ignored.into_iter().filter_map(|path| loan(origin, path)).collect();
+        // Dependencies that nobody thought to ignore are in the head, but the base needs them too.
+        let others = untracked(origin, environment, &[])?.into_iter();
+        let others = others.filter_map(|path| loan(origin, path));
+        loans.extend(
+            others.filter(|it| matches!(it.1, Loan::NodeModules | Loan::VirtualEnvironment)),
+        );
+        Ok(Self(loans))
     }
 
     pub fn compiled(&self) -> Vec<&str> {
@@ -119,6 +96,44 @@ impl Ignored {
         }
         Ok(lent)
     }
+}
+
+/// A folder without any tracked file is listed in place of its content.
+fn untracked(origin: &Path, environment: &Environment, flags: &[&str]) -> Result<Vec<String>> {
+    let failed = |why: &dyn std::fmt::Display| Error::io("list the untracked files", why);
+    let git = environment.find_program("git", origin).unwrap_or_else(|| "git".into());
+    let listing = Command::new(git)
+        .args(["--no-optional-locks", "-c", "core.fsmonitor=false", "ls-files", "-z"])
+        .args(["--others", "--exclude-standard", "--directory"])
+        .args(flags)
+        .current_dir(origin)
+        .env_clear()
+        .envs(environment.variables())
+        .stdin(Stdio::null())
+        .output()
+        .map_err(|error| failed(&error))?;
+    if !listing.status.success() {
+        return Err(failed(&String::from_utf8_lossy(&listing.stderr).trim()));
+    }
+    let paths = listing.stdout.split(|&byte| byte == 0).flat_map(str::from_utf8);
+    let paths = paths.map(|path| path.trim_end_matches('/')).filter(|path| !path.is_empty());
+    Ok(paths.map(str::to_owned).collect())
+}
+
+fn loan(origin: &Path, path: String) -> Option<(String, Loan)> {
+    let name = file_name(&path);
+    let loan = if name == "node_modules" {
+        Loan::NodeModules
+    } else if origin.join(&path).join("pyvenv.cfg").is_file() {
+        Loan::VirtualEnvironment
+    } else if COPIED.contains(&name) || name.ends_with(".egg-info") {
+        Loan::Copied
+    } else if pattern!(r"\.(cpython-[^.]+|abi3)\.so$").is_match(name) {
+        Loan::Compiled
+    } else {
+        return None;
+    };
+    Some((path, loan))
 }
 
 fn copy_all(from: &Path, to: &Path) -> std::io::Result<()> {

@@ -70,6 +70,10 @@ impl Go {
         }
         if !test.is_empty() {
             self.results.fail(Cause::Test, &format!("{package}.{test}"), message);
+            if message.starts_with("panic: ") {
+                let message = format!("the panic in {test} kept any later test from running");
+                self.results.fail(Cause::Step, &format!("run {package} past {test}"), &message);
+            }
             if self.explained.len() < MOST_FAILURES {
                 let parents = test.match_indices('/').map(|(end, _)| &test[..end]).chain([""]);
                 self.explained.extend(parents.map(|parent| (package.into(), parent.into())));

@@ -136,3 +136,10 @@ fn only_harmless_ignored_files_are_lent() {
     project.write(&[("Cargo.lock", ""), ("a.abi3.so", ""), (".env", ""), ("dist/a.js", "")]);
     assert_says(&project.expect(Passed), "not rebuilt: a.abi3.so");
 }
+
+#[test]
+fn dependencies_that_are_not_ignored_reach_the_base_too() {
+    let project = reporting("test -f node_modules/a/index.js && report a old");
+    project.write(&[("node_modules/a/index.js", "")]);
+    assert_failures(&project.expect(Passed).verification.already_failing, &[("old", "no")]);
+}

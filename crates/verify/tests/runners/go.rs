@@ -1,4 +1,4 @@
-use afterpass_protocol::VerificationStatus::{Failed, NotRun};
+use afterpass_protocol::VerificationStatus::{Failed, NotRun, Passed};
 
 use crate::project::{Project, assert_failures, assert_says, counts, log};
 
@@ -50,6 +50,16 @@ fn json_and_text_give_the_same_failures_and_a_readable_log() {
         let log = log(&verdict.verification.runs[0]);
         assert!(log.contains("--- FAIL: TestValue (") && !log.contains("Action"), "{log}");
     }
+}
+
+#[test]
+fn an_old_panic_is_said_to_hide_later_tests() {
+    needs!("go");
+    let project = shop();
+    let panics = "func TestOld(t *testing.T) { panic(1) }\nfunc TestValue";
+    project.write(&[("shop_test.go", &TESTS.replace("func TestValue", panics))]);
+    project.commit();
+    assert_says(&project.expect(Passed), "run shop past TestOld");
 }
 
 #[test]
