@@ -44,3 +44,24 @@ impl Notifier {
         self.sender.send(Arc::new(message)).ok();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn notifications_are_numbered_and_progress_needs_a_token() {
+        let notifier = Notifier::default();
+        let mut subscriber = notifier.subscribe();
+        notifier.session_changed("ab", SessionState::Running, None);
+        notifier.progress(None, Activity::Fixing { fixes: 1 });
+        notifier.progress(Some("t"), Activity::Fixing { fixes: 2 });
+
+        let first = subscriber.try_recv().unwrap();
+        assert_eq!(first["method"], "afterpass/sessionChanged");
+        assert_eq!(first["params"]["sequence"], 1);
+        let activity = json!({"kind": "fixing", "fixes": 2});
+        let expected = json!({"sequence": 2, "token": "t", "activity": activity});
+        assert_eq!(subscriber.try_recv().unwrap()["params"], expected);
+    }
+}

@@ -180,7 +180,6 @@ impl History {
             sentences.push("The change is empty, so no test was run.".to_owned());
         } else if let Some(accepted) = &self.accepted {
             sentences.extend(accepted.not_verified.iter().cloned());
-            sentences.push("The logic was not reviewed: no model took part.".to_owned());
         } else if self.report.is_some() {
             sentences.push("The session did not get as far as a test result.".to_owned());
         } else {

@@ -113,7 +113,9 @@ fn harm(verdict: &Verdict, before: &Verdict) -> Option<Refusal> {
     };
     Some(Refusal::because(match broken {
         [] => "With the fix, the tests no longer pass.".to_owned(),
-        [only] => format!("The fix breaks {}.", only.name),
-        [first, rest @ ..] => format!("The fix breaks {} and {} more.", first.name, rest.len()),
+        [only] => format!("The fix fails the tests: {}.", only.name),
+        [first, rest @ ..] => {
+            format!("The fix fails the tests: {} and {} more.", first.name, rest.len())
+        }
     }))
 }

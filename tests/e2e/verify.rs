@@ -1,0 +1,50 @@
+//! `verify` and its exit statuses.
+
+use crate::sandbox::each;
+use crate::shop::{CONFIG, shop, shop_with, shop_without_tests, test_module};
+
+#[test]
+fn passing_tests_exit_0() {
+    needs!("python3");
+    let shop = shop().improve();
+    assert_screen!("verify", shop.run("verify").exits(0).stdout);
+    let verification = &shop.json("verify", 0)["verification"];
+    assert_eq!(verification["status"], "passed");
+    assert_eq!(verification["runs"][0]["tests"]["passed"], 2);
+    assert!(std::path::Path::new(verification["runs"][0]["log"].as_str().unwrap()).is_file());
+}
+
+#[test]
+fn a_new_failure_exits_1() {
+    needs!("python3");
+    let shop = shop().break_total();
+    assert_screen!("verify_failed", shop.run("verify").exits(1).stdout);
+    shop.run("verify --format brief").exits(1).prints("Make the tests pass").prints("test_total");
+}
+
+#[test]
+fn a_failure_from_the_base_is_listed_and_does_not_block() {
+    needs!("python3");
+    let shop = shop_with(&[("test_extra.py", &test_module(&[], &["self.fail('old')"]))]).improve();
+    shop.run("verify").exits(0).prints("Failed before").prints("test_extra");
+}
+
+#[test]
+fn no_tests_exit_3() {
+    let report = shop_without_tests().improve().json("verify", 3);
+    assert_eq!(report["verification"]["status"], "not-run");
+    assert_ne!(report["notVerified"].as_array().unwrap().len(), 0);
+}
+
+#[test]
+fn run_chooses_among_configurations() {
+    needs!("python3");
+    let config = format!("{CONFIG}\n{}", CONFIG.replace("\"unit\"", "\"again\""));
+    let shop = shop_with(&[("afterpass.toml", &config)]).improve();
+    assert_eq!(each(&shop.json("verify", 0)["verification"]["runs"], "name"), ["again", "unit"]);
+    assert_eq!(
+        each(&shop.json("verify --run again", 0)["verification"]["runs"], "name"),
+        ["again"]
+    );
+    assert_eq!(each(&shop.json("clean --run again", 0)["verification"]["runs"], "name"), ["again"]);
+}
