@@ -27,7 +27,7 @@ fn main() -> ExitCode {
     let status = run(args).unwrap_or_else(|error| {
         terminal::tell(&render::error(&error, terminal::stderr_palette()));
         if wants_json {
-            terminal::print(&render::json_error(&error)).ok();
+            print_json(&error);
         }
         Status::CouldNotRun
     });
@@ -41,6 +41,7 @@ fn run(args: Args) -> Result<Status> {
 
 /// Help and the version arrive here too.
 fn refuse_arguments(error: &clap::Error) -> ExitCode {
+    // It fails only when its reader has left.
     error.print().ok();
     if !error.use_stderr() {
         return ExitCode::SUCCESS;
@@ -52,7 +53,12 @@ fn refuse_arguments(error: &clap::Error) -> ExitCode {
         let message = error.to_string();
         let cause = message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
         let error = Error::new(ErrorKind::Usage, cause, "`afterpass --help` shows the usage.");
-        terminal::print(&render::json_error(&error)).ok();
+        print_json(&error);
     }
     ExitCode::from(Status::CouldNotRun as u8)
+}
+
+fn print_json(error: &Error) {
+    // Should stdout fail too, stderr and the exit status have already told.
+    terminal::print(&render::json_error(error)).ok();
 }

@@ -42,8 +42,8 @@ pub fn print(text: &str) -> Result<()> {
     }
 }
 
-/// Writes to stderr. If that is closed, there is nobody left to tell.
 pub fn tell(text: &str) {
+    // If stderr is closed, there is nobody left to tell.
     io::stderr().write_all(text.as_bytes()).ok();
 }
 

@@ -58,6 +58,7 @@ pub fn run(arguments: &[OsString]) -> Result {
             Err(why) if env::var("CI").is_ok_and(|ci| ci == "true") => {
                 return Err(format!("could not set up {}: {why}", tools.names).into());
             }
+            // The tests that need them will say that they are skipped.
             Err(why) => eprintln!("Going on without {}: {why}", tools.names),
         }
     }
