@@ -251,3 +251,54 @@ fn settings_are_kept_with_the_session() {
         json!({"seconds": null, "attempts": 2, "tokens": 9, "costUsd": 0.5})
     );
 }
+
+#[test]
+fn a_fix_that_breaks_the_syntax_is_refused() {
+    let shop = shop_without_tests();
+    let block =
+        "    if amount:\n        print(\"DEBUG a\", amount)\n        print(\"DEBUG b\", prices)\n";
+    shop.edit("shop.py", "    return amount", &format!("{block}    return amount"));
+    let packet = shop.json("clean", 3);
+    assert_eq!(each(&packet["fixed"], "rule"), ["debug-output"]);
+    assert_eq!(each(&packet["discarded"], "reason"), ["The fix breaks the syntax of shop.py."]);
+    shop.run("apply --unverified").exits(0);
+    assert_eq!(shop.read("shop.py").matches("DEBUG").count(), 1);
+}
+
+#[test]
+fn a_flag_beats_the_users_budget_and_the_repository_only_lowers_it() {
+    let shop = shop_without_tests().improve();
+    shop.write("afterpass.toml", "[budget]\nattempts = 4\ntokens = 900\n");
+    let settings = shop.outside("home/config.toml");
+    std::fs::create_dir_all(shop.outside("home")).unwrap();
+    std::fs::write(&settings, "[budget]\nattempts = 7\ntokens = 500\ntime = \"10m\"\n").unwrap();
+    let limits = |flags: &str| {
+        let budget = &shop.json(&format!("clean {flags}"), 3)["settings"]["budget"];
+        json!([budget["attempts"], budget["tokens"], budget["seconds"]])
+    };
+    assert_eq!(limits(""), json!([4, 500, 600.0]));
+    assert_eq!(limits("--token-budget 5000 --time-budget 1h"), json!([4, 900, 3600.0]));
+
+    std::fs::write(&settings, "[budget]\ntokns = 500\n").unwrap();
+    shop.run("clean").refuses("config.toml:2").refuses("`tokens`");
+}
+
+#[test]
+fn the_task_defaults_to_the_commit_messages() {
+    let shop = shop_without_tests().improve();
+    let task = |flags: &str| {
+        shop.run(&format!("clean {flags} --format json")).json()["settings"]["task"].take()
+    };
+    assert_eq!(task(""), Value::Null);
+    shop.git(&["commit", "--all", "--message", "Name the unit\n\nIt was unclear."]);
+    shop.edit("shop.py", "whole", "euro");
+    shop.git(&["commit", "--all", "--message", "Name the currency"]);
+
+    assert_eq!(task(""), "Name the unit\n\nIt was unclear.\n\nName the currency");
+    shop.run("show").prints("Name the unit …\n");
+    shop.run("show --format brief").prints("> Name the unit\n>\n> It was unclear.\n");
+    assert_eq!(task("--commit HEAD"), "Name the currency");
+    assert_eq!(task("--commit main"), "Work");
+    assert_eq!(task("--task Reword"), "Reword");
+    assert_eq!([task("--all"), task("--staged")], [Value::Null, Value::Null]);
+}

@@ -135,3 +135,15 @@ fn a_crash_between_the_files_and_the_log_is_settled_either_way() {
         assert_eq!(shop.json("show", 0)["state"], state);
     }
 }
+
+#[test]
+fn undo_leaves_fixes_that_apply_did_not_make() {
+    let shop = shop_without_tests().improve();
+    let tidy = shop.read("shop.py");
+    let shop = shop.litter();
+    shop.run("clean").exits(3);
+    shop.write("shop.py", &tidy);
+    shop.run("apply --unverified").exits(0);
+    shop.run("undo").exits(0);
+    assert_eq!(shop.read("shop.py"), tidy);
+}

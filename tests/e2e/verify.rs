@@ -1,6 +1,6 @@
 //! `verify` and its exit statuses.
 
-use crate::sandbox::each;
+use crate::sandbox::{Output, each};
 use crate::shop::{CONFIG, shop, shop_with, shop_without_tests, test_module};
 
 #[test]
@@ -47,4 +47,38 @@ fn run_chooses_among_configurations() {
         ["again"]
     );
     assert_eq!(each(&shop.json("clean --run again", 0)["verification"]["runs"], "name"), ["again"]);
+}
+
+#[test]
+fn dependencies_that_are_not_ignored_serve_the_tests_and_stay_out_of_the_change() {
+    needs!("python3");
+    let shop = shop_with(&[("kept/node_modules/old.txt", "tracked")]).improve();
+    let mut venv = std::process::Command::new("python3");
+    Output::of(venv.args(["-m", "venv", "--without-pip"]).arg(shop.path("env"))).exits(0);
+    // Newer Pythons have the folder ignore itself.
+    std::fs::remove_file(shop.path("env/.gitignore")).ok();
+    shop.write("kept/node_modules/new.txt", "beside a tracked file");
+    shop.write("web/index.html", "<p>Shop</p>");
+    shop.write("web/node_modules/pad/index.js", "debugger;\n");
+    std::os::unix::fs::symlink("web/node_modules", shop.path("node_modules")).unwrap();
+    let lines = [
+        "self.assertTrue(os.path.isfile('node_modules/pad/index.js'))",
+        "self.assertEqual(os.path.basename(sys.prefix), 'env')",
+        "self.assertTrue(os.path.isfile('web/node_modules/pad/index.js'))",
+    ];
+    shop.write("test_extra.py", test_module(&["os", "sys"], &lines));
+
+    let report = shop.json("verify", 0);
+    let files = ["kept/node_modules/new.txt", "shop.py", "test_extra.py", "web/index.html"];
+    assert_eq!(report["change"]["files"], serde_json::json!(files));
+    assert_eq!(report["verification"]["runs"][0]["tests"]["passed"], 3);
+    shop.run("check").exits(0).prints("env was skipped").prints("web/node_modules was skipped");
+}
+
+#[test]
+fn tests_are_counted_even_if_another_step_fails() {
+    needs!("python3");
+    let config = "[[run]]\nname = 'unit'\ncommand = ['sh', '-c', 'python3 -m unittest; exit 7']";
+    let shop = shop_with(&[("afterpass.toml", config)]).improve();
+    shop.run("verify").exits(3).prints("unit: 2 passed; exit status 7");
 }

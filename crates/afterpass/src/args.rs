@@ -127,7 +127,7 @@ pub struct Clean {
     /// Stop after this long, such as 90s or 10m
     #[arg(long, value_name = "TIME", value_parser = duration)]
     time_budget: Option<Duration>,
-    /// What the change was meant to do; kept with the session
+    /// What the change was meant to do [default: its commit messages]
     #[arg(long, value_name = "TEXT")]
     task: Option<String>,
     #[command(flatten)]

@@ -34,6 +34,7 @@ impl Project {
             merged: Vec::new(),
             notes: Vec::new(),
         };
+        let mut already_fixed = Vec::new();
         if decision != Decision::Reject {
             if !history.has_patch() {
                 return Ok(decided);
@@ -46,8 +47,13 @@ impl Project {
                 }
                 Err(error) => return log.append(&Event::NothingWritten).and(Err(error)),
             }
+            // After a crash, a file that needs no writing may well have been written by us.
+            if decision == Decision::Apply && history.unfinished.is_none() {
+                let paths = edits.into_iter().map(|edit| edit.path);
+                already_fixed.extend(paths.filter(|path| !decided.written.contains(path)));
+            }
         }
-        log.append(&Event::Decided { decision, at: store::now() })?;
+        log.append(&Event::Decided { decision, at: store::now(), already_fixed })?;
         decided.state = state_after(decision);
         if decision == Decision::Apply {
             decided.notes = left_open(&history, &decided.merged);
@@ -102,6 +108,7 @@ impl Project {
 fn file_edits(history: &History, decision: Decision) -> Result<Vec<FileEdit>> {
     let files = history.accepted.iter().flat_map(|accepted| &accepted.files);
     files
+        .filter(|file| !history.already_fixed.contains(&file.path))
         .map(|file| {
             let head = Some(log::artifact(&history.folder, &file.before)?);
             let clean = Some(log::artifact(&history.folder, &file.after)?);

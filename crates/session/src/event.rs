@@ -40,6 +40,9 @@ pub enum Event {
     Decided {
         decision: Decision,
         at: String,
+        /// The files that held their fixes before `apply`, and that `undo` must so leave alone.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        already_fixed: Vec<String>,
     },
 }
 

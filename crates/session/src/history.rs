@@ -27,6 +27,8 @@ pub struct History {
     pub written_in: Option<PathBuf>,
     /// An `apply` or `undo` that began to write and logged no result: the files may be either way.
     pub unfinished: Option<Decision>,
+    /// The files of the patch that the last `apply` had no need to write.
+    pub already_fixed: Vec<String>,
 }
 
 impl History {
@@ -53,6 +55,7 @@ impl History {
             seconds: 0.0,
             written_in: None,
             unfinished: None,
+            already_fixed: Vec::new(),
         };
         let mut before_writing = (None, None);
         for event in events {
@@ -84,7 +87,8 @@ impl History {
                 Event::NothingWritten => {
                     (history.unfinished, history.written_in) = before_writing.clone();
                 }
-                Event::Decided { decision, .. } => {
+                Event::Decided { decision, already_fixed, .. } => {
+                    history.already_fixed = already_fixed;
                     (history.state, history.unfinished) = (state_after(decision), None);
                 }
             }

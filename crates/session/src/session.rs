@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use afterpass_protocol::notifications::Activity;
 use afterpass_protocol::{ChangeSpec, Error, ErrorKind, Result, SessionBudget, SessionSettings};
-use afterpass_workspace::{Budget, Config, Scope};
+use afterpass_workspace::{Budget, Config, Scope, UserSettings};
 
 use crate::clean::Cleaning;
 use crate::event::{Ending, Event, FORMAT, Start};
@@ -48,7 +48,13 @@ impl Session {
         let began = Instant::now();
         let subject = project.subject(change)?;
         let scope = Scope::new(&settings.scope, &subject.change, &subject.config)?;
-        let Budget { attempts, tokens, time } = within_limits(&settings.budget, &subject.config)?;
+        if settings.task.is_none() {
+            let messages = project.repository.commit_messages(change, &subject.change)?;
+            settings.task = (!messages.is_empty()).then(|| messages.join("\n\n"));
+        }
+        let user = UserSettings::load(&project.home)?;
+        let Budget { attempts, tokens, time } =
+            within_limits(&settings.budget, &user.budget, &subject.config)?;
         let seconds = time.map(|time| time.as_secs_f64());
         settings.budget = SessionBudget { seconds, attempts, tokens, ..settings.budget };
         let deadline = time.and_then(|time| began.checked_add(time));
@@ -113,12 +119,18 @@ impl Session {
     }
 }
 
-/// A repository may lower the caller's limits, and never raise them.
-fn within_limits(asked: &SessionBudget, config: &Config) -> Result<Budget> {
+/// What is asked for beats the user's usual limits. A repository may lower either, and never raise
+/// them.
+fn within_limits(asked: &SessionBudget, usual: &Budget, config: &Config) -> Result<Budget> {
     if [asked.seconds, asked.cost_usd].into_iter().flatten().any(|limit| limit < 0.0) {
         let remedy = "Give a limit of zero or more, or leave it out.";
         return Err(Error::new(ErrorKind::Usage, "a budget is negative", remedy));
     }
     let time = asked.seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    Ok(Budget { attempts: asked.attempts, tokens: asked.tokens, time }.lowered_by(&config.budget))
+    let own = Budget {
+        attempts: asked.attempts.or(usual.attempts),
+        tokens: asked.tokens.or(usual.tokens),
+        time: time.or(usual.time),
+    };
+    Ok(own.lowered_by(&config.budget))
 }

@@ -142,8 +142,8 @@ impl<'a> Verifier<'a> {
             Some(open) => open,
             closed => {
                 let shadow = Shadow::open(setup.home, setup.repository)?;
-                let ignored = shadow.origin().map(|at| Ignored::in_checkout(at, &self.environment));
-                closed.insert((shadow, ignored.transpose()?.unwrap_or_default()))
+                let ignored = Ignored::of(setup.repository, &self.environment)?;
+                closed.insert((shadow, ignored))
             }
         };
         // Also before a second try: the first may have changed the copy.

@@ -11,6 +11,7 @@ mod disk;
 mod git;
 mod globs;
 mod home;
+mod installed;
 mod patch;
 mod repository;
 mod scope;

@@ -14,7 +14,7 @@ use sha2::{Digest, Sha256};
 use crate::content::{Entry, ObjectFormat};
 use crate::git::{self, Git, Objects};
 use crate::snapshot::{Item, Snapshot};
-use crate::{Change, change, working_tree};
+use crate::{Change, change, installed, working_tree};
 
 #[derive(Clone)]
 pub struct Repository(Arc<Inner>);
@@ -86,6 +86,22 @@ impl Repository {
         working_tree::scan(self)
     }
 
+    /// The virtual environments and `node_modules` folders that are neither tracked nor ignored,
+    /// and that `working_tree` leaves out.
+    pub fn unignored_dependencies(&self) -> Result<Vec<String>> {
+        let (root, is_sparse) = (self.require_root()?, self.has_sparse_index());
+        let untracked = self.git().list_untracked(is_sparse)?;
+        let index = self.git().list_index(is_sparse)?;
+        let folders = installed::folders(root, git::records(&untracked), &index);
+        let names = folders.into_iter().flat_map(str::from_utf8);
+        Ok(names.map(str::to_owned).collect())
+    }
+
+    /// Those of the change's newest commits, oldest first and without merges.
+    pub fn commit_messages(&self, spec: &ChangeSpec, change: &Change) -> Result<Vec<String>> {
+        change::commit_messages(self, spec, &change.summary)
+    }
+
     pub(crate) fn commit_tree(&self, commit: &str) -> Result<Snapshot> {
         Ok(self.stored(self.git().list_tree(commit)?))
     }
@@ -121,7 +137,7 @@ impl Repository {
             Error::new(
                 ErrorKind::Repository,
                 format!("{} is a bare repository, with no working tree", self.git_dir().display()),
-                "Name a commit with --commit REV, or run this in a checkout.",
+                "Run this in a checkout. Here, `check`, `verify` and `clean` take --commit REV.",
             )
         })
     }

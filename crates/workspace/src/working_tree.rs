@@ -13,11 +13,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use sha2::{Digest, Sha256};
 
-use crate::Repository;
 use crate::content::{ContentId, Entry, EntryKind};
 use crate::disk::{self, Stamp, if_present};
 use crate::git::{self, IndexEntry, quote_path};
 use crate::snapshot::{Item, LARGE_FILE, Snapshot, Source};
+use crate::{Repository, installed};
 
 /// For all changed files together. Past it they stay on disk, and are checked when read.
 const MEMORY_LIMIT: u64 = 96 << 20;
@@ -63,13 +63,18 @@ pub(crate) fn scan(repository: &Repository) -> Result<Snapshot> {
         let path = path.strip_suffix(b"/").unwrap_or(path);
         !is_sparse || index.binary_search_by_key(&path, |file| &file.path).is_err()
     };
-    let (nested, untracked): (Vec<_>, Vec<_>) =
-        git::records(&untracked).filter(is_untracked).partition(|path| path.ends_with(b"/"));
+    let installed = installed::folders(scan.root, git::records(&untracked), &index);
+    let (nested, untracked): (Vec<_>, Vec<_>) = git::records(&untracked)
+        .filter(|path| !installed.iter().any(|folder| installed::holds(folder, path)))
+        .filter(is_untracked)
+        .partition(|path| path.ends_with(b"/"));
     let added: Vec<_> = untracked.par_iter().map(|path| scan.examine(path, None)).collect();
 
     let skipped = |path, why: &str| format!("{} was skipped: {why}.", quote_path(path));
     let mut notes: Vec<_> =
         nested.iter().map(|path| skipped(path, "it is a git repository of its own")).collect();
+    let unignored = "it holds installed dependencies, and belongs in .gitignore";
+    notes.extend(installed.iter().map(|folder| skipped(folder, unignored)));
     let paths = (index.iter().map(|file| (file.path.as_slice(), Some(file.entry))))
         .chain(untracked.iter().map(|&path| (path, None)));
     let mut files = Vec::with_capacity(index.len() + untracked.len());

@@ -42,8 +42,10 @@ pub fn brief(view: &View) -> String {
 
 fn context(view: &View) -> Vec<String> {
     let Some(packet) = view.packet() else { return Vec::new() };
-    let task = packet.settings.task.iter();
-    let mut blocks = Vec::from_iter(task.map(|task| format!("The change's task: {}", plain(task))));
+    let mut blocks = Vec::from_iter(packet.settings.task.iter().map(|task| {
+        let quoted = task.lines().map(|line| format!("\n> {}", plain(line)).trim_end().to_owned());
+        format!("The change's task:{}", String::from_iter(quoted))
+    }));
     let heading = match packet.state {
         SessionState::Rejected => return blocks,
         SessionState::Applied => "These are already fixed, so the lines below may have moved:",

@@ -38,11 +38,18 @@ pub fn facts(view: &View) -> Vec<Fact> {
         ("Not checked", report.not_verified.clone()),
         ("Stopped", packet.map(stops).unwrap_or_default()),
         ("Base", vec![base]),
-        ("Task", packet.and_then(|packet| packet.settings.task.clone()).into_iter().collect()),
+        ("Task", packet.and_then(task).into_iter().collect()),
         ("Session", packet.map(|packet| packet.session.clone()).into_iter().collect()),
     ];
     let facts = facts.into_iter().map(|(label, lines)| Fact { label, lines });
     facts.filter(|fact| !fact.lines.is_empty()).collect()
+}
+
+/// Its first line: commit messages could fill the screen.
+fn task(packet: &Packet) -> Option<String> {
+    let mut lines = packet.settings.task.as_deref()?.trim().lines();
+    let first = lines.next()?;
+    Some(if lines.next().is_some() { format!("{first} …") } else { first.to_owned() })
 }
 
 /// As in "2 unused-import, 1 debug-output".
@@ -119,10 +126,11 @@ fn tests(verification: &Verification) -> Vec<String> {
 fn run(run: &Run) -> String {
     let result = match (run.tests, run.exit_code) {
         (_, None) => "did not run to its end".to_owned(),
-        (Some(tests), Some(code)) if code == 0 || tests.failed > 0 => {
+        (Some(tests), Some(code)) if code == 0 || tests.failed > 0 || tests.passed > 0 => {
             let others = [(tests.failed, "failed"), (tests.skipped, "skipped")].into_iter();
             let others = others.filter(|it| it.0 > 0).map(|(n, word)| format!(", {n} {word}"));
-            format!("{} passed{}", tests.passed, String::from_iter(others))
+            let ending = (code != 0 && tests.failed == 0).then(|| format!("; exit status {code}"));
+            format!("{} passed{}", tests.passed, String::from_iter(others.chain(ending)))
         }
         (_, Some(code)) => format!("exit status {code}"),
     };
@@ -177,7 +185,8 @@ fn stops(packet: &Packet) -> Vec<String> {
                 let limit =
                     Duration::try_from_secs_f64(packet.settings.budget.seconds.unwrap_or(0.0));
                 format!(
-                    "{} was not enough; the lower of `--time-budget` and the time in afterpass.toml counts",
+                    "{} was not enough; `--time-budget` raises it, up to any time \
+                 in afterpass.toml",
                     humantime::format_duration(Duration::from_millis(
                         limit.unwrap_or_default().as_millis() as u64
                     )),

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use afterpass_protocol::{Error, Result};
+use afterpass_workspace::Repository;
 
 use super::{Site, node_modules, remove};
 use crate::environment::Environment;
@@ -53,15 +54,10 @@ impl Drop for Lent {
 }
 
 impl Ignored {
-    pub fn in_checkout(origin: &Path, environment: &Environment) -> Result<Self> {
-        let ignored = untracked(origin, environment, &["--ignored"])?;
-        let mut loans: Vec<_> = ignored.into_iter().filter_map(|path| loan(origin, path)).collect();
-        // Dependencies that nobody thought to ignore are in the head, but the base needs them too.
-        let others = untracked(origin, environment, &[])?.into_iter();
-        let others = others.filter_map(|path| loan(origin, path));
-        loans.extend(
-            others.filter(|it| matches!(it.1, Loan::NodeModules | Loan::VirtualEnvironment)),
-        );
+    pub fn of(repository: &Repository, environment: &Environment) -> Result<Self> {
+        let Some(origin) = repository.root() else { return Ok(Self::default()) };
+        let paths = [ignored(origin, environment)?, repository.unignored_dependencies()?].concat();
+        let loans = paths.into_iter().filter_map(|path| loan(origin, path)).collect();
         Ok(Self(loans))
     }
 
@@ -99,13 +95,12 @@ impl Ignored {
 }
 
 /// A folder without any tracked file is listed in place of its content.
-fn untracked(origin: &Path, environment: &Environment, flags: &[&str]) -> Result<Vec<String>> {
-    let failed = |why: &dyn std::fmt::Display| Error::io("list the untracked files", why);
+fn ignored(origin: &Path, environment: &Environment) -> Result<Vec<String>> {
+    let failed = |why: &dyn std::fmt::Display| Error::io("list the ignored files", why);
     let git = environment.find_program("git", origin).unwrap_or_else(|| "git".into());
     let listing = Command::new(git)
         .args(["--no-optional-locks", "-c", "core.fsmonitor=false", "ls-files", "-z"])
-        .args(["--others", "--exclude-standard", "--directory"])
-        .args(flags)
+        .args(["--others", "--exclude-standard", "--directory", "--ignored"])
         .current_dir(origin)
         .env_clear()
         .envs(environment.variables())

@@ -15,6 +15,7 @@ use crate::plan::{Plan, join, upwards};
 use crate::process::Process;
 
 const STARTUP: &str = include_str!("sitecustomize.py");
+const VENV_NAMES: [&str; 4] = [".venv", "venv", ".env", "env"];
 
 /// Puts first on `PATH` the Python that the user would get in `folder` of their checkout.
 pub(crate) fn activate(
@@ -24,7 +25,7 @@ pub(crate) fn activate(
     cancel: &Cancel,
 ) {
     let beside = origin.into_iter().flat_map(|origin| {
-        upwards(folder).flat_map(|folder| [".venv", "venv"].map(|it| origin.join(folder).join(it)))
+        upwards(folder).flat_map(|folder| VENV_NAMES.map(|it| origin.join(folder).join(it)))
     });
     let mut known = environment.get("VIRTUAL_ENV").map(PathBuf::from).into_iter().chain(beside);
     if let Some(venv) = known.find(|venv| is_executable(&venv.join("bin").join(INTERPRETER))) {

@@ -18,9 +18,27 @@ struct Event {
     output: String,
 }
 
+/// A test that took its package's later tests with it.
+#[derive(Clone, Debug)]
+pub(crate) struct Panic {
+    pub package: String,
+    pub test: String,
+    /// The package's top-level tests that have a result. Only JSON names them all.
+    pub finished: Vec<String>,
+}
+
+impl Panic {
+    /// The name of the failure that stands for the later tests.
+    pub fn step(&self) -> String {
+        format!("run {} past {}", self.package, self.test)
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Go {
     results: Results,
+    /// The top-level tests with a result, of each package that is still running.
+    finished: BTreeMap<String, Vec<String>>,
     /// The latest message of each package and running test.
     messages: BTreeMap<(String, String), String>,
     /// Packages and tests with a failure inside them, which is the one to name.
@@ -58,10 +76,23 @@ impl Go {
                 if action == "fail" {
                     self.fail(&key.0, &key.1, &message);
                 }
+                self.note_finished(key.0, key.1);
             }
             _ => {}
         }
         Some(output)
+    }
+
+    /// An empty `test` is the package itself, which comes last.
+    fn note_finished(&mut self, package: String, test: String) {
+        if test.is_empty() {
+            let finished = self.finished.remove(&package).unwrap_or_default();
+            if let Some(panic) = self.results.panics.iter_mut().find(|it| it.package == package) {
+                panic.finished = finished;
+            }
+        } else if !test.contains('/') {
+            self.finished.entry(package).or_default().push(test);
+        }
     }
 
     fn fail(&mut self, package: &str, test: &str, message: &str) {
@@ -72,7 +103,11 @@ impl Go {
             self.results.fail(Cause::Test, &format!("{package}.{test}"), message);
             if message.starts_with("panic: ") {
                 let message = format!("the panic in {test} kept any later test from running");
-                self.results.fail(Cause::Step, &format!("run {package} past {test}"), &message);
+                let panic = Panic { package: package.into(), test: test.into(), finished: vec![] };
+                self.results.fail(Cause::Step, &panic.step(), &message);
+                if self.results.panics.iter().all(|other| other.package != package) {
+                    self.results.panics.push(panic);
+                }
             }
             if self.explained.len() < MOST_FAILURES {
                 let parents = test.match_indices('/').map(|(end, _)| &test[..end]).chain([""]);

@@ -71,6 +71,7 @@ impl Failure {
 pub(crate) struct Results {
     pub counts: Option<TestCounts>,
     pub failures: Vec<Failure>,
+    pub panics: Vec<go::Panic>,
     /// Whether the last failure still waits for its message.
     wants_message: bool,
 }
@@ -106,6 +107,7 @@ impl Results {
         if let Some(counts) = other.counts {
             self.count(counts.passed, counts.failed, counts.skipped);
         }
+        self.panics.extend(other.panics);
         self.failures.extend(other.failures);
         self.failures.truncate(MOST_FAILURES);
         self.wants_message = false;

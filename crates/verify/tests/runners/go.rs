@@ -53,12 +53,22 @@ fn json_and_text_give_the_same_failures_and_a_readable_log() {
 }
 
 #[test]
-fn an_old_panic_is_said_to_hide_later_tests() {
+fn old_panics_hide_no_later_test_or_are_said_to() {
     needs!("go");
     let project = shop();
-    let panics = "func TestOld(t *testing.T) { panic(1) }\nfunc TestValue";
+    let panics = "func TestOld(t *testing.T) { panic(1) }\n\
+                  func TestOlder(t *testing.T) { panic(2) }\nfunc TestValue";
     project.write(&[("shop_test.go", &TESTS.replace("func TestValue", panics))]);
     project.commit();
+    let verdict = project.expect(Passed);
+    assert_eq!((counts(&verdict), verdict.not_verified.len()), (Some([3, 2, 1]), 0));
+    project.write(&[("shop.go", "package shop\nvar Value = 2\n")]);
+    let verdict = project.expect(Failed);
+    assert_failures(&verdict.verification.new_failures, &[("shop.TestValue/one", "got 2")]);
+
+    // A command of the user's is run as written, and only once.
+    let config = "[[run]]\nname = 'go'\ncommand = ['go', 'test', '-json', './...']";
+    project.write(&[("afterpass.toml", config)]);
     assert_says(&project.expect(Passed), "run shop past TestOld");
 }
 

@@ -4,7 +4,7 @@ use afterpass_protocol::{ChangeSpec, ChangeSummary, Error, ErrorKind, Result};
 
 use super::Change;
 use super::branches::{Branch, Branches};
-use crate::git::together;
+use crate::git::{records, together};
 use crate::{ContentId, Repository, Snapshot, nearest};
 
 struct Base {
@@ -74,6 +74,28 @@ pub(crate) fn select(repository: &Repository, spec: &ChangeSpec) -> Result<Chang
         ..ChangeSummary::default()
     };
     Change::between(tree, head, summary)
+}
+
+pub(crate) fn commit_messages(
+    repository: &Repository,
+    spec: &ChangeSpec,
+    summary: &ChangeSummary,
+) -> Result<Vec<String>> {
+    let history = History(repository);
+    let newest = match spec {
+        ChangeSpec::Auto | ChangeSpec::Base { .. } => history.commit_of("HEAD")?,
+        ChangeSpec::Commit { .. } => Some(summary.head.clone()),
+        // The index has no message yet, and a project's whole history describes no one change.
+        ChangeSpec::Staged | ChangeSpec::All => None,
+    };
+    let Some(newest) = newest else { return Ok(Vec::new()) };
+    let older = history.commit_of(&summary.base)?.map(|base| format!("^{base}"));
+    let mut arguments = vec!["log", "-z", "--format=%B", "--encoding=UTF-8", "--no-show-signature"];
+    arguments.extend(["--no-merges", "--max-count=20", "--reverse", &newest]);
+    arguments.extend(older.as_deref().into_iter().chain(["--"]));
+    let log = repository.git().run(&arguments)?;
+    let messages = records(&log).map(|message| String::from_utf8_lossy(message).trim().to_owned());
+    Ok(messages.filter(|message| !message.is_empty()).collect())
 }
 
 struct History<'a>(&'a Repository);

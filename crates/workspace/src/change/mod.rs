@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use crate::snapshot::LARGE_FILE;
 use crate::{Snapshot, Text};
 
-pub(crate) use base::select;
+pub(crate) use base::{commit_messages, select};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ChangedFile {

@@ -1,5 +1,7 @@
 //! Runs one plan once, on whatever the copy holds.
 
+mod go_panics;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -117,6 +119,13 @@ impl Execution<'_> {
         let ending = self.with_process(&program, &run.command[1..], plan.timeout, |process| {
             process.run(&mut |line| reader.line(line, &mut |text| log.line(text)))
         });
+        let (mut results, last_lines) = reader.finish();
+        let ending = ending.map(|ending| match (plan.runner, ending) {
+            (Runner::Go, Ending::Exited(_)) => {
+                self.run_past_panics(&program, &mut results, log).unwrap_or(ending)
+            }
+            _ => ending,
+        });
         site.cancel.check()?;
         let ending = match ending {
             Ok(Ending::TimedOut) if self.deadline.is_some_and(|end| Instant::now() >= end) => {
@@ -133,7 +142,6 @@ impl Execution<'_> {
         if let Ending::Exited(code) = ending {
             run.exit_code = Some(code);
         }
-        let (mut results, last_lines) = reader.finish();
         if let Some(reports) = reports {
             self.prefer_reports(&reports, &mut results, notes);
         }
