@@ -6,8 +6,7 @@ use crate::Document;
 
 /// Shorter runs of equal shapes happen by chance.
 const SHORTEST_RUN: usize = 6;
-/// The most tokens that one edit may add or drop.
-const LONGEST_GAP: usize = 80;
+
 /// How far from the lead's diagonal a run may lie.
 const BAND: i64 = 160;
 /// Repetitive code has runs without end; the longest decide.
@@ -30,11 +29,13 @@ pub struct Alignment {
 
 impl Alignment {
     /// The best chain of equal runs between `tokens` of `copy` and `original` around `offset`.
+    /// Between two runs, either side may have up to `longest_edit` other tokens.
     pub fn find(
         copy: &Document,
         tokens: Range<usize>,
         original: &Document,
         offset: i64,
+        longest_edit: usize,
     ) -> Option<Self> {
         let mut runs = runs(copy, tokens, original, offset);
         runs.sort_by_key(|run| -run.score);
@@ -49,7 +50,7 @@ impl Alignment {
                     .max(run.original + overlap - before.original - before.length);
                 let gain =
                     run.score * run.length.saturating_sub(overlap) as i64 / run.length as i64;
-                (overlap < run.length && gap <= LONGEST_GAP)
+                (overlap < run.length && gap <= longest_edit)
                     .then_some((best[earlier].0 + gain - gap as i64 - 2, Some(earlier)))
             });
             best.push(extended.fold((run.score, None), |a, b| if b.0 > a.0 { b } else { a }));

@@ -16,14 +16,18 @@ pub static RULE: Rule = Rule {
 Such a file has nothing to do with the rest of the change, and a reviewer has to open it to find \
 that out.
 
-Not reported if the change does nothing else. There is no mechanical fix, since the order of \
+Not reported if the change does nothing else, or does it to more than five files. There is no mechanical fix, since the order of \
 imports can matter.",
     detector: Detector::Change(detect),
 };
 
+const A_FEW_FILES: usize = 5;
+
 fn detect(context: &Context<'_>) -> Vec<Problem> {
     let problems: Vec<Problem> = context.sources().filter_map(|(file, _)| in_file(file)).collect();
-    if problems.len() < context.sources().count() { problems } else { Vec::new() }
+    let is_the_purpose =
+        problems.len() == context.sources().count() || problems.len() > A_FEW_FILES;
+    if !is_the_purpose { problems } else { Vec::new() }
 }
 
 fn in_file(file: &FileChange) -> Option<Problem> {

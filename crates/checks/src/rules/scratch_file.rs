@@ -67,7 +67,8 @@ fn judge(context: &Context<'_>, path: &str) -> Option<Problem> {
                 let is_mentioned = |word| {
                     context.index.mentions(family, word).iter().any(|(file, _)| file.path != path)
                 };
-                !context.index.importers(family, path, "*").is_empty()
+                module.contains('_') && is_mentioned(module)
+                    || !context.index.importers(family, path, "*").is_empty()
                     || defined.any(|it| {
                         !context.index.importers(family, path, it).is_empty()
                             || path.ends_with(".go") && it != "main" && is_mentioned(it)

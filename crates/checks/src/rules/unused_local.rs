@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
     explanation: "\
 A value that nobody reads is either clutter or a step that was forgotten.
 
-Not reported: names that start with `_` or say `unused`, `ignored` or `dummy`, parts of an \
+Not reported: names that start with `_` or that take a call's result as `unused` or `ignored`, parts of an \
 unpacked value, resources and delegates, and locals of a function that reads them by reflection. \
 In test code a local that keeps a call's result is `low`.
 
@@ -57,7 +57,10 @@ fn detect(source: &Source<'_>) -> Vec<Problem> {
     let mut problems = Vec::new();
     for binding in facts.bindings.iter().filter(|it| it.declares && !it.unpacks) {
         let name = source.text(binding.name);
-        if Names("_* unused* ignore* dummy*").has(name)
+        let is_pure = binding.value.is_none_or(|value| is_inert(source, value));
+        // Such a name takes a result that a linter would not let go.
+        if name.starts_with('_')
+            || !is_pure && Names("unused* ignore* dummy*").has(name)
             || is_read(binding, name)
             || facts
                 .errors
@@ -69,7 +72,6 @@ fn detect(source: &Source<'_>) -> Vec<Problem> {
         {
             continue;
         }
-        let is_pure = binding.value.is_none_or(|value| is_inert(source, value));
         let remedy = match is_pure {
             true => "Remove it, or use it if a step is missing.",
             false => {

@@ -174,6 +174,7 @@ fn can_be_dead(source: &Source<'_>, definition: &Definition) -> bool {
         is_member && source.document.is_test_code(definition.span) && !definition.is_callable();
     definition.kind != DefinitionKind::Module
         && !definition.used_implicitly
+        && !parent.is_some_and(|parent| parent.used_implicitly && !definition.is_callable())
         && !definition.is_test
         && !is_fixture_member
         && source.text(definition.name) != "_"

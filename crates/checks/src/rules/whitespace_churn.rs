@@ -18,7 +18,8 @@ pub static RULE: Rule = Rule {
 Whitespace changes away from the real work lengthen the review and blur `git blame`.
 
 Not reported: whitespace inside strings, indentation that has a meaning or follows from a change \
-in the same function, alignment with a changed neighbour, and line ends.
+in the same function, alignment with a changed neighbour, line ends, and a change that \
+reformats most of its files, if those are more than five.
 
 The fix restores the old lines. It is safe unless the hunks re-wrap code, or the whole change is \
 whitespace, which is then taken to be its purpose.",
@@ -27,6 +28,7 @@ whitespace, which is then taken to be its purpose.",
 
 /// Blank lines this close to real work are part of it.
 const NEARBY_LINES: u32 = 3;
+const A_FEW_FILES: usize = 5;
 
 fn detect(context: &Context<'_>) -> Vec<Problem> {
     let is_all_whitespace = context.files.iter().all(|file| match (&file.base, &file.head) {
@@ -35,7 +37,11 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
         }
         _ => false,
     });
-    context.sources().filter_map(|(file, _)| in_file(file, is_all_whitespace)).collect()
+    let problems: Vec<Problem> =
+        context.sources().filter_map(|(file, _)| in_file(file, is_all_whitespace)).collect();
+    let is_reformatting =
+        problems.len() > A_FEW_FILES && problems.len() * 2 > context.sources().count();
+    if is_reformatting { Vec::new() } else { problems }
 }
 
 fn in_file(file: &FileChange, is_the_purpose: bool) -> Option<Problem> {

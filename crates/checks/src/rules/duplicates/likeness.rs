@@ -1,6 +1,7 @@
 //! Tells a copy from code that merely has the same shape.
 
 use afterpass_index::{Alignment, Document};
+use afterpass_protocol::Severity;
 use afterpass_syntax::{Definition, Names, Span, TokenClass};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -21,6 +22,9 @@ pub struct Likeness {
     pub operations: usize,
     /// The share of all names and literals that is equal.
     pub same_words: f32,
+    pub same_literals: f32,
+    /// Most of the copy is strings that differ, as in a template.
+    pub is_other_text: bool,
     /// The share of names that keep one counterpart throughout, as after a rename.
     pub consistency: f32,
     /// Low for a table or a list, which repeats its own shape.
@@ -37,7 +41,7 @@ impl Likeness {
             (Share::default(), Share::default(), Share::default());
         let (mut forward, mut backward) = (FxHashMap::default(), FxHashMap::default());
         let mut seen_operations = FxHashSet::default();
-        let mut branches = 0;
+        let (mut literals, mut branches, mut other_text) = (Share::default(), 0, 0);
         for &(at, opposite) in &alignment.pairs {
             let token = ours[at];
             let (text, other) = (copy.slice(token.span), original.slice(theirs[opposite].span));
@@ -47,7 +51,10 @@ impl Likeness {
             }
             lines.insert(copy.line_of(token.span));
             words.count(text == other);
-            if token.is_name() {
+            if !token.is_name() {
+                literals.count(text == other);
+                other_text += if text == other { 0 } else { text.len() };
+            } else {
                 let keeps = *forward.entry(text).or_insert(other) == other;
                 consistent.count(keeps & (*backward.entry(other).or_insert(text) == text));
                 let is_called =
@@ -72,10 +79,42 @@ impl Likeness {
             same_operations: operations.value(),
             operations: operations.of,
             same_words: words.value(),
+            same_literals: literals.value(),
+            is_other_text: other_text * 2 > copy.slice(copy.span_of_tokens(alignment.copy())).len(),
             consistency: consistent.value(),
             variety: distinct.len() as f32 / shapes.windows(8).count().max(1) as f32,
             branches,
             calls: copy.facts.calls_in(copy.span_of_tokens(alignment.copy())).len(),
+        }
+    }
+
+    /// Nothing but names differs, so one function could serve both as it is.
+    pub fn is_renaming(&self) -> bool {
+        self.density >= 0.97 && self.same_operations >= 0.999 && self.same_literals >= 0.999
+    }
+
+    /// Short neighbours that differ in what they do, such as `read` and `write`, are siblings by
+    /// design more often than not.
+    pub fn severity(&self, is_same_file: bool, has_same_name: bool) -> Severity {
+        let is_edited = self.density < 0.97 || self.same_operations < 0.999;
+        let is_minor = match is_same_file {
+            true => self.tokens < 60 && !self.is_renaming() || self.tokens < 140 && is_edited,
+            false => self.tokens < 50 && is_edited && !has_same_name,
+        };
+        if is_minor { Severity::Low } else { Severity::Medium }
+    }
+
+    /// Tests are alike by nature: one with a step of its own is a variant, not a copy.
+    pub fn severity_in_test(&self) -> Option<Severity> {
+        match self.lines {
+            20.. if self.density >= 0.999
+                && self.same_operations >= 0.999
+                && self.same_words >= 0.8 =>
+            {
+                Some(Severity::Medium)
+            }
+            15.. if self.density >= 0.9 && self.same_words >= 0.8 => Some(Severity::Low),
+            _ => None,
         }
     }
 
@@ -103,6 +142,7 @@ impl Likeness {
             }
         };
         is_enough
+            && !self.is_other_text
             && self.density >= 0.7
             && self.variety >= if is_long && self.same_words >= 0.7 { 0.25 } else { 0.5 }
             && (self.calls > 0 || self.branches > 0 || is_verbatim && is_long)

@@ -27,7 +27,8 @@ operations as another, whatever its variable names, literals and comments, and d
 edited lines. The original may be anywhere in the repository, or in the change.
 
 Not reported: moved and extracted code, tables, examples, migrations, and files for different \
-platforms. In tests, a pasted helper counts; a test body counts from 15 lines (`low`) or 20.",
+platforms. A short, edited sibling of a function in the same file is `low`. In tests, a pasted \
+helper counts; a test body is `low` from 15 lines, and `medium` from 20 with the very same steps.",
     detector: Detector::Change(|context| problems(context, true)),
 };
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use afterpass_index::{Alignment, CloneFinder, Document, paths};
 use afterpass_protocol::Severity;
-use afterpass_syntax::{Names, Span};
+use afterpass_syntax::{Definition, Names, Span};
 use rayon::prelude::*;
 
 use super::freshness::Freshness;
@@ -16,11 +16,13 @@ use crate::phrases::name_parts;
 /// No shorter stretch can be a copy.
 const FEWEST_TOKENS: usize = 36;
 const LEADS_TRIED: usize = 3;
+/// In tokens. A match that bridges long edits may be too thin as a whole, and still hold a copy.
+const LONGEST_EDITS: [usize; 2] = [80, 24];
 /// One very long stretch is searched in pieces, to keep the time linear.
 const LONGEST_STRETCH: usize = 4000;
 /// Words in the paths of files that are built instead of each other.
 const PLATFORMS: Names =
-    Names("windows linux darwin unix macos wasm js jvm native android ios apple posix other");
+    Names("windows linux darwin unix macos wasm js jvm native android ios apple posix non");
 
 #[derive(Clone)]
 pub struct Place {
@@ -109,9 +111,17 @@ impl Search<'_> {
         let judged =
             leads.into_iter().filter(|lead| !is_standalone(lead.path)).filter_map(|lead| {
                 let original = self.context.index.document(lead.path)?;
-                let alignment = Alignment::find(document, tokens.clone(), &original, lead.offset)?;
-                let (score, copied) = self.judge(document, &original, &alignment)?;
-                Some((score, alignment.copy(), copied))
+                LONGEST_EDITS.iter().find_map(|&longest_edit| {
+                    let alignment = Alignment::find(
+                        document,
+                        tokens.clone(),
+                        &original,
+                        lead.offset,
+                        longest_edit,
+                    )?;
+                    let (score, copied) = self.judge(document, &original, &alignment)?;
+                    Some((score, alignment.copy(), copied))
+                })
             });
         judged
             .max_by_key(|(score, _, copied)| (copied.severity, *score, !copied.original_is_new))
@@ -145,23 +155,27 @@ impl Search<'_> {
             return None;
         }
         let in_tests = document.is_test_code(spans.0);
-        let is_helper = functions.is_some_and(|(it, _)| {
-            !it.is_test
-                && !it.used_implicitly
-                && it.parent.is_none_or(|parent| !document.facts.definitions[parent].is_test)
+        let names = functions.map(|(a, b)| (document.slice(a.name), source.slice(b.name)));
+        let is_same_file = document.path == source.path;
+        // Two definitions of one name that conditional compilation chooses between.
+        let is_variant = functions.is_some_and(|(a, b)| {
+            is_same_file
+                && a.parent == b.parent
+                && document.slice(a.signature) == source.slice(b.signature)
+                && a.used_implicitly
         });
-        let is_close = likeness.same_words >= 0.8 && likeness.density >= 0.9;
-        let severity = match functions {
-            _ if !in_tests && source.is_test_code(spans.1) => return None,
-            Some(_) if in_tests && is_helper => Severity::Medium,
-            Some(_) if in_tests && likeness.lines >= 20 && is_close => Severity::Medium,
-            _ if in_tests && likeness.lines >= 15 && is_close => Severity::Low,
-            _ if in_tests => return None,
-            _ => Severity::Medium,
+        if is_variant || !in_tests && source.is_test_code(spans.1) {
+            return None;
+        }
+        let is_test_case = |function: &Definition| {
+            function.used_implicitly || document.facts.enclosing(function.span).any(|it| it.is_test)
         };
-        let place = |document: &Arc<Document>,
-                     span,
-                     function: Option<&afterpass_syntax::Definition>| Place {
+        let is_helper = functions.is_some_and(|(function, _)| !is_test_case(function));
+        let severity = match in_tests && !is_helper {
+            true => likeness.severity_in_test()?,
+            false => likeness.severity(is_same_file, names.is_some_and(|(a, b)| a == b)),
+        };
+        let place = |document: &Arc<Document>, span, function: Option<&Definition>| Place {
             document: document.clone(),
             span: function.map_or_else(|| from_line_start(document, span), |it| it.span),
             function: function.map(|it| it.name),
@@ -193,11 +207,8 @@ fn from_line_start(document: &Document, span: Span) -> Span {
 
 /// Two files for different platforms, of which a build takes one.
 fn are_alternatives(a: &str, b: &str) -> bool {
-    let split =
-        |path| name_parts(path).into_iter().partition::<Vec<_>, _>(|part| PLATFORMS.has(part));
-    let ((a_platforms, a_rest), (b_platforms, b_rest)) = (split(a), split(b));
-    a_rest == b_rest
-        && a_platforms != b_platforms
-        && !a_platforms.is_empty()
-        && !b_platforms.is_empty()
+    let platforms =
+        |path| name_parts(path).into_iter().filter(|part| PLATFORMS.has(part)).collect::<Vec<_>>();
+    let (a, b) = (platforms(a), platforms(b));
+    a != b && !a.is_empty() && !b.is_empty()
 }

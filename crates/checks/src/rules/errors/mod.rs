@@ -12,7 +12,7 @@ use crate::silencing::MARKER;
 
 /// Giving up a resource can fail, and there is then nothing left to do.
 const CLEAN_UP: Names = Names(
-    "close* cleanup clean teardown dispose release unlock rollback shutdown stop kill terminate \
+    "close closeall closequietly cleanup teardown dispose release shutdown stop kill terminate \
      cancel abort unlink rmtree disconnect destroy quietly del drop exit",
 );
 /// A function with such a name answers a question, and failure is one of the answers.
@@ -53,15 +53,14 @@ impl<'a> Source<'a> {
     }
 
     fn is_clean_up_call(&self, call: &Call) -> bool {
-        name_parts(self.called_name(call.callee)).first().is_some_and(|verb| CLEAN_UP.has(verb))
+        is_clean_up(self.called_name(call.callee))
             || Names("os.Remove* os.remove *fs::remove_* *.deleteIfExists *.rm *.rmSync")
                 .has(self.text(call.callee))
     }
 
     fn is_in_clean_up(&self, span: Span) -> bool {
         let name = self.function_name(span);
-        name_parts(name).first().is_some_and(|verb| CLEAN_UP.has(verb))
-            || has_part(name, Names("quietly silently"))
+        is_clean_up(name) || has_part(name, Names("quietly silently"))
     }
 
     /// Whether every definition that the call can mean returns its failure as a value.
@@ -80,6 +79,12 @@ impl<'a> Source<'a> {
         let words = comments.filter(|text| !text.contains(MARKER)).flat_map(name_parts);
         words.filter(|word| !FILLER.has(word)).count() >= 2
     }
+}
+
+/// `cancel` gives up a resource; `cancel_order` is the program's business.
+fn is_clean_up(name: &str) -> bool {
+    let parts = name_parts(name);
+    CLEAN_UP.has(&parts.concat()) || has_part(name, Names("cleanup teardown unlock rollback"))
 }
 
 fn is_question(name: &str) -> bool {

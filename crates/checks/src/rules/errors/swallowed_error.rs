@@ -94,7 +94,7 @@ fn judge(source: &Source<'_>, handler: &Handler) -> Option<Problem> {
         _ if is_explained => Severity::Low,
         Fault::LogsOnly | Fault::ReturnsNothing => Severity::Medium,
         Fault::Empty if !is_broad => Severity::Medium,
-        Fault::ComparedOnly if !can_fail(source, handler.span) => Severity::Low,
+        Fault::ComparedOnly if !can_fail(source, handler.span) => Severity::Medium,
         Fault::Empty | Fault::ReturnsSuccess | Fault::ComparedOnly => Severity::High,
     };
     Some(describe(source, handler, &fault, call, is_broad).rated(severity))
@@ -220,11 +220,12 @@ fn is_read_elsewhere(source: &Source<'_>, handler: &Handler) -> bool {
 /// Whether failure is one of the outcomes that the code asks about.
 fn is_probe(source: &Source<'_>, handler: &Handler, guarded: Span, is_broad: bool) -> bool {
     let steps = &handler.guarded_steps;
-    let calls = source.facts.calls_in(guarded);
+    let calls: Vec<&Call> =
+        source.facts.calls_in(guarded).iter().filter(|it| guarded.contains(it.span)).collect();
     let is_catch = handler.kind == HandlerKind::Catch;
     let is_short = !is_catch || steps.len() <= 2;
     let outermost = || {
-        calls.iter().filter(|call| {
+        calls.iter().copied().filter(|call| {
             !calls.iter().any(|it| it.span != call.span && it.span.contains(call.span))
         })
     };
