@@ -2,7 +2,9 @@
 //!
 //! It never knows how anything is analysed, or what carries its JSON.
 
+pub mod connection;
 mod dispatch;
+mod lsp;
 mod notifier;
 mod state;
 mod table;

@@ -8,6 +8,7 @@ use afterpass_protocol::{Error, ErrorKind, Result, SessionState};
 use afterpass_session::{Cancel, FactCache, Session, Work};
 use tokio_util::task::TaskTracker;
 
+use crate::lsp::Editors;
 use crate::notifier::Notifier;
 
 /// As much as a main thread has; the default for others is small for deep syntax trees.
@@ -16,6 +17,7 @@ const STACK_BYTES: usize = 8 << 20;
 #[derive(Default)]
 pub struct State {
     pub notifier: Notifier,
+    pub editors: Editors,
     cache: FactCache,
     running: Mutex<HashMap<String, Cancel>>,
     threads: TaskTracker,

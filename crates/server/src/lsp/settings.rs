@@ -1,0 +1,91 @@
+//! What `initialize` settles for the rest of a connection.
+
+use std::time::Duration;
+
+use afterpass_protocol::{Error, ErrorKind};
+use lsp_types::*;
+use serde::Deserialize;
+use serde_json::json;
+use tower_lsp::jsonrpc::{self, ErrorCode};
+
+use super::positions::Encoding;
+use crate::connection::message;
+
+/// Rises only with a change that would break a client.
+const PROTOCOL_VERSION: u64 = 1;
+const DEBOUNCE_MS: u32 = 150;
+
+pub struct Settings {
+    pub encoding: Encoding,
+    pub debounce: Duration,
+    pub shows_progress: bool,
+    /// Whether an edit can name the version of the document that it is for.
+    pub has_versioned_edits: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Options {
+    protocol_version: Option<u64>,
+    debounce_ms: Option<u32>,
+}
+
+impl Settings {
+    pub fn negotiate(params: &InitializeParams) -> jsonrpc::Result<Self> {
+        let options = params.initialization_options.as_ref().map(Options::deserialize).transpose();
+        let options = options.map_err(|error| {
+            let cause = format!("initializationOptions is wrong: {error}");
+            let remedy = "Give protocolVersion and debounceMs as whole numbers, or leave them out.";
+            message::coded(ErrorCode::InvalidParams, Error::new(ErrorKind::Usage, cause, remedy))
+        })?;
+        let options = options.unwrap_or_default();
+        if let Some(version) = options.protocol_version.filter(|it| *it != PROTOCOL_VERSION) {
+            let cause = format!(
+                "the client speaks protocol version {version}, and Afterpass {PROTOCOL_VERSION}"
+            );
+            let error = Error::new(ErrorKind::Refused, cause, "Update the older of the two.");
+            return Err(message::failed(error));
+        }
+        let ClientCapabilities { general, window, workspace, .. } = &params.capabilities;
+        let encodings = general.as_ref().and_then(|it| it.position_encodings.as_deref());
+        let edits = workspace.as_ref().and_then(|it| it.workspace_edit.as_ref());
+        Ok(Self {
+            encoding: Encoding::negotiate(encodings.unwrap_or_default()),
+            debounce: Duration::from_millis(options.debounce_ms.unwrap_or(DEBOUNCE_MS).into()),
+            shows_progress: window.as_ref().is_some_and(|it| it.work_done_progress == Some(true)),
+            has_versioned_edits: edits.is_some_and(|it| it.document_changes == Some(true)),
+        })
+    }
+
+    pub fn offer(&self) -> InitializeResult {
+        let sync = TextDocumentSyncOptions {
+            open_close: Some(true),
+            change: Some(TextDocumentSyncKind::INCREMENTAL),
+            save: Some(true.into()),
+            ..Default::default()
+        };
+        let capabilities = ServerCapabilities {
+            position_encoding: Some(self.encoding.kind()),
+            text_document_sync: Some(sync.into()),
+            experimental: Some(json!({"afterpass": {"protocolVersion": PROTOCOL_VERSION}})),
+            ..Default::default()
+        };
+        let version = Some(env!("CARGO_PKG_VERSION").into());
+        InitializeResult {
+            capabilities,
+            server_info: Some(ServerInfo { name: "afterpass".into(), version }),
+        }
+    }
+}
+
+/// The folders that `initialize` names, in whichever of its three ways.
+#[expect(deprecated, reason = "some clients send nothing newer")]
+pub fn folders(params: &InitializeParams) -> Vec<Url> {
+    let folders = params.workspace_folders.iter().flatten().map(|folder| folder.uri.clone());
+    let folders: Vec<_> = folders.collect();
+    if !folders.is_empty() {
+        return folders;
+    }
+    let path = || Url::from_file_path(params.root_path.as_ref()?).ok();
+    params.root_uri.clone().or_else(path).into_iter().collect()
+}
