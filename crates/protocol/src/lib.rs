@@ -6,6 +6,7 @@
 #[macro_use]
 mod spelling;
 
+mod agents;
 mod change;
 mod error;
 mod finding;
@@ -16,6 +17,7 @@ mod report;
 mod session;
 mod verification;
 
+pub use agents::*;
 pub use change::*;
 pub use error::*;
 pub use finding::*;
@@ -23,6 +25,9 @@ pub use packet::*;
 pub use report::*;
 pub use session::*;
 pub use verification::*;
+
+/// What `initialize` exchanges. It rises only when an existing client would break.
+pub const PROTOCOL_VERSION: u32 = 1;
 
 /// The `schemaVersion` of every report.
 pub const SCHEMA_VERSION: u32 = 1;

@@ -17,6 +17,11 @@ pub trait Method: Serialize + DeserializeOwned + Send + 'static {
     type Result: Serialize + DeserializeOwned + Clone + Send + 'static;
 }
 
+/// Meets every method's types, as the generator of `protocol/` does.
+pub trait MethodVisitor {
+    fn method<M: Method<Result: schemars::JsonSchema> + schemars::JsonSchema>(&mut self);
+}
+
 macro_rules! methods {
     ($($name:literal: $request:ty => $result:ty,)*) => {
         $(impl Method for $request {
@@ -25,6 +30,10 @@ macro_rules! methods {
         })*
 
         pub const NAMES: &[&str] = &[$($name),*];
+
+        pub fn visit(visitor: &mut impl MethodVisitor) {
+            $(visitor.method::<$request>();)*
+        }
     };
 }
 
@@ -37,6 +46,8 @@ methods! {
     "afterpass/listSessions": ListSessions => SessionList,
     "afterpass/getEvidence": GetEvidence => Packet,
     "afterpass/decide": Decide => Decided,
+    "afterpass/init": crate::Init => crate::SetUp,
+    "afterpass/agentStopped": crate::AgentStopped => crate::StopAnswer,
     "afterpass/dismiss": Dismiss => Dismissal,
     "afterpass/undoDismissal": UndoDismissal => Dismissal,
     "afterpass/listDismissals": ListDismissals => DismissalList,

@@ -38,10 +38,24 @@ objects! {
     }
 }
 
-impl Notification for SessionChanged {
-    const NAME: &'static str = "afterpass/sessionChanged";
+/// Meets every notification's type, as the generator of `protocol/` does.
+pub trait NotificationVisitor {
+    fn notification<N: Notification + schemars::JsonSchema>(&mut self);
 }
 
-impl Notification for Progress {
-    const NAME: &'static str = "afterpass/progress";
+macro_rules! notifications {
+    ($($name:literal: $params:ty,)*) => {
+        $(impl Notification for $params {
+            const NAME: &'static str = $name;
+        })*
+
+        pub fn visit(visitor: &mut impl NotificationVisitor) {
+            $(visitor.notification::<$params>();)*
+        }
+    };
+}
+
+notifications! {
+    "afterpass/sessionChanged": SessionChanged,
+    "afterpass/progress": Progress,
 }

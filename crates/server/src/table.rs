@@ -56,6 +56,14 @@ pub fn build(state: Arc<State>) -> RpcModule<State> {
         Ok(decided)
     });
 
+    table.add(|afterpass_protocol::Init { caller, mcp, hooks }, _, _| {
+        Project::open(caller)?.init(&mcp, &hooks)
+    });
+    table.add(|stop: afterpass_protocol::AgentStopped, state, cancel| {
+        let project = Project::open(stop.caller.clone())?;
+        state.work(cancel, None, |work| project.agent_stopped(&stop, work))
+    });
+
     table.add(|Dismiss { caller, change, finding, reason }, state, cancel| {
         let project = Project::open(caller)?;
         state.work(cancel, None, |work| project.dismiss(&change, &finding, reason, work))

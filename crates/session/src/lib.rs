@@ -8,6 +8,7 @@ mod dismissals;
 mod event;
 mod fixer;
 mod history;
+mod init;
 mod log;
 mod packet;
 mod prefix;
@@ -15,6 +16,7 @@ mod project;
 mod rules;
 mod session;
 mod store;
+mod turns;
 
 pub use afterpass_index::FactCache;
 pub use afterpass_verify::Cancel;

@@ -1,8 +1,10 @@
 //! The project's own chores, run as `cargo xtask`.
 //!
-//! It never knows the other crates' insides: it drives Cargo and the built binary.
+//! It never knows the other crates' insides: it reads the protocol's types, and drives Cargo and
+//! the built binary.
 
 mod demo;
+mod generate;
 mod test;
 
 use std::path::Path;
@@ -12,12 +14,14 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str = "\
 cargo xtask demo         Build Afterpass and clean up a sample change
+cargo xtask generate     Write the schemas and TypeScript types in protocol/
 cargo xtask test [ARGS]  Set up the test tools and run `cargo test --workspace ARGS`";
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     let result = match arguments.split_first() {
         Some((task, [])) if task == "demo" => demo::run(),
+        Some((task, [])) if task == "generate" => generate::run(),
         Some((task, rest)) if task == "test" => test::run(rest),
         Some((task, [])) if task == "--help" || task == "-h" => {
             println!("{USAGE}");

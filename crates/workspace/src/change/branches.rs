@@ -82,3 +82,12 @@ impl Branches {
         })
     }
 }
+
+impl Repository {
+    /// Whether a branch is checked out, and another one is the default.
+    pub fn is_on_topic_branch(&self) -> Result<bool> {
+        let branches = Branches::read(self)?;
+        let both = branches.current().zip(branches.default_branch(self));
+        Ok(both.is_some_and(|(current, default)| current.name != default.name))
+    }
+}
