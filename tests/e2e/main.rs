@@ -13,3 +13,4 @@ mod sessions;
 mod shop;
 mod stopping;
 mod verify;
+mod live_index;

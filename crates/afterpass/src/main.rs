@@ -18,6 +18,10 @@ use clap::Parser;
 use crate::args::Args;
 use crate::commands::Status;
 
+/// It also serves tree-sitter, whose parse is mostly small allocations.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let args = match Args::try_parse() {
         Ok(args) => args,

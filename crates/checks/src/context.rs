@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use afterpass_index::{Document, Index, Skip, paths};
+use afterpass_index::{Document, FactCache, Index, Reader, Skip, paths};
 use afterpass_protocol::Result;
 use afterpass_syntax::Family;
 use afterpass_workspace::{Change, ChangedFile, Hunk, Snapshot, Text};
@@ -39,7 +39,7 @@ impl<'a> Context<'a> {
         let marked = change.marked_generated(&paths)?;
         let load = |(file, path): (&ChangedFile, &&str)| match marked.contains(*path) {
             true => Err(Skip::Generated),
-            false => FileChange::load(change, file),
+            false => FileChange::load(change, inputs.cache, file),
         };
         let loaded: Vec<_> =
             change.files.par_iter().zip(&paths).with_max_len(1).map(load).collect();
@@ -64,7 +64,12 @@ impl<'a> Context<'a> {
             documents.filter_map(|it| Some(it.language?.family)).collect();
         families.dedup();
         let parsed = files.iter().filter_map(|file| file.head.clone());
-        let index = Index::build(&change.head, &families, parsed, inputs.cache, inputs.progress)?;
+        let reader = Reader {
+            snapshot: &change.head,
+            cache: inputs.cache,
+            cache_folder: inputs.cache_folder,
+        };
+        let index = Index::build(reader, &families, parsed, inputs.progress)?;
         Ok(Self { change, files, skipped, excluded, index, duplicates: Vec::new() })
     }
 
@@ -81,9 +86,9 @@ impl<'a> Context<'a> {
 }
 
 impl FileChange {
-    fn load(change: &Change, file: &ChangedFile) -> Result<Self, Skip> {
+    fn load(change: &Change, cache: &FactCache, file: &ChangedFile) -> Result<Self, Skip> {
         let load = |snapshot: &Snapshot, path: &Option<String>| {
-            path.as_ref().map(|path| Document::load(snapshot, path).map(Arc::new)).transpose()
+            path.as_ref().map(|path| cache.document(snapshot, path)).transpose()
         };
         let (head, base) =
             rayon::join(|| load(&change.head, &file.path), || load(&change.base, &file.old_path));

@@ -30,6 +30,8 @@ pub struct Inputs<'a> {
     pub config: &'a Config,
     pub dismissals: &'a [Dismissal],
     pub cache: &'a FactCache,
+    /// Where facts outlive the process, if anywhere.
+    pub cache_folder: Option<&'a std::path::Path>,
     pub progress: Progress<'a>,
 }
 

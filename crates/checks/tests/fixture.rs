@@ -64,6 +64,7 @@ impl Fixture {
             config: &Config::load(&change.head, &rule_names()).unwrap(),
             dismissals: &self.dismissals,
             cache: &FactCache::default(),
+            cache_folder: None,
             progress: &|_, _| true,
         });
         let report = report.unwrap();

@@ -20,7 +20,6 @@ pub struct Lead<'a> {
     pub offset: i64,
 }
 
-#[derive(Default)]
 struct Places {
     /// File number and token.
     first: Vec<(u32, u32)>,
@@ -34,38 +33,43 @@ pub struct CloneFinder<'a> {
 }
 
 impl<'a> CloneFinder<'a> {
-    /// One pass over all fingerprints serves every later question about `code`.
+    /// One search serves every later question about `code`.
     pub fn new<'code>(
         index: &'a Index<'a>,
         code: impl IntoIterator<Item = (&'code Document, Range<usize>)>,
     ) -> Self {
-        let mut places: FxHashMap<u32, Places> = FxHashMap::default();
-        let mut changed = Vec::new();
+        let mut found: FxHashMap<u32, Vec<(u32, u32)>> = FxHashMap::default();
+        let mut is_changed = vec![false; index.files.len()];
         for (document, tokens) in code {
-            places.extend(
-                grams(&document.facts.tokens[tokens]).into_iter().map(|it| (it, Places::default())),
+            found.extend(
+                grams(&document.facts.tokens[tokens]).into_iter().map(|it| (it, Vec::new())),
             );
-            changed.push(document.path.as_str());
-        }
-        changed.sort_unstable();
-        let mut hits: Vec<(usize, Vec<_>)> = (index.files.par_iter().enumerate())
-            .map(|(number, file)| {
-                let all = file.summary.fingerprints.iter();
-                (number, all.filter(|it| places.contains_key(&it.hash)).collect())
-            })
-            .collect();
-        // Most copies are made from nearby, so those places must not be crowded out.
-        hits.sort_by_key(|&(number, _)| changed.binary_search(&index.files[number].path).is_err());
-        for (number, fingerprints) in hits {
-            for fingerprint in fingerprints {
-                let places = places.entry(fingerprint.hash).or_default();
-                places.count += 1;
-                if places.first.len() < PLACES_PER_SHAPE {
-                    places.first.push((number as u32, fingerprint.token));
-                }
+            if let Ok(number) =
+                index.files.binary_search_by_key(&document.path.as_str(), |it| it.path)
+            {
+                is_changed[number] = true;
             }
         }
-        Self { index, places }
+        let scanned = index.coverage.uncovered.par_iter().flat_map_iter(|&number| {
+            let all = index.files[number as usize].summary.fingerprints.iter();
+            all.filter(|it| found.contains_key(&it.hash)).map(move |it| (number, *it))
+        });
+        for (number, fingerprint) in scanned.collect::<Vec<_>>() {
+            found.entry(fingerprint.hash).or_default().push((number, fingerprint.token));
+        }
+        let places = found.into_par_iter().map(|(shape, mut first)| {
+            first.extend(index.coverage.places(shape));
+            let count = first.len() as u32;
+            if first.len() > PLACES_PER_SHAPE {
+                // Most copies are made from nearby, so those places must not be crowded out.
+                first.select_nth_unstable_by_key(PLACES_PER_SHAPE, |&place| {
+                    (!is_changed[place.0 as usize], place)
+                });
+                first = first[..PLACES_PER_SHAPE].to_vec();
+            }
+            (shape, Places { first, count })
+        });
+        Self { index, places: places.collect() }
     }
 
     /// The best leads first. `eligible` is asked about a path and a token there, with the token of

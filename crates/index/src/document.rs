@@ -2,11 +2,15 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, OnceLock};
 
 use afterpass_syntax::{Depth, Dialect, Facts, Language, MAX_NESTING, Names, Span, Unparsed};
-use afterpass_workspace::{EntryKind, Snapshot, Text};
+use afterpass_workspace::{ContentId, EntryKind, Snapshot, Text};
 
 use crate::paths;
+use crate::summary::Summary;
+use crate::uses::{Use, Uses};
 
 pub const MAX_FILE_BYTES: u64 = 2 << 20;
 /// Source whose lines are this long on average was not written by hand.
@@ -55,10 +59,12 @@ pub struct Document {
     pub language: Option<&'static Language>,
     pub facts: Facts,
     pub is_test: bool,
+    summary: OnceLock<Arc<Summary>>,
+    uses: OnceLock<Uses>,
 }
 
 impl Document {
-    pub fn load(snapshot: &Snapshot, path: &str) -> Result<Self, Skip> {
+    pub(crate) fn load(snapshot: &Snapshot, path: &str) -> Result<Self, Skip> {
         let text = read(snapshot, path)?;
         match not_handwritten(path, &text) {
             Some(skip) => Err(skip),
@@ -68,13 +74,38 @@ impl Document {
 
     pub fn parse(path: &str, text: Text, depth: Depth) -> Result<Self, Skip> {
         let language = Language::of_path(path);
-        let facts = match language.map(|language| language.parse(text.as_str(), depth)) {
-            None => Facts::default(),
-            Some(Ok(facts)) => facts,
-            Some(Err(Unparsed::TooDeep)) => return Err(Skip::TooDeep),
-            Some(Err(Unparsed::TooSlow)) => return Err(Skip::Unparsable),
+        let parse = |language: &Language| {
+            // A fault in one language's hooks costs this file, not the check.
+            let parsed = catch_unwind(AssertUnwindSafe(|| language.parse(text.as_str(), depth)));
+            parsed.or(Err(Skip::Unparsable))?.map_err(|why| match why {
+                Unparsed::TooDeep => Skip::TooDeep,
+                Unparsed::TooSlow => Skip::Unparsable,
+            })
         };
-        Ok(Self { path: path.to_owned(), text, language, facts, is_test: paths::is_test(path) })
+        let facts = language.map(parse).transpose()?.unwrap_or_default();
+        Ok(Self { language, facts, text, ..Self::empty(path) })
+    }
+
+    /// Stands for a file whose content does not matter, or is not text.
+    pub fn empty(path: &str) -> Self {
+        Self {
+            path: path.to_owned(),
+            text: Text::decode(Vec::new()).unwrap_or_default(),
+            language: None,
+            facts: Facts::default(),
+            is_test: paths::is_test(path),
+            summary: OnceLock::new(),
+            uses: OnceLock::new(),
+        }
+    }
+
+    pub(crate) fn summary(&self) -> Arc<Summary> {
+        self.summary.get_or_init(|| Arc::new(Summary::of_source(self))).clone()
+    }
+
+    /// In no particular order. Its definition is no use of a name.
+    pub fn uses_of(&self, name: &str) -> &[Use] {
+        self.uses.get_or_init(|| Uses::of(self)).named(name)
     }
 
     pub fn dialect(&self) -> Option<&'static Dialect> {
@@ -116,17 +147,26 @@ impl Document {
     }
 }
 
+/// The content id and size of a file that is worth reading.
+pub(crate) fn admit(snapshot: &Snapshot, path: &str) -> Result<(ContentId, u64), Skip> {
+    let entry =
+        snapshot.get(path).ok_or_else(|| Skip::Unreadable(format!("there is no {path}")))?;
+    match entry.kind {
+        EntryKind::Submodule => Err(Skip::Submodule),
+        EntryKind::Symlink => Err(Skip::Symlink),
+        _ if paths::is_vendored(path) => Err(Skip::Vendored),
+        _ => match snapshot.size(path).map_err(unreadable)? {
+            size if size > MAX_FILE_BYTES => Err(Skip::TooLarge),
+            size => Ok((entry.id, size)),
+        },
+    }
+}
+
+fn unreadable(error: afterpass_protocol::Error) -> Skip {
+    Skip::Unreadable(error.cause)
+}
+
 pub(crate) fn read(snapshot: &Snapshot, path: &str) -> Result<Text, Skip> {
-    match snapshot.get(path).map(|entry| entry.kind) {
-        Some(EntryKind::Submodule) => return Err(Skip::Submodule),
-        Some(EntryKind::Symlink) => return Err(Skip::Symlink),
-        _ if paths::is_vendored(path) => return Err(Skip::Vendored),
-        _ => {}
-    }
-    let unreadable = |error: afterpass_protocol::Error| Skip::Unreadable(error.cause);
-    if snapshot.size(path).map_err(unreadable)? > MAX_FILE_BYTES {
-        return Err(Skip::TooLarge);
-    }
     let text = Text::decode(snapshot.read(path).map_err(unreadable)?).ok_or(Skip::Binary)?;
     if text.as_str().starts_with("version https://git-lfs.github.com/spec/") {
         return Err(Skip::LfsPointer);

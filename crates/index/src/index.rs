@@ -1,19 +1,19 @@
 //! The summaries of one snapshot, and questions about names.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use afterpass_protocol::{Error, ErrorKind, Result};
 use afterpass_syntax::{Family, Language, hash_text};
-use afterpass_workspace::Snapshot;
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::cache::{Key, lock};
+use crate::postings::{Coverage, Postings};
 use crate::summary::{Summary, member_key};
-use crate::{Document, FactCache, Mention, Skip, paths};
+use crate::{Document, Mention, Reader, Skip, paths};
 
-/// After this many look-ups, one sorted table is cheaper than asking every file.
-const LOOKUPS_BEFORE_INVERTING: usize = 500;
+/// So many files are worth a table of postings, if they are asked about often: in a process that
+/// answers again, or for a change this large.
+const MANY_FILES: usize = 200;
 
 /// Told how many files are done, of how many. Returning `false` cancels.
 pub type Progress<'a> = &'a (dyn Fn(usize, usize) -> bool + Sync);
@@ -36,74 +36,90 @@ impl IndexedFile<'_> {
 }
 
 pub struct Index<'a> {
-    snapshot: &'a Snapshot,
-    cache: &'a FactCache,
+    reader: Reader<'a>,
     /// Sorted by path.
     pub(crate) files: Vec<IndexedFile<'a>>,
+    pub(crate) coverage: Coverage,
     /// Source files whose references are unknown.
     pub skipped: Vec<(&'a str, Skip)>,
     other_files: OnceLock<Vec<(String, Arc<Summary>)>>,
     documents: Mutex<FxHashMap<String, Option<Arc<Document>>>>,
-    lookups: AtomicUsize,
-    inverted: OnceLock<Vec<(u32, u32, Mention)>>,
 }
 
 impl<'a> Index<'a> {
     /// Indexes the source files of `families`, on all cores. `parsed` are files of this snapshot
-    /// that the caller has already.
+    /// that the caller has already; their facts are not stored, as most are edited again.
     pub fn build(
-        snapshot: &'a Snapshot,
+        reader: Reader<'a>,
         families: &[Family],
         parsed: impl IntoIterator<Item = Arc<Document>>,
-        cache: &'a FactCache,
         progress: Progress<'_>,
     ) -> Result<Self> {
-        let documents: FxHashMap<_, _> =
-            parsed.into_iter().map(|document| (document.path.clone(), Some(document))).collect();
-        let sources: Vec<_> = snapshot
-            .entries()
-            .filter_map(|(path, entry)| Some((path, entry.id, Language::of_path(path)?.family)))
-            .filter(|(_, _, family)| families.contains(family))
-            .collect();
-        let done = AtomicUsize::new(0);
-        // Files differ a thousandfold in size, so hand them out one at a time.
-        let summaries = sources.par_iter().with_max_len(1).map(|&(path, id, _)| {
-            let parsed = documents.get(path).and_then(Option::as_deref);
-            let summary = cache.summary(snapshot, (path, id), parsed);
-            progress(done.fetch_add(1, Ordering::Relaxed) + 1, sources.len()).then_some(summary)
-        });
-        let summaries = summaries.collect::<Option<Vec<_>>>().ok_or_else(|| {
-            Error::new(ErrorKind::Cancelled, "the check was cancelled", "Run it again.")
-        })?;
+        let parsed: Vec<Arc<Document>> =
+            parsed.into_iter().filter(|it| it.language.is_some()).collect();
+        let (mut sources, mut languages): (Vec<(&str, Key)>, Vec<&Language>) = Default::default();
+        let mut vendored = paths::ByFolder::new(paths::is_vendored);
+        for (path, entry) in reader.snapshot.entries() {
+            if let Some(language) =
+                Language::of_path(path).filter(|it| families.contains(&it.family))
+                && entry.kind.is_file()
+                && !vendored.holds_for(path)
+            {
+                sources.push((path, (entry.id, Some(language.name))));
+                languages.push(language);
+            }
+        }
+        let mut outcomes = reader.known(&sources);
+        for document in &parsed {
+            if let Ok(at) = sources.binary_search_by_key(&document.path.as_str(), |source| source.0)
+            {
+                outcomes[at].get_or_insert_with(|| Ok(document.summary()));
+            }
+        }
+        let cancelled =
+            || Error::new(ErrorKind::Cancelled, "the check was cancelled", "Run it again.");
+        let missing = outcomes.iter().filter(|outcome| outcome.is_none()).count();
+        let wait = || reader.cache.turn_to_fill(|| progress(0, missing)).ok_or_else(cancelled);
+        let turn = (missing > MANY_FILES).then(wait).transpose()?;
+        let outcomes = reader.complete(&sources, outcomes, progress).ok_or_else(cancelled)?;
+        drop(turn);
 
         let (mut files, mut skipped) = (Vec::with_capacity(sources.len()), Vec::new());
-        for (&(path, _, family), summary) in sources.iter().zip(summaries) {
-            match summary {
-                Ok(summary) => files.push(IndexedFile { path, family, summary }),
-                Err(Skip::Vendored | Skip::Symlink | Skip::Submodule | Skip::Binary) => {}
+        for ((&(path, _), language), outcome) in sources.iter().zip(languages).zip(outcomes) {
+            match outcome {
+                Ok(summary) => files.push(IndexedFile { path, family: language.family, summary }),
+                Err(Skip::Binary) => {}
                 Err(skip) => skipped.push((path, skip)),
             }
         }
+        let asks_often = !reader.cache.note_request(files.len()) || parsed.len() > MANY_FILES;
+        let mut postings = lock(&reader.cache.postings);
+        let mut coverage = Coverage::new(postings.clone().unwrap_or_default(), &files);
+        if asks_often && coverage.unknown > MANY_FILES + parsed.len().min(files.len() / 2) {
+            // The old table goes first, so that memory never holds both.
+            (*postings, coverage.postings) = Default::default();
+            coverage =
+                Coverage::new(postings.insert(Arc::new(Postings::of(&files))).clone(), &files);
+        }
+        drop(postings);
+        let documents = parsed.into_iter().map(|it| (it.path.clone(), Some(it))).collect();
         Ok(Self {
-            snapshot,
-            cache,
+            reader,
             files,
+            coverage,
             skipped,
             other_files: OnceLock::new(),
             documents: Mutex::new(documents),
-            lookups: AtomicUsize::new(0),
-            inverted: OnceLock::new(),
         })
     }
 
-    /// The whole file, parsed once for this index.
+    /// The whole file, parsed at most once for this index.
     pub fn document(&self, path: &str) -> Option<Arc<Document>> {
-        let documents = || self.documents.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = documents().get(path) {
+        if let Some(known) = lock(&self.documents).get(path) {
             return known.clone();
         }
-        let loaded = Document::load(self.snapshot, path).ok().map(Arc::new);
-        documents().entry(path.to_owned()).or_insert(loaded).clone()
+        let loaded = self.reader.cache.document(self.reader.snapshot, path).ok();
+        lock(&self.documents).entry(path.to_owned()).or_insert(loaded).clone()
     }
 
     pub fn file(&self, path: &str) -> Option<&IndexedFile<'a>> {
@@ -132,41 +148,41 @@ impl<'a> Index<'a> {
 
     /// The configuration files, templates and documents that hold `word`.
     pub fn other_files_naming(&self, word: &str) -> impl Iterator<Item = &str> {
-        let summarise = || {
-            let entries = self.snapshot.entries().filter(|(path, _)| paths::can_name_symbols(path));
-            let summarise = |(path, entry): (&'a str, afterpass_workspace::Entry)| {
-                let summary = self.cache.summary(self.snapshot, (path, entry.id), None).ok()?;
-                Some((path.to_owned(), summary))
-            };
-            // Not in parallel: a pool thread that waits here could steal a task that waits for it.
-            entries.filter_map(summarise).collect()
-        };
+        // Not `get_or_init`: a pool thread that waits inside it could steal a task that waits for it.
+        let files = self.other_files.get().unwrap_or_else(|| {
+            let summaries = self.summarise_other_files();
+            self.other_files.get_or_init(|| summaries)
+        });
         let key = hash_text(word);
-        let files = self.other_files.get_or_init(summarise).iter();
-        files.filter(move |(_, summary)| !summary.mention(key).is_empty()).map(|it| it.0.as_str())
+        files
+            .iter()
+            .filter(move |(_, summary)| !summary.mention(key).is_empty())
+            .map(|it| it.0.as_str())
     }
 
-    fn lookup(&self, family: Family, key: u32) -> Vec<(&IndexedFile<'a>, Mention)> {
+    fn summarise_other_files(&self) -> Vec<(String, Arc<Summary>)> {
+        let entries = self.reader.snapshot.entries();
         let wanted =
-            |(file, how): &(&IndexedFile<'_>, Mention)| !how.is_empty() && file.family == family;
-        if self.lookups.fetch_add(1, Ordering::Relaxed) < LOOKUPS_BEFORE_INVERTING {
-            return self
-                .files
-                .iter()
-                .map(|it| (it, it.summary.mention(key)))
-                .filter(wanted)
-                .collect();
-        }
-        let inverted = self.inverted.get_or_init(|| {
-            let rows = self.files.iter().zip(0..).flat_map(|(file, number)| {
-                file.summary.mentions.iter().map(move |&(key, how)| (key, number, how))
-            });
-            let mut rows: Vec<_> = rows.collect();
-            rows.sort_unstable_by_key(|&(key, number, _)| (key, number));
-            rows
-        });
-        let rows = inverted[inverted.partition_point(|row| row.0 < key)..].iter();
-        let rows = rows.take_while(|row| row.0 == key);
-        rows.map(|&(_, number, how)| (&self.files[number as usize], how)).filter(wanted).collect()
+            entries.filter(|(path, entry)| entry.kind.is_file() && paths::can_name_symbols(path));
+        let files: Vec<(&str, Key)> =
+            wanted.map(|(path, entry)| (path, (entry.id, None))).collect();
+        let outcomes = self.reader.complete(&files, vec![None; files.len()], &|_, _| true);
+        let outcomes = files.iter().zip(outcomes.unwrap_or_default());
+        outcomes
+            .filter_map(|((path, _), outcome)| Some((path.to_string(), outcome.ok()?)))
+            .collect()
+    }
+
+    /// In order of path.
+    fn lookup(&self, family: Family, key: u32) -> Vec<(&IndexedFile<'a>, Mention)> {
+        let numbers = self.coverage.mentioning(key).chain(self.coverage.uncovered.iter().copied());
+        let mut found: Vec<_> = numbers
+            .map(|number| (number, self.files[number as usize].summary.mention(key)))
+            .filter(|&(number, how)| {
+                !how.is_empty() && self.files[number as usize].family == family
+            })
+            .collect();
+        found.sort_unstable_by_key(|&(number, _)| number);
+        found.into_iter().map(|(number, how)| (&self.files[number as usize], how)).collect()
     }
 }

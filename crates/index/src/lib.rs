@@ -10,11 +10,17 @@ mod document;
 mod index;
 mod modules;
 pub mod paths;
+mod postings;
+mod recent;
+mod store;
 mod summary;
+mod symbols;
+mod uses;
 
 pub use alignment::Alignment;
-pub use cache::FactCache;
+pub use cache::{FactCache, Reader};
 pub use clones::{CloneFinder, Lead};
 pub use document::{Document, MAX_FILE_BYTES, Skip};
 pub use index::{Index, IndexedFile, Progress};
 pub use summary::{Mention, words};
+pub use uses::{Place, Use};

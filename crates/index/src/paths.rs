@@ -14,12 +14,6 @@ const TEST_FOLDERS: Names =
 /// Code that is there to be read or fed to a tool, not to be tidy.
 const SAMPLE_FOLDERS: Names = Names("testdata fixtures __fixtures__ test-data test_data snippets");
 const EXAMPLE_FOLDERS: Names = Names("example examples _examples samples demo demos docs doc");
-/// Files that can name a symbol without being parsed.
-const CONFIGURATION_FILES: Names = Names(
-    "*.toml *.yaml *.yml *.json *.xml *.cfg *.ini *.properties *.gradle *.pro *.html *.htm *.jinja* \
-     *.j2 *.tmpl *.tpl *.gohtml *.hbs *.ejs *.ftl *.jsp *.fxml *.vue *.svelte *.astro *.mdx \
-     *.groovy *.scala *.clj *.ipynb *.pyx *.c *.s *.sh *.tf Makefile Dockerfile* Procfile",
-);
 
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
@@ -68,14 +62,40 @@ pub fn is_test(path: &str) -> bool {
 }
 
 pub fn is_prose(path: &str) -> bool {
-    Names("*.md *.rst *.adoc *.txt").has(path)
+    [".md", ".rst", ".adoc", ".txt"].iter().any(|extension| path.ends_with(extension))
 }
 
+/// Whether the file can name a symbol without being source code that is parsed.
 pub(crate) fn can_name_symbols(path: &str) -> bool {
-    let is_service_list = path.contains("META-INF/");
-    (CONFIGURATION_FILES.has(file_name(path)) || is_prose(path) || is_service_list)
-        && !is_generated(path)
-        && !is_vendored(path)
+    let name = file_name(path);
+    let is_wanted = match name.rsplit('.').next().unwrap_or(name) {
+        "toml" | "yaml" | "yml" | "json" | "xml" | "cfg" | "ini" | "properties" | "gradle"
+        | "pro" | "tf" => true,
+        "html" | "htm" | "jinja" | "jinja2" | "j2" | "tmpl" | "tpl" | "gohtml" | "hbs" | "ejs"
+        | "ftl" | "jsp" | "fxml" => true,
+        "vue" | "svelte" | "astro" | "mdx" | "groovy" | "scala" | "clj" | "ipynb" | "pyx" | "c"
+        | "s" | "sh" => true,
+        "Makefile" | "Dockerfile" | "Procfile" => true,
+        _ => is_prose(name) || path.contains("META-INF/") && Language::of_path(path).is_none(),
+    };
+    is_wanted && !is_generated(path) && !is_vendored(path)
+}
+
+/// Asks a question about a path's folder once for each run of paths in one folder.
+pub(crate) struct ByFolder<'a> {
+    question: fn(&str) -> bool,
+    last: Option<(&'a str, bool)>,
+}
+
+impl<'a> ByFolder<'a> {
+    pub fn new(question: fn(&str) -> bool) -> Self {
+        Self { question, last: None }
+    }
+
+    pub fn holds_for(&mut self, path: &'a str) -> bool {
+        let known = self.last.filter(|(known, _)| *known == folder(path));
+        self.last.insert(known.unwrap_or_else(|| (folder(path), (self.question)(path)))).1
+    }
 }
 
 /// The last name in an import of this file.

@@ -1,7 +1,9 @@
 //! What the index keeps of one file.
 
-use afterpass_syntax::{Fingerprint, TokenClass, fingerprints, hash_text};
+use afterpass_syntax::{DefinitionKind, Fingerprint, TokenClass, fingerprints, hash_text};
+use afterpass_workspace::Position;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::{Document, paths};
 
@@ -10,7 +12,7 @@ const LONGEST_NAMING_STRING: usize = 200;
 
 bitflags::bitflags! {
     /// How a file mentions a name.
-    #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+    #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
     pub struct Mention: u8 {
         /// In production code, or its imports.
         const CODE = 1;
@@ -27,12 +29,23 @@ bitflags::bitflags! {
     }
 }
 
-#[derive(Debug, Default)]
+/// It holds no byte offsets: one blob can be checked out with either line end.
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Summary {
     /// By the name's hash, sorted. A collision can only hide an unused name.
     pub mentions: Box<[(u32, Mention)]>,
     pub fingerprints: Box<[Fingerprint]>,
+    pub definitions: Box<[Outline]>,
     pub has_effects: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Outline {
+    pub name: Box<str>,
+    pub kind: DefinitionKind,
+    pub parent: Option<u32>,
+    pub line: u32,
+    pub column: u32,
 }
 
 /// The runs of identifier characters in `text`.
@@ -125,6 +138,7 @@ impl Summary {
         Self {
             mentions: mentions.sorted(),
             fingerprints: fingerprints(&facts.tokens).into(),
+            definitions: outlines(document),
             has_effects: facts.has_effects,
         }
     }
@@ -133,4 +147,27 @@ impl Summary {
         let found = self.mentions.binary_search_by_key(&key, |&(key, _)| key);
         found.map_or(Mention::empty(), |index| self.mentions[index].1)
     }
+}
+
+/// The definitions that have a name of their own.
+fn outlines(document: &Document) -> Box<[Outline]> {
+    let mut outlines = Vec::new();
+    let mut numbers: Vec<Option<u32>> = Vec::new();
+    for definition in &document.facts.definitions {
+        let name = document.slice(definition.name);
+        let is_named = definition.defines_name() && !name.starts_with(['"', '\'', '`']);
+        numbers.push(is_named.then_some(outlines.len() as u32));
+        if is_named {
+            let Position { line, column } = document.text.position(definition.name.start as usize);
+            let parent = definition.parent.and_then(|parent| numbers[parent]);
+            outlines.push(Outline {
+                name: name.into(),
+                kind: definition.kind,
+                parent,
+                line,
+                column,
+            });
+        }
+    }
+    outlines.into()
 }

@@ -15,6 +15,7 @@ pub mod notifications;
 mod packet;
 mod report;
 mod session;
+mod symbol;
 mod verification;
 
 pub use agents::*;
@@ -24,6 +25,7 @@ pub use finding::*;
 pub use packet::*;
 pub use report::*;
 pub use session::*;
+pub use symbol::*;
 pub use verification::*;
 
 /// What `initialize` exchanges. It rises only when an existing client would break.

@@ -4,6 +4,7 @@
 
 pub mod connection;
 mod dispatch;
+mod live;
 mod lsp;
 mod notifier;
 mod state;

@@ -8,6 +8,7 @@ use afterpass_protocol::{Error, ErrorKind, Result, SessionState};
 use afterpass_session::{Cancel, FactCache, Session, Work};
 use tokio_util::task::TaskTracker;
 
+use crate::live::{Live, Worktrees};
 use crate::lsp::Editors;
 use crate::notifier::Notifier;
 
@@ -18,7 +19,8 @@ const STACK_BYTES: usize = 8 << 20;
 pub struct State {
     pub notifier: Notifier,
     pub editors: Editors,
-    cache: FactCache,
+    cache: Arc<FactCache>,
+    worktrees: Worktrees,
     running: Mutex<HashMap<String, Cancel>>,
     threads: TaskTracker,
 }
@@ -32,6 +34,11 @@ impl State {
             drop(token);
         });
         spawned.map(drop).map_err(|error| Error::io("start a thread", error))
+    }
+
+    /// The caller's worktree, watched for as long as the result is held.
+    pub fn live(&self, caller: &afterpass_protocol::Caller) -> Result<Arc<Live>> {
+        self.worktrees.open(caller, &self.cache)
     }
 
     /// Gives `job` the cache, and sends its progress under `token`.

@@ -35,6 +35,7 @@ pub(crate) struct Subject {
     pub change: Change,
     pub config: Config,
     dismissals: Vec<Dismissal>,
+    cache_folder: PathBuf,
 }
 
 impl Project {
@@ -64,9 +65,17 @@ impl Project {
     }
 
     pub(crate) fn subject(&self, change: &ChangeSpec) -> Result<Subject> {
-        let change = self.repository.change(change)?;
+        self.subject_of(self.repository.change(change)?)
+    }
+
+    pub(crate) fn subject_of(&self, change: Change) -> Result<Subject> {
         let config = Config::load(&change.head, &afterpass_checks::rule_names())?;
-        Ok(Subject { change, config, dismissals: self.dismissals()? })
+        Ok(Subject {
+            change,
+            config,
+            dismissals: self.dismissals()?,
+            cache_folder: self.home.cache_dir(),
+        })
     }
 
     pub(crate) fn verifier<'a>(
@@ -112,6 +121,7 @@ impl Subject {
             config: &self.config,
             dismissals: &self.dismissals,
             cache: work.cache,
+            cache_folder: Some(&self.cache_folder),
             progress: &progress,
         })
     }

@@ -27,6 +27,10 @@ pub enum Family {
     Rust,
 }
 
+impl Family {
+    pub const ALL: [Self; 5] = [Self::Go, Self::JavaScript, Self::Jvm, Self::Python, Self::Rust];
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
     /// What other files need to know: tokens, definitions and imports.

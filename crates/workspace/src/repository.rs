@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fmt;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::process::Output;
 use std::sync::Arc;
@@ -12,7 +13,8 @@ use afterpass_protocol::{Caller, ChangeSpec, Error, ErrorKind, Result};
 use sha2::{Digest, Sha256};
 
 use crate::content::{Entry, ObjectFormat};
-use crate::git::{self, Git, Objects};
+use crate::disk::Stamp;
+use crate::git::{self, Git, IndexEntry, Objects, Remembered};
 use crate::snapshot::{Item, Snapshot};
 use crate::{Change, change, installed, working_tree};
 
@@ -103,7 +105,31 @@ impl Repository {
     }
 
     pub(crate) fn commit_tree(&self, commit: &str) -> Result<Snapshot> {
-        Ok(self.stored(self.git().list_tree(commit)?))
+        static TREES: Remembered<String, Snapshot> = Remembered::new();
+        // Remembered without its repository, which holds processes and one caller's environment.
+        let list = || Ok(self.stored(self.git().list_tree(commit)?).read_through(None));
+        Ok(TREES.get_or_ask(commit.to_owned(), list)?.read_through(Some(self)))
+    }
+
+    /// Git replaces the index file on each write, and ends it with a checksum.
+    pub(crate) fn index(&self) -> Result<Arc<[IndexEntry]>> {
+        type Version = (PathBuf, Stamp, [u8; 20]);
+        static INDEXES: Remembered<Version, Arc<[IndexEntry]>> = Remembered::new();
+        let version = || {
+            let file = std::fs::File::open(self.index_file()).ok()?;
+            let (stamp, mut checksum) = (Stamp::from(&file.metadata().ok()?), [0; 20]);
+            file.read_exact_at(&mut checksum, stamp.size.checked_sub(20)?).ok()?;
+            Some((self.index_file().to_owned(), stamp, checksum))
+        };
+        let before = version();
+        if let Some(known) = before.as_ref().and_then(|before| INDEXES.get(before)) {
+            return Ok(known);
+        }
+        let entries: Arc<[_]> = self.git().list_index(self.has_sparse_index())?.into();
+        if let Some(before) = before.filter(|before| version().as_ref() == Some(before)) {
+            INDEXES.put(before, entries.clone());
+        }
+        Ok(entries)
     }
 
     pub(crate) fn staged_tree(&self) -> Result<Snapshot> {
@@ -132,7 +158,7 @@ impl Repository {
         is_there.then(|| Self::open(self.git().for_nested(&folder), &folder).ok())?
     }
 
-    pub(crate) fn require_root(&self) -> Result<&Path> {
+    pub fn require_root(&self) -> Result<&Path> {
         self.root().ok_or_else(|| {
             Error::new(
                 ErrorKind::Repository,
@@ -146,7 +172,12 @@ impl Repository {
         &self.0.git
     }
 
-    pub(crate) fn git_dir(&self) -> &Path {
+    /// The git folder that the worktrees share.
+    pub fn common_dir(&self) -> &Path {
+        &self.0.common_dir
+    }
+
+    pub fn git_dir(&self) -> &Path {
         &self.0.git_dir
     }
 

@@ -89,6 +89,10 @@ impl Snapshot {
         Self { items, left_out: Arc::new(left_out), repository: Some(repository.clone()) }
     }
 
+    pub(crate) fn read_through(self, repository: Option<&Repository>) -> Self {
+        Self { repository: repository.cloned(), ..self }
+    }
+
     pub fn get(&self, path: &str) -> Option<Entry> {
         self.item(path).map(|item| item.entry)
     }
@@ -159,12 +163,22 @@ impl Snapshot {
 
     /// The sorted paths that are not the same in both.
     pub(crate) fn differences<'a>(&'a self, other: &'a Self) -> Vec<&'a str> {
-        let differs =
-            |(path, item): &(&str, &Item)| !other.item(path).is_some_and(|it| it.matches(item));
-        let added = other.items().filter(|(path, _)| self.item(path).is_none());
-        let mut paths: Vec<_> =
-            self.items().filter(differs).chain(added).map(|(path, _)| path).collect();
-        paths.sort_unstable();
+        let mut paths = Vec::new();
+        let mut theirs = other.items().peekable();
+        for (path, item) in self.items() {
+            let mut twin = None;
+            while let Some((next, other)) = theirs.next_if(|(next, _)| *next <= path) {
+                if next == path {
+                    twin = Some(other);
+                    break;
+                }
+                paths.push(next);
+            }
+            if !twin.is_some_and(|twin| twin.matches(item)) {
+                paths.push(path);
+            }
+        }
+        paths.extend(theirs.map(|(path, _)| path));
         paths
     }
 

@@ -56,7 +56,7 @@ pub(crate) fn scan(repository: &Repository) -> Result<Snapshot> {
     let is_sparse = repository.has_sparse_index();
     let (untracked, tracked) = git::together(
         || repository.git().list_untracked(is_sparse),
-        || repository.git().list_index(is_sparse).map(|index| (scan.examine_index(&index), index)),
+        || repository.index().map(|index| (scan.examine_index(&index), index)),
     );
     let ((tracked, index), untracked) = (tracked?, untracked?);
     let is_untracked = |path: &&[u8]| {

@@ -3,6 +3,7 @@
 //! It never knows the other crates' insides: it reads the protocol's types, and drives Cargo and
 //! the built binary.
 
+mod bench;
 mod demo;
 mod generate;
 mod test;
@@ -13,6 +14,7 @@ use std::process::{Command, ExitCode};
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str = "\
+cargo xtask bench REPO   Measure speed and memory on a copy of a Python or Java repository
 cargo xtask demo         Build Afterpass and clean up a sample change
 cargo xtask generate     Write the schemas and TypeScript types in protocol/
 cargo xtask test [ARGS]  Set up the test tools and run `cargo test --workspace ARGS`";
@@ -20,6 +22,7 @@ cargo xtask test [ARGS]  Set up the test tools and run `cargo test --workspace A
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     let result = match arguments.split_first() {
+        Some((task, [repository])) if task == "bench" => bench::run(repository),
         Some((task, [])) if task == "demo" => demo::run(),
         Some((task, [])) if task == "generate" => generate::run(),
         Some((task, rest)) if task == "test" => test::run(rest),

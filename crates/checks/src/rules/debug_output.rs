@@ -92,7 +92,7 @@ fn detect(source: &Source<'_>) -> Vec<Problem> {
         let is_evident = look == Look::Marked || look == Look::Dump && goes_on;
         let is_safe = is_evident && only_reads(source, call.arguments);
         let evidence = match look {
-            Look::Marked => "It is marked as debug output.",
+            Look::Marked => "Its text or its function is one that is used for debugging.",
             Look::Dump => "It only dumps variables, and the code around it prints nothing.",
             Look::Message => "The code around it prints nothing.",
         };

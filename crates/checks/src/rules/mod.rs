@@ -12,7 +12,7 @@ mod scratch_file;
 mod unused_import;
 mod unused_local;
 mod unused_symbol;
-mod uses;
+
 mod whitespace_churn;
 
 use std::sync::Arc;

@@ -2,8 +2,7 @@ use std::sync::Arc;
 
 use afterpass_index::{Document, paths};
 use afterpass_protocol::{Category, Severity};
-use afterpass_syntax::{Facts, Names};
-use afterpass_workspace::Text;
+use afterpass_syntax::Names;
 
 use super::{Detector, Rule};
 use crate::context::Context;
@@ -78,10 +77,7 @@ fn judge(context: &Context<'_>, path: &str) -> Option<Problem> {
     if !is_dropping && (!is_throwaway || is_in_use()) {
         return None;
     }
-    let document = head.unwrap_or_else(|| {
-        let (text, facts) = (Text::decode(Vec::new()).unwrap_or_default(), Facts::default());
-        Arc::new(Document { path: path.to_owned(), text, language: None, facts, is_test: false })
-    });
+    let document = head.unwrap_or_else(|| Arc::new(Document::empty(path)));
     let evidence = match is_dropping {
         true => "Its name is that of a backup, a log or a tool's temporary file.",
         false => "Its name is that of a throwaway file, and nothing imports or names it.",

@@ -1,8 +1,7 @@
-use afterpass_index::{Mention, paths};
+use afterpass_index::{Mention, Place, Use, paths};
 use afterpass_protocol::{Category, Fix, Severity};
 use afterpass_syntax::{DefinitionKind, Family, Import, Names, Span};
 
-use super::uses::{Place, Use, Uses};
 use super::{Detector, Rule, Source};
 use crate::problem::Problem;
 use crate::removal::{deletion, replacement, statement_deletion, with_separator};
@@ -28,11 +27,10 @@ fn detect(source: &Source<'_>) -> Vec<Problem> {
     if source.facts.imports.is_empty() || is_entry_file && source.dialect.imports_are_visible {
         return Vec::new();
     }
-    let uses = Uses::of(source);
     let problem = |import: &Import| {
         let binding = import.binding.as_deref()?;
         if import.needs_no_use
-            || uses.named(binding).iter().any(|it| counts(source, it, binding))
+            || source.document.uses_of(binding).iter().any(|it| counts(source, it, binding))
             || import.may_be_unnamed && !is_always_named(source, import, binding)
             || source.is_waived(import.statement.span)
             || is_used_from_outside(source, binding)

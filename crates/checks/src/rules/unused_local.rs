@@ -2,11 +2,11 @@ use afterpass_protocol::{Category, Severity};
 use afterpass_syntax::{Binding, Names, Span};
 use rustc_hash::FxHashSet;
 
-use super::uses::{Place, Uses};
 use super::{Detector, Rule, Source};
 use crate::problem::Problem;
 use crate::purity::is_inert;
 use crate::removal::statement_deletion;
+use afterpass_index::Place;
 
 pub static RULE: Rule = Rule {
     name: "unused-local",
@@ -30,11 +30,11 @@ fn detect(source: &Source<'_>) -> Vec<Problem> {
     if facts.bindings.is_empty() {
         return Vec::new();
     }
-    let uses = Uses::of(source);
     let targets: FxHashSet<Span> =
         facts.bindings.iter().filter(|it| it.declares).map(|it| it.name).collect();
     let is_read = |binding: &Binding, name: &str| {
-        let mut in_scope = uses.named(name).iter().filter(|it| binding.scope.overlaps(it.span));
+        let mut in_scope =
+            source.document.uses_of(name).iter().filter(|it| binding.scope.overlaps(it.span));
         in_scope.any(|occurrence| match occurrence.place {
             Place::Code => !targets.contains(&occurrence.span),
             // Kotlin calls a local function on a receiver.

@@ -1,13 +1,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use afterpass_index::{Document, Mention, paths};
+use afterpass_index::{Document, Mention, Place, paths};
 use afterpass_protocol::{Category, Severity};
 use afterpass_syntax::{Definition, DefinitionKind, Family, Names, Span, Visibility};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::uses::{Place, Uses};
 use super::{Detector, Rule, Source};
 use crate::context::Context;
 use crate::phrases::counted;
@@ -71,7 +70,7 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
 
     let in_document = |document: &Arc<Document>| {
         let Some(source) = Source::new(context, document) else { return Vec::new() };
-        let (file, uses) = (context.changed(&document.path), Uses::of(&source));
+        let file = context.changed(&document.path);
         let mut problems: Vec<Problem> = Vec::new();
         let mut dead: Option<Span> = None;
         let was_here = |name| {
@@ -100,7 +99,7 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
                 _ => continue,
             };
             if !dead.is_some_and(|outer| outer.contains(definition.span))
-                && let Some(problem) = judge(&source, &uses, definition, cause)
+                && let Some(problem) = judge(&source, definition, cause)
             {
                 dead = Some(definition.span);
                 problems.push(problem);
@@ -199,7 +198,7 @@ fn can_see(source: &Source<'_>, definition: &Definition, path: &str) -> bool {
     }
 }
 
-fn usage(source: &Source<'_>, uses: &Uses<'_>, definition: &Definition) -> Usage {
+fn usage(source: &Source<'_>, definition: &Definition) -> Usage {
     let (index, document) = (&source.context.index, source.document);
     let name = source.text(definition.name);
     if definition.kind == DefinitionKind::DefaultExport {
@@ -218,8 +217,9 @@ fn usage(source: &Source<'_>, uses: &Uses<'_>, definition: &Definition) -> Usage
     let is_for_tests = document.is_test_code(definition.span);
     let from_tests =
         |in_tests: bool| if in_tests && !is_for_tests { Usage::Indirect } else { Usage::Used };
-    let own = uses
-        .named(name)
+    let own = source
+        .document
+        .uses_of(name)
         .iter()
         .filter(|it| it.place != Place::Comment && !definition.span.contains(it.span));
     let own = own.map(|it| from_tests(source.facts.in_test_code(it.span))).max();
@@ -247,7 +247,9 @@ fn usage(source: &Source<'_>, uses: &Uses<'_>, definition: &Definition) -> Usage
         _ => character.is_uppercase().then(|| &name[..at]),
     });
     if prefixes.any(|prefix| {
-        uses.named(prefix)
+        source
+            .document
+            .uses_of(prefix)
             .iter()
             .any(|it| it.place == Place::Text && !source.text(it.span).contains(' '))
     }) && definition.is_callable()
@@ -264,13 +266,8 @@ fn usage(source: &Source<'_>, uses: &Uses<'_>, definition: &Definition) -> Usage
     usage
 }
 
-fn judge(
-    source: &Source<'_>,
-    uses: &Uses<'_>,
-    definition: &Definition,
-    cause: Cause<'_>,
-) -> Option<Problem> {
-    let usage = usage(source, uses, definition);
+fn judge(source: &Source<'_>, definition: &Definition, cause: Cause<'_>) -> Option<Problem> {
+    let usage = usage(source, definition);
     let name = source.text(definition.name);
     let is_public = visibility(source, definition) == Visibility::Public;
     let evidence = match usage {

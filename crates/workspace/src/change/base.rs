@@ -57,23 +57,26 @@ pub(crate) fn select(repository: &Repository, spec: &ChangeSpec) -> Result<Chang
         },
     );
     let ((mut tree, mut base), head) = (base?, head?);
+    let summary = |base: &Base, tree: &Snapshot| ChangeSummary {
+        base: base.commit.clone().unwrap_or_else(|| tree.tree_id()),
+        head: head_name.to_owned(),
+        base_name: base.name.clone(),
+        base_reason: base.reason.clone(),
+        ..ChangeSummary::default()
+    };
+    let mut clean_at = None;
     if let Some(commit) = &base.commit
         && base.steps_back
         && tree.differences(&head).is_empty()
     {
+        clean_at = Some(summary(&base, &tree));
         (tree, base) = with_tree(history.parent(commit, "HEAD")?)?;
         if base.commit.is_some() {
             base.reason.push_str(", as nothing has changed since HEAD");
         }
     }
-    let summary = ChangeSummary {
-        base: base.commit.unwrap_or_else(|| tree.tree_id()),
-        head: head_name.to_owned(),
-        base_name: base.name,
-        base_reason: base.reason,
-        ..ChangeSummary::default()
-    };
-    Change::between(tree, head, summary)
+    let summary = summary(&base, &tree);
+    Ok(Change { clean_at, ..Change::between(tree, head, summary)? })
 }
 
 pub(crate) fn commit_messages(

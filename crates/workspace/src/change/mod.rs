@@ -32,6 +32,8 @@ pub struct Change {
     pub summary: ChangeSummary,
     /// Sentences about differences that are not in `files`.
     pub not_verified: Vec<String>,
+    /// Set if the working tree was clean, and the last commit was taken in its place.
+    clean_at: Option<ChangeSummary>,
 }
 
 impl ChangedFile {
@@ -76,12 +78,24 @@ impl Change {
             ..summary
         };
         let not_verified = base.unseen_differences(&head);
-        Ok(Self { base, head, files, summary, not_verified })
+        Ok(Self { base, head, files, summary, not_verified, clean_at: None })
     }
 
     /// The same base, against another head.
     pub fn with_head(&self, head: Snapshot) -> Result<Self> {
         Self::between(self.base.clone(), head, self.summary.clone())
+    }
+
+    /// The change that there would be if these files were saved.
+    pub fn with_unsaved(&self, files: Vec<(String, Vec<u8>)>) -> Result<Self> {
+        if files.is_empty() {
+            return Ok(self.clone());
+        }
+        let head = self.head.with_files(files.into_iter().map(|(path, bytes)| (path, Some(bytes))));
+        match &self.clean_at {
+            Some(summary) => Self::between(self.head.clone(), head, summary.clone()),
+            None => self.with_head(head),
+        }
     }
 
     /// Those of `paths` that head's `.gitattributes` files mark as generated or vendored.
@@ -90,10 +104,11 @@ impl Change {
     }
 }
 
-/// `None` for a link, a submodule, and a binary or large file.
+/// `None` for a link, a submodule, and a binary, large or missing file.
 fn text_of(snapshot: &Snapshot, path: &str) -> Result<Option<Text>> {
     let is_file = snapshot.get(path).is_some_and(|entry| entry.kind.is_file());
-    if !is_file || snapshot.size(path)? > LARGE_FILE {
+    // What cannot be read is reported by whoever needs its content.
+    if !is_file || !snapshot.size(path).is_ok_and(|size| size <= LARGE_FILE) {
         return Ok(None);
     }
     Ok(Text::decode(snapshot.read(path)?))

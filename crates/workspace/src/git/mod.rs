@@ -2,6 +2,7 @@
 
 mod listing;
 mod objects;
+mod remembered;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -15,6 +16,7 @@ use afterpass_protocol::{Caller, Error, ErrorKind, Result};
 
 pub(crate) use listing::{IndexEntry, records};
 pub(crate) use objects::Objects;
+pub(crate) use remembered::Remembered;
 
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 

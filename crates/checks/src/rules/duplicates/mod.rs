@@ -120,7 +120,7 @@ fn describe(cause: &Cause) -> Problem {
     let (claim, remedy) = match (name(copy), &source) {
         (Some(own), Some(source)) if cause.pieces == 1 => (
             format!("{own} repeats {source} ({at})."),
-            format!("Call {source}, or let both share one function."),
+            "Keep one of the two, where both callers can reach it.".to_owned(),
         ),
         (None, Some(source)) => (
             format!("These {lines} repeat part of {source} ({at})."),

@@ -280,20 +280,21 @@ fn describe(
         true => "every error".to_owned(),
         false => handler.caught.iter().map(|it| source.text(*it)).collect::<Vec<_>>().join(" and "),
     };
+    let subject = match handler.kind {
+        HandlerKind::Catch => format!("The handler takes {takes} and"),
+        _ => "The branch for the error".to_owned(),
+    };
     let (effect, evidence) = match fault {
-        Fault::Empty => {
-            ("nobody finds out", format!("The handler takes {takes} and does nothing."))
+        Fault::Empty => ("nobody finds out", format!("{subject} does nothing.")),
+        Fault::LogsOnly => {
+            ("the caller carries on as after a success", format!("{subject} only logs it."))
         }
-        Fault::LogsOnly => (
-            "the caller carries on as after a success",
-            format!("The handler takes {takes} and only logs it."),
-        ),
         Fault::ReturnsSuccess => {
             ("the caller is told that it worked", "The handler returns a success value.".to_owned())
         }
         Fault::ReturnsNothing => (
             "the caller gets an empty result and no cause",
-            format!("The handler takes {takes} and neither logs nor passes it on."),
+            format!("{subject} neither logs nor passes it on."),
         ),
         Fault::ComparedOnly => (
             "the work is skipped without a trace",

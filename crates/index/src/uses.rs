@@ -1,23 +1,23 @@
 //! Where one file uses its names.
 
-use afterpass_index::words;
-use afterpass_syntax::{Span, TokenClass};
-use rustc_hash::{FxHashMap, FxHashSet};
+use afterpass_syntax::{Span, TokenClass, hash_text};
+use rustc_hash::FxHashSet;
 
-use super::Source;
+use crate::{Document, words};
 
 /// Errs towards "used": a name counts wherever it stands, whatever it resolves to.
-pub struct Uses<'a> {
-    by_name: FxHashMap<&'a str, Vec<Use>>,
-}
+#[derive(Debug)]
+pub(crate) struct Uses(Vec<Use>);
 
-#[derive(Clone, Copy)]
+#[derive(Debug, Clone, Copy)]
 pub struct Use {
+    name: u32,
+    /// The name, or the whole string or comment that holds it.
     pub span: Span,
     pub place: Place,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Place {
     Code,
     /// After a dot.
@@ -26,16 +26,18 @@ pub enum Place {
     Comment,
 }
 
-impl<'a> Uses<'a> {
-    pub fn of(source: &Source<'a>) -> Self {
-        let facts = source.facts;
+impl Uses {
+    pub fn of(document: &Document) -> Self {
+        let facts = &document.facts;
         let defining = facts.definitions.iter().filter(|it| it.defines_name()).map(|it| it.name);
         let defining: FxHashSet<Span> = defining.collect();
-        let mut by_name: FxHashMap<&str, Vec<Use>> = FxHashMap::default();
+        let mut uses = Vec::with_capacity(facts.tokens.len());
         let mut add_words = |span: Span, place| {
-            for word in words(source.text(span)) {
-                by_name.entry(word).or_default().push(Use { span, place });
-            }
+            uses.extend(words(document.slice(span)).map(|word| Use {
+                name: hash_text(word),
+                span,
+                place,
+            }));
         };
         facts.errors.iter().for_each(|&error| add_words(error, Place::Code));
         facts.comments.iter().for_each(|comment| add_words(comment.span, Place::Comment));
@@ -43,15 +45,16 @@ impl<'a> Uses<'a> {
         texts.for_each(|token| add_words(token.span, Place::Text));
         for token in facts.tokens.iter().filter(|it| it.is_name() && !defining.contains(&it.span)) {
             let place = if token.class == TokenClass::Member { Place::Member } else { Place::Code };
-            by_name
-                .entry(source.text(token.span))
-                .or_default()
-                .push(Use { span: token.span, place });
+            uses.push(Use { name: hash_text(document.slice(token.span)), span: token.span, place });
         }
-        Self { by_name }
+        uses.sort_unstable_by_key(|it| it.name);
+        uses.shrink_to_fit();
+        Self(uses)
     }
 
     pub fn named(&self, name: &str) -> &[Use] {
-        self.by_name.get(name).map_or(&[], Vec::as_slice)
+        let name = hash_text(name);
+        let rest = &self.0[self.0.partition_point(|it| it.name < name)..];
+        &rest[..rest.partition_point(|it| it.name == name)]
     }
 }
