@@ -13,4 +13,3 @@ mod sessions;
 mod shop;
 mod stopping;
 mod verify;
-mod live_index;
