@@ -4,6 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -20,6 +21,9 @@ const INHERITED: &[&str] = &[
     "PYENV_VERSION",
     "LD_LIBRARY_PATH",
 ];
+
+/// Only so that a broken test fails instead of hanging.
+pub const PATIENCE: Duration = Duration::from_secs(120);
 
 /// Ends the test early if the program is not installed.
 macro_rules! needs {
@@ -57,6 +61,15 @@ pub fn is_installed(program: &str) -> bool {
     // Not `eprintln!`, which the test harness hides when a test passes.
     writeln!(std::io::stderr(), "skipped {test}: {program} is not installed").ok();
     false
+}
+
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !holds() {
+        assert!(began.elapsed() < PATIENCE, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
 }
 
 pub struct Sandbox {
@@ -144,7 +157,7 @@ impl Sandbox {
         files.map(|file| (file.clone(), fs::read(file).unwrap())).collect()
     }
 
-    fn pinned(&self, program: &str) -> Command {
+    pub fn pinned(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.path("")).stdin(Stdio::null()).env_clear();
         command.envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
@@ -157,6 +170,15 @@ impl Sandbox {
             command.env(format!("GIT_{role}_EMAIL"), "test@example.invalid");
         }
         command
+    }
+}
+
+impl Drop for Sandbox {
+    /// A daemon would also end by itself, soon after its folder is gone.
+    fn drop(&mut self) {
+        if self.path("").exists() && self.outside("home/state/daemons").exists() {
+            self.command("daemon stop").output().ok();
+        }
     }
 }
 

@@ -23,7 +23,7 @@ pub struct Args {
     /// How to print the result; only commands that report findings go beyond text and json
     #[arg(long, global = true, default_value = "text", help_heading = "Everywhere")]
     pub format: Format,
-    /// Do the work in this process (at present, all work is)
+    /// Do the work in this process instead of the daemon [env: AFTERPASS_NO_DAEMON=1]
     #[arg(long, global = true, help_heading = "Everywhere")]
     pub no_daemon: bool,
     #[command(subcommand)]
@@ -74,6 +74,19 @@ pub enum Command {
         #[arg(long, value_name = "SEVERITY", value_parser = fail_on())]
         fail_on: Option<FailOn>,
     },
+    /// Go on with a session that was interrupted, cancelled or handed off
+    Resume {
+        #[command(flatten)]
+        session: SessionId,
+        /// Edit only files that match, or the lines PATH:FIRST-LAST; repeatable [default: as before]
+        #[arg(long, value_name = "GLOB")]
+        scope: Vec<String>,
+        /// Stop after this much more time [default: its limit once more]
+        #[arg(long, value_name = "TIME", value_parser = duration)]
+        time_budget: Option<Duration>,
+    },
+    /// Stop a running session and its tests
+    Cancel(SessionId),
     /// Merge a session's patch into the working tree, all or nothing
     Apply {
         #[command(flatten)]
@@ -88,17 +101,36 @@ pub enum Command {
     Undo(SessionId),
     /// Stop reporting a finding in this repository
     Dismiss(Dismiss),
+    /// Start, stop or ask about this worktree's daemon
+    #[command(subcommand)]
+    Daemon(Daemon),
     /// Describe a rule, or list them all
     Explain { rule: Option<String> },
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
 
+#[derive(Subcommand)]
+pub enum Daemon {
+    /// Start it, unless it runs; other commands do so too
+    Start,
+    /// Stop it, which cancels its running sessions
+    Stop,
+    /// Say whether it runs, with its process id and socket
+    Status,
+    #[command(hide = true)]
+    Serve { plan: String },
+}
+
 impl Command {
     pub fn reports_findings(&self) -> bool {
         matches!(
             self,
-            Self::Clean(_) | Self::Check { .. } | Self::Verify { .. } | Self::Show { .. }
+            Self::Clean(_)
+                | Self::Resume { .. }
+                | Self::Check { .. }
+                | Self::Verify { .. }
+                | Self::Show { .. }
         )
     }
 }
@@ -118,7 +150,10 @@ pub struct Threshold {
 
 #[derive(clap::Args)]
 pub struct Clean {
-    /// Edit only files that match; repeatable [default: the files of the change]
+    /// Print the session's id and leave it running in the daemon
+    #[arg(long)]
+    pub detach: bool,
+    /// Edit only files that match, or the lines PATH:FIRST-LAST; repeatable [default: the files of the change]
     #[arg(long, value_name = "GLOB")]
     scope: Vec<String>,
     /// Use only this run configuration; repeatable

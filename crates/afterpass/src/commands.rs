@@ -1,20 +1,25 @@
 //! Each command as requests, a rendering and an exit status.
 
+use std::time::Duration;
+
 use afterpass_protocol::methods::*;
 use afterpass_protocol::notifications::{Progress, SessionChanged};
 use afterpass_protocol::{
-    Caller, ChangeSpec, Decision, Error, ErrorKind, FailOn, Outcome, Report, Result,
-    SessionSettings, SessionState, VerificationStatus,
+    Caller, Decision, Error, ErrorKind, FailOn, Outcome, Report, Result, SessionState,
+    VerificationStatus,
 };
+use afterpass_server::{Client, Subscription};
 use clap::CommandFactory;
 use serde::Serialize;
 
 use crate::args::{self, Args, Command, Format};
-use crate::client::Client;
 use crate::progress::Spinner;
 use crate::render::{self, Origin, Palette, View, lists};
 use crate::signals::Signals;
-use crate::terminal;
+use crate::{daemon, terminal};
+
+/// How often a session's state is asked for, in case its notification was lost.
+const POLL: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy)]
 pub enum Status {
@@ -37,12 +42,18 @@ type Answer = Result<(String, Status)>;
 
 pub async fn run(args: Args) -> Result<Status> {
     if !matches!(args.format, Format::Text | Format::Json) && !args.command.reports_findings() {
-        let cause = "this format is only for `clean`, `check`, `verify` and `show`";
+        let cause = "this format is only for `clean`, `resume`, `check`, `verify` and `show`";
         return Err(Error::new(ErrorKind::Usage, cause, "Use --format text or --format json."));
     }
+    let caller = terminal::caller(args.directory.as_deref())?;
+    if let Command::Daemon(action) = &args.command {
+        let (value, text) = daemon::answer(action, &caller).await?;
+        let output = if args.format == Format::Json { render::json(&value) } else { text };
+        return terminal::print(&output).map(|()| Status::Fine);
+    }
     let mut context = Context {
-        client: Client::default(),
-        caller: terminal::caller(args.directory.as_deref())?,
+        client: client(&args, &caller).await?,
+        caller,
         format: args.format,
         palette: terminal::stdout_palette(),
         signals: Signals::listen()?,
@@ -53,12 +64,41 @@ pub async fn run(args: Args) -> Result<Status> {
     terminal::print(&output).map(|()| status)
 }
 
+async fn client(args: &Args, caller: &Caller) -> Result<Client> {
+    let no_daemon = args.no_daemon || Client::is_daemon_unwanted(caller);
+    match &args.command {
+        Command::Clean(clean) if clean.detach && no_daemon => Err(Error::new(
+            ErrorKind::Usage,
+            "--detach needs the daemon, which --no-daemon or AFTERPASS_NO_DAEMON turns off",
+            "Leave out one or the other.",
+        )),
+        Command::Clean(clean) if clean.detach => Client::of_daemon(caller).await,
+        Command::Explain { .. } | Command::Completions { .. } => Client::attach(caller, true).await,
+        _ => Client::attach(caller, no_daemon).await,
+    }
+}
+
 impl Context {
     async fn answer(&mut self, command: Command) -> Answer {
         let caller = self.caller.clone();
         let progress_token = Some(format!("cli-{}", std::process::id()));
         match command {
-            Command::Clean(clean) => self.clean(clean.change.spec(), clean.settings()).await,
+            Command::Clean(clean) => {
+                let (detach, change) = (clean.detach, clean.change.spec());
+                let request = StartSession { caller, change, settings: clean.settings() };
+                if !detach {
+                    return self.run_session(request).await;
+                }
+                let started = self.client.call(request).await?;
+                self.listing(&started, format!("{}\n", started.session))
+            }
+            Command::Resume { session, scope, time_budget } => {
+                let seconds = time_budget.map(|time| time.as_secs_f64());
+                self.run_session(ResumeSession { caller, session: session.id, scope, seconds })
+                    .await
+            }
+            Command::Cancel(session) => self.cancel(session.id).await,
+            Command::Daemon(_) => Err(Error::internal("`daemon` needs no client")),
             Command::Check { threshold, change } => {
                 let change = change.spec();
                 let report =
@@ -101,13 +141,16 @@ impl Context {
         }
     }
 
-    async fn clean(&mut self, change: ChangeSpec, settings: SessionSettings) -> Answer {
-        let fail_on = settings.fail_on;
-        let session = Some(self.run_session(change, settings).await?);
-        let packet = self.client.call(GetEvidence { caller: self.caller.clone(), session }).await?;
+    async fn run_session(&mut self, request: impl Method<Result = SessionStarted>) -> Answer {
+        let (spinner, changes) = (Spinner::start(), self.client.subscribe());
+        let id = self.client.call(request).await?.session;
+        self.follow(&id, changes, spinner).await?;
+        let request = GetEvidence { caller: self.caller.clone(), session: Some(id) };
+        let packet = self.client.call(request).await?;
         if let Some(error) = packet.error {
             return Err(error);
         }
+        let fail_on = packet.settings.fail_on;
         let view = View { report: &packet.report, origin: Origin::Clean(&packet), fail_on };
         let status = match packet.outcome {
             Outcome::NothingToDo | Outcome::NeedsApproval => Status::Fine,
@@ -116,26 +159,38 @@ impl Context {
         Ok((self.render(&view).await?, status))
     }
 
-    /// Returns the id once the session has ended.
-    async fn run_session(
+    async fn cancel(&mut self, session: Option<String>) -> Answer {
+        let (caller, changes) = (self.caller.clone(), self.client.subscribe());
+        let mut summary =
+            self.client.call(CancelSession { caller: caller.clone(), session }).await?;
+        if summary.state == SessionState::Running {
+            let spinner = Spinner::start();
+            spinner.stopping();
+            self.follow(&summary.session, changes, spinner).await?;
+            summary =
+                self.client.call(GetSession { caller, session: Some(summary.session) }).await?;
+        }
+        self.listing(&summary, lists::cancelled(&summary, self.palette))
+    }
+
+    /// Returns once the session has ended. A signal cancels it.
+    async fn follow(
         &mut self,
-        change: ChangeSpec,
-        settings: SessionSettings,
-    ) -> Result<String> {
-        let (spinner, mut changes) = (Spinner::start(), self.client.subscribe());
-        let caller = || self.caller.clone();
-        let id =
-            self.client.call(StartSession { caller: caller(), change, settings }).await?.session;
-        let session = || Some(id.clone());
+        id: &str,
+        mut changes: Subscription,
+        spinner: Spinner,
+    ) -> Result<()> {
+        let (caller, session) = (|| self.caller.clone(), || Some(id.to_owned()));
         loop {
             let state = tokio::select! {
-                changed = changes.next::<SessionChanged>() => match changed {
-                    Some(changed) if changed.session != id => continue,
-                    Some(changed) => {
-                        changed.activity.inspect(|activity| spinner.show(activity));
-                        changed.state
+                changed = tokio::time::timeout(POLL, changes.next::<SessionChanged>()) => match changed {
+                    Ok(Some(changed)) if changed.session != id => continue,
+                    Ok(Some(SessionChanged { state: SessionState::Running, activity, .. })) => {
+                        activity.inspect(|activity| spinner.show(activity));
+                        continue;
                     }
-                    None => self.client.call(GetSession { caller: caller(), session: session() }).await?.state,
+                    // Also on word of an end, which may be that of the run before a resumption.
+                    _ => self.client.call(GetSession { caller: caller(), session: session() }).await?.state,
                 },
                 () = self.signals.next() => {
                     spinner.stopping();
@@ -143,7 +198,7 @@ impl Context {
                 }
             };
             if state != SessionState::Running {
-                return Ok(id);
+                return Ok(());
             }
         }
     }

@@ -3,8 +3,8 @@
 //! It never knows anything that the protocol does not offer.
 
 mod args;
-mod client;
 mod commands;
+mod daemon;
 mod progress;
 mod render;
 mod signals;
@@ -39,7 +39,10 @@ fn main() -> ExitCode {
 }
 
 fn run(args: Args) -> Result<Status> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build();
+    if let args::Command::Daemon(args::Daemon::Serve { plan }) = &args.command {
+        return afterpass_server::daemon::run(plan).map(|()| Status::Fine);
+    }
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     runtime.map_err(|error| Error::io("start the runtime", error))?.block_on(commands::run(args))
 }
 

@@ -7,8 +7,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::{
-    Caller, ChangeSpec, Decision, Dismissal, Error, Packet, Report, RuleDescription,
-    SessionSettings, SessionState, SessionSummary,
+    Caller, ChangeSpec, Decision, Dismissal, EditScope, Error, Inspection, Packet, Report,
+    RuleDescription, SessionSettings, SessionState, SessionSummary,
 };
 
 /// Binds a method's name to its parameters (`Self`) and its result.
@@ -42,6 +42,10 @@ methods! {
     "afterpass/verify": Verify => Report,
     "afterpass/startSession": StartSession => SessionStarted,
     "afterpass/cancelSession": CancelSession => SessionSummary,
+    "afterpass/resumeSession": ResumeSession => SessionStarted,
+    "afterpass/setEditScope": SetEditScope => ScopeSet,
+    "afterpass/submitDiagnostics": SubmitDiagnostics => DiagnosticsSubmitted,
+    "afterpass/getStatus": GetStatus => ServerStatus,
     "afterpass/getSession": GetSession => SessionSummary,
     "afterpass/listSessions": ListSessions => SessionList,
     "afterpass/getEvidence": GetEvidence => Packet,
@@ -92,6 +96,65 @@ objects! {
     pub struct CancelSession {
         pub caller: Caller,
         pub session: Option<String>,
+    }
+
+    /// Runs an interrupted, cancelled or handed-off session again, under the same id.
+    pub struct ResumeSession {
+        pub caller: Caller,
+        pub session: Option<String>,
+        /// Replaces the session's scope, unless empty.
+        #[serde(default)]
+        pub scope: Vec<String>,
+        /// How much longer it may take. The default is its limit once more.
+        pub seconds: Option<f64>,
+    }
+
+    /// Changes the scope of a running session. If none is named and none runs, it changes the
+    /// scope that this worktree's next session starts with. With no entries it only asks.
+    pub struct SetEditScope {
+        pub caller: Caller,
+        pub session: Option<String>,
+        #[serde(default)]
+        pub add: Vec<String>,
+        /// An entry that is in the scope leaves it; any other is excluded.
+        #[serde(default)]
+        pub remove: Vec<String>,
+    }
+
+    pub struct ScopeSet {
+        /// `null` for the next session.
+        pub session: Option<String>,
+        #[serde(flatten)]
+        pub scope: EditScope,
+    }
+
+    /// An editor's inspection results for one file. They replace its earlier ones.
+    pub struct SubmitDiagnostics {
+        pub caller: Caller,
+        /// Relative to the repository's root, or absolute.
+        pub file: String,
+        /// The text that was inspected. The results count only for a file that holds it.
+        pub content: String,
+        pub diagnostics: Vec<Inspection>,
+    }
+
+    pub struct DiagnosticsSubmitted {
+        /// Relative to the repository's root.
+        pub file: String,
+        pub diagnostics: usize,
+    }
+
+    /// What the server is doing.
+    pub struct GetStatus {
+        pub caller: Caller,
+    }
+
+    pub struct ServerStatus {
+        pub version: String,
+        /// The ids of the sessions that it runs.
+        pub sessions: Vec<String>,
+        /// Of the calls at work. A cancelled one is listed until its processes have ended.
+        pub progress_tokens: Vec<String>,
     }
 
     pub struct GetSession {

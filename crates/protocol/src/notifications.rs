@@ -6,7 +6,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Revision, Run, SessionState};
+use crate::{BudgetUse, Revision, Run, SessionState};
 
 pub trait Notification: Serialize + DeserializeOwned {
     const NAME: &'static str;
@@ -28,6 +28,13 @@ objects! {
         pub session: String,
         pub state: SessionState,
         pub activity: Option<Activity>,
+    }
+
+    /// Sent as a session starts and ends, and every second between.
+    pub struct BudgetChanged {
+        pub sequence: u64,
+        pub session: String,
+        pub budget: BudgetUse,
     }
 
     /// For a request that gave a `progressToken`.
@@ -57,5 +64,6 @@ macro_rules! notifications {
 
 notifications! {
     "afterpass/sessionChanged": SessionChanged,
+    "afterpass/budgetChanged": BudgetChanged,
     "afterpass/progress": Progress,
 }

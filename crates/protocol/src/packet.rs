@@ -1,6 +1,6 @@
 //! The evidence packet that ends a session.
 
-use crate::{Error, Finding, Report, SessionSettings};
+use crate::{EditScope, Error, Finding, Report, SessionSettings};
 
 words! {
     pub enum Outcome {
@@ -69,8 +69,10 @@ objects! {
         pub patch_tested: bool,
         /// RFC 3339.
         pub started_at: String,
-        /// As frozen at the start.
+        /// As frozen at the start, or at the last resumption.
         pub settings: SessionSettings,
+        /// As last changed.
+        pub scope: EditScope,
         /// The clean-up, as a unified diff on top of head.
         pub patch: String,
         pub edits: Vec<Edit>,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::{FailOn, Outcome, SessionState, StopReason};
+use crate::{FailOn, Outcome, SessionState, Spent, StopReason};
 
 words! {
     pub enum Decision {
@@ -18,7 +18,8 @@ objects! {
     pub struct SessionSettings {
         /// What the change was meant to do.
         pub task: Option<String>,
-        /// Globs of the files that may be edited. Empty: the files of the change.
+        /// What may be edited, as in `EditScope`. Empty: the scope that `afterpass/setEditScope`
+        /// prepared, or else the files of the change.
         pub scope: Vec<String>,
         /// The run configurations to use. Empty: all.
         pub runs: Vec<String>,
@@ -38,6 +39,23 @@ objects! {
         pub cost_usd: Option<f64>,
     }
 
+    /// A session's limits, and how much of each is used.
+    pub struct BudgetUse {
+        pub limits: SessionBudget,
+        pub attempts: u32,
+        pub spent: Spent,
+    }
+
+    /// What a session may edit. An entry is a glob, a folder, a file, or the lines
+    /// `path:FIRST-LAST` of head.
+    pub struct EditScope {
+        /// Whether the files of the change are in it, besides the entries.
+        pub changed_files: bool,
+        pub entries: Vec<String>,
+        /// Never edited, whatever else covers them.
+        pub excluded: Vec<String>,
+    }
+
     pub struct SessionSummary {
         pub session: String,
         pub state: SessionState,
@@ -53,5 +71,7 @@ objects! {
         /// How many findings are open.
         pub open: usize,
         pub fixed: usize,
+        pub scope: EditScope,
+        pub budget: BudgetUse,
     }
 }

@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::time::Instant;
 
 use afterpass_protocol::methods::Method;
 use afterpass_protocol::{Error, ErrorKind, Result};
@@ -61,7 +62,13 @@ async fn call<M: Method>(
     let (sender, receiver) = oneshot::channel();
     let (shared, cancel) = (Arc::clone(&state), guard.0.clone());
     let job = move || {
+        let began = Instant::now();
         let result = catch_unwind(AssertUnwindSafe(|| handler(request, &shared, &cancel)));
+        // Only the error's kind: its words may quote the request.
+        let error =
+            result.as_ref().map_or(Some(ErrorKind::Internal), |it| Some(it.as_ref().err()?.kind));
+        let (error, ms) = (error.map(tracing::field::display), began.elapsed().as_millis());
+        tracing::info!(method = M::NAME, ms, error, "answered");
         // It fails only when the caller has left.
         sender.send(result.ok()).ok();
     };

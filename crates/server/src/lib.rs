@@ -2,11 +2,14 @@
 //!
 //! It never knows how anything is analysed, or what carries its JSON.
 
+mod client;
 pub mod connection;
+pub mod daemon;
 mod dispatch;
 mod live;
 mod lsp;
 mod notifier;
+mod sessions;
 mod state;
 mod table;
 
@@ -16,6 +19,7 @@ use jsonrpsee::RpcModule;
 use serde_json::Value;
 use tokio::sync::broadcast;
 
+pub use crate::client::{Client, Subscription};
 use crate::state::State;
 
 pub struct Server {
@@ -42,7 +46,7 @@ impl Server {
         self.state.notifier.subscribe()
     }
 
-    /// Cancels the running sessions, and waits until all work has ended, with its processes.
+    /// Cancels the running sessions and calls, and waits until all work has ended, with its processes.
     pub async fn shut_down(&self) {
         self.state.shut_down().await;
     }

@@ -2,8 +2,10 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use afterpass_protocol::SessionState;
-use afterpass_protocol::notifications::{Activity, Notification, Progress, SessionChanged};
+use afterpass_protocol::notifications::{
+    Activity, BudgetChanged, Notification, Progress, SessionChanged,
+};
+use afterpass_protocol::{BudgetUse, SessionState};
 use serde_json::{Value, json};
 use tokio::sync::broadcast;
 
@@ -27,6 +29,10 @@ impl Notifier {
 
     pub fn session_changed(&self, session: &str, state: SessionState, activity: Option<Activity>) {
         self.send(|sequence| SessionChanged { sequence, session: session.into(), state, activity });
+    }
+
+    pub fn budget_changed(&self, session: &str, budget: BudgetUse) {
+        self.send(|sequence| BudgetChanged { sequence, session: session.into(), budget });
     }
 
     pub fn progress(&self, token: Option<&str>, activity: Activity) {

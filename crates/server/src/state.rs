@@ -1,16 +1,18 @@
 //! What outlives a request: the cache, the subscribers and the running sessions.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use afterpass_protocol::notifications::Activity;
-use afterpass_protocol::{Error, ErrorKind, Result, SessionState};
-use afterpass_session::{Cancel, FactCache, Session, Work};
+use afterpass_protocol::{Error, Result};
+use afterpass_session::{Cancel, FactCache, Inspections, Work};
 use tokio_util::task::TaskTracker;
 
 use crate::live::{Live, Worktrees};
 use crate::lsp::Editors;
 use crate::notifier::Notifier;
+use crate::sessions::Sessions;
 
 /// As much as a main thread has; the default for others is small for deep syntax trees.
 const STACK_BYTES: usize = 8 << 20;
@@ -21,7 +23,10 @@ pub struct State {
     pub editors: Editors,
     cache: Arc<FactCache>,
     worktrees: Worktrees,
-    running: Mutex<HashMap<String, Cancel>>,
+    pub inspections: Inspections,
+    pub sessions: Sessions,
+    jobs: Mutex<HashMap<u64, Job>>,
+    last_job: AtomicU64,
     threads: TaskTracker,
 }
 
@@ -44,54 +49,57 @@ impl State {
     /// Gives `job` the cache, and sends its progress under `token`.
     pub fn work<T>(&self, cancel: &Cancel, token: Option<&str>, job: impl FnOnce(Work) -> T) -> T {
         let progress = |activity| self.notifier.progress(token, activity);
-        job(Work { cache: &self.cache, cancel, progress: &progress })
+        self.work_with(cancel, token, &progress, job)
     }
 
-    pub fn run_session(self: &Arc<Self>, session: Session) -> Result<()> {
-        let (id, cancel) = (session.id().to_owned(), Cancel::default());
-        self.running().insert(id.clone(), cancel.clone());
+    pub fn work_with<T>(
+        &self,
+        cancel: &Cancel,
+        token: Option<&str>,
+        progress: &(dyn Fn(Activity) + Sync),
+        job: impl FnOnce(Work) -> T,
+    ) -> T {
+        let number = self.last_job.fetch_add(1, Ordering::Relaxed);
+        self.jobs().insert(number, Job { cancel: cancel.clone(), token: token.map(str::to_owned) });
+        let _listed = Listed { state: self, number };
         if self.threads.is_closed() {
             cancel.cancel();
         }
-        let running = Running { state: Arc::clone(self), id };
-        self.spawn(move || {
-            let Running { state, id } = &running;
-            let tell =
-                |activity| state.notifier.session_changed(id, SessionState::Running, activity);
-            let progress = |activity: Activity| tell(Some(activity));
-            tell(None);
-            // A session that cannot log its end reads as interrupted, which is the truth.
-            session.run(Work { cache: &state.cache, cancel: &cancel, progress: &progress }).ok();
-        })
+        job(Work { cache: &self.cache, cancel, progress })
     }
 
-    pub fn cancel_session(&self, id: &str) -> Result<()> {
-        self.running().get(id).map(Cancel::cancel).ok_or_else(|| {
-            let cause = format!("session {id} is running in another process");
-            Error::new(ErrorKind::Refused, cause, "Press Ctrl-C where it was started.")
-        })
+    pub fn is_working(&self) -> bool {
+        !self.threads.is_empty()
+    }
+
+    pub fn progress_tokens(&self) -> Vec<String> {
+        self.jobs().values().filter_map(|job| job.token.clone()).collect()
     }
 
     pub async fn shut_down(&self) {
         self.threads.close();
-        self.running().values().for_each(Cancel::cancel);
+        self.jobs().values().for_each(|job| job.cancel.cancel());
         self.threads.wait().await;
     }
 
-    fn running(&self) -> MutexGuard<'_, HashMap<String, Cancel>> {
-        self.running.lock().unwrap_or_else(PoisonError::into_inner)
+    fn jobs(&self) -> MutexGuard<'_, HashMap<u64, Job>> {
+        self.jobs.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// Announces a session's end however its thread ends, so that no client waits for ever.
-struct Running {
-    state: Arc<State>,
-    id: String,
+struct Job {
+    cancel: Cancel,
+    token: Option<String>,
 }
 
-impl Drop for Running {
+/// Takes a job off the list however it ends.
+struct Listed<'a> {
+    state: &'a State,
+    number: u64,
+}
+
+impl Drop for Listed<'_> {
     fn drop(&mut self) {
-        self.state.running().remove(&self.id);
-        self.state.notifier.session_changed(&self.id, SessionState::Finished, None);
+        self.state.jobs().remove(&self.number);
     }
 }

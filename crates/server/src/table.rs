@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use afterpass_protocol::SessionState;
 use afterpass_protocol::methods::*;
 use afterpass_session::{Project, Session};
 use jsonrpsee::RpcModule;
@@ -28,30 +27,45 @@ pub fn build(state: Arc<State>) -> RpcModule<State> {
         let project = Project::open(caller)?;
         let session =
             state.work(cancel, None, |work| Session::start(project, &change, settings, work))?;
-        let started = SessionStarted { session: session.id().to_owned() };
-        state.run_session(session).map(|()| started)
+        state.run_session(session)
+    });
+    table.add(|ResumeSession { caller, session, scope, seconds }, state, _| {
+        let project = Project::open(caller)?;
+        state.run_session(Session::resume(project, session.as_deref(), scope, seconds)?)
     });
     table.add(|CancelSession { caller, session }, state, _| {
-        let project = Project::open(caller)?;
-        let id = project.session(session.as_deref())?.session;
-        let cancelled = state.cancel_session(&id);
-        let summary = project.session(Some(&id))?;
-        if summary.state == SessionState::Running {
-            cancelled?;
-        }
-        Ok(summary)
+        state.cancel_session(&Project::open(caller)?, session)
     });
-    table.add(|GetSession { caller, session }, _, _| {
-        Project::open(caller)?.session(session.as_deref())
+    table.add(|SetEditScope { caller, session, add, remove }, state, _| {
+        state.set_edit_scope(&Project::open(caller)?, session, &add, &remove)
     });
-    table.add(|ListSessions { caller, all_worktrees }, _, _| {
-        Project::open(caller)?.sessions(all_worktrees)
+    table.add(|SubmitDiagnostics { caller, file, content, diagnostics }, state, _| {
+        let (project, count) = (Project::open(caller)?, diagnostics.len());
+        let file = state.inspections.submit(&project, &file, &content, diagnostics)?;
+        Ok(DiagnosticsSubmitted { file, diagnostics: count })
+    });
+    table.add(|GetStatus { .. }, state, _| {
+        Ok(ServerStatus {
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            sessions: state.sessions.ids(),
+            progress_tokens: state.progress_tokens(),
+        })
+    });
+    table.add(|GetSession { caller, session }, state, _| {
+        Ok(state.sessions.with_present_budget(Project::open(caller)?.session(session.as_deref())?))
+    });
+    table.add(|ListSessions { caller, all_worktrees }, state, _| {
+        let SessionList { sessions, unreadable } =
+            Project::open(caller)?.sessions(all_worktrees)?;
+        let sessions = sessions.into_iter().map(|it| state.sessions.with_present_budget(it));
+        Ok(SessionList { sessions: sessions.collect(), unreadable })
     });
     table.add(|GetEvidence { caller, session }, _, _| {
         Project::open(caller)?.evidence(session.as_deref())
     });
     table.add(|Decide { caller, session, decision, unverified }, state, _| {
-        let decided = Project::open(caller)?.decide(session.as_deref(), decision, unverified)?;
+        let (project, unsaved) = (Project::open(caller)?, state.dirty_files());
+        let decided = project.decide(session.as_deref(), decision, unverified, &unsaved)?;
         state.notifier.session_changed(&decided.session, decided.state, None);
         Ok(decided)
     });

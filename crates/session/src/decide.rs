@@ -3,6 +3,8 @@
 //! Writing is a three-way merge, so doing it twice is harmless. That is how a crash between the
 //! files and the log is mended: either direction may be run again.
 
+use std::path::PathBuf;
+
 use afterpass_protocol::methods::Decided;
 use afterpass_protocol::{Decision, Error, ErrorKind, Result, SessionState, VerificationStatus};
 use afterpass_workspace::{FileEdit, apply_edits};
@@ -13,11 +15,13 @@ use crate::log::{self, Contents, Log};
 use crate::{Project, store};
 
 impl Project {
+    /// `unsaved` are the files that an editor has changed and not yet written.
     pub fn decide(
         &self,
         id: Option<&str>,
         decision: Decision,
         unverified: bool,
+        unsaved: &[PathBuf],
     ) -> Result<Decided> {
         let folder = self.find_session(id)?.folder;
         // Asked first without the lock, which a running session would make us wait for.
@@ -40,6 +44,7 @@ impl Project {
                 return Ok(decided);
             }
             let edits = file_edits(&history, decision)?;
+            self.require_saved(&edits, unsaved)?;
             log.append(&Event::Writing { decision, worktree: self.worktree().to_owned() })?;
             match apply_edits(&self.home, &self.repository, &edits) {
                 Ok(applied) => {
@@ -61,6 +66,18 @@ impl Project {
         Ok(decided)
     }
 
+    fn require_saved(&self, edits: &[FileEdit], unsaved: &[PathBuf]) -> Result<()> {
+        let real = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
+        let unsaved = Vec::from_iter(unsaved.iter().map(real));
+        let paths = edits.iter().map(|edit| edit.path.as_str());
+        let held = Vec::from_iter(paths.filter(|it| unsaved.contains(&self.worktree().join(it))));
+        if held.is_empty() {
+            return Ok(());
+        }
+        let cause = format!("an editor has unsaved changes in {}", held.join(", "));
+        Err(Error::new(ErrorKind::Conflict, cause, "Save or revert them there, then try again."))
+    }
+
     fn permit(&self, history: &History, decision: Decision, unverified: bool) -> Result<()> {
         use {Decision::*, SessionState::*};
         let id = &history.start.session;
@@ -76,7 +93,7 @@ impl Project {
         }
         let undo = format!("`afterpass undo {id}` takes the patch out again.");
         match (decision, history.state) {
-            (_, Running) => refuse("is still running", "Wait for it to end, or cancel it."),
+            (_, Running) => refuse("is still running", "Wait for it, or run `afterpass cancel`."),
             (Apply | Undo, _) if unfinished => Ok(()),
             (Reject, _) if unfinished => refuse("may be applied", &undo),
             (Apply | Reject, Applied) => refuse("is already applied", &undo),

@@ -1,14 +1,16 @@
 //! The lines of a session's log. Old logs must stay readable: add fields with defaults, and raise
 //! `FORMAT` for anything that an older version would misread.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use afterpass_protocol::{
-    ChangeSummary, Decision, Edit, Error, Finding, Report, Run, SessionSettings, Verification,
+    ChangeSpec, ChangeSummary, Decision, Edit, EditScope, Error, Finding, Report, Run,
+    SessionSettings, Silenced, Verification,
 };
 use serde::{Deserialize, Serialize};
 
-pub const FORMAT: u64 = 1;
+pub const FORMAT: u64 = 2;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "kebab-case", rename_all_fields = "camelCase")]
@@ -18,6 +20,20 @@ pub enum Event {
     /// The findings on head.
     Checked {
         report: Report,
+    },
+    /// What editors found on head. It replaces what they found before.
+    Inspected {
+        findings: Vec<Finding>,
+        silenced: Vec<Silenced>,
+    },
+    /// Voids the fixes that were accepted or discarded under the scope before it.
+    ScopeChanged {
+        scope: EditScope,
+    },
+    Resumed {
+        at: String,
+        settings: SessionSettings,
+        scope: EditScope,
     },
     Ran {
         run: Run,
@@ -54,10 +70,15 @@ pub struct Start {
     pub session: String,
     pub at: String,
     pub worktree: PathBuf,
+    #[serde(default)]
+    pub spec: ChangeSpec,
     pub change: ChangeSummary,
     /// Identifies head's content.
     pub tree: String,
     pub settings: SessionSettings,
+    /// What is taken out of the settings' scope.
+    #[serde(default)]
+    pub excluded: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -78,6 +99,9 @@ pub struct PatchedFile {
     pub path: String,
     pub before: String,
     pub after: String,
+    /// The lines of head that the patch deletes.
+    #[serde(default)]
+    pub deleted: Vec<Range<u32>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -3,18 +3,25 @@
 use std::path::{Path, PathBuf};
 
 use afterpass_protocol::{
-    Decision, Report, Result, Run, SessionState, TestFailure, VerificationStatus,
+    Decision, EditScope, Finding, Report, Result, Run, SessionState, Silenced, TestFailure,
+    VerificationStatus,
 };
 
 use crate::event::{Accepted, Discard, Ending, Event, Start};
 use crate::log::{self, Contents};
+use crate::scope;
 
 pub struct History {
     pub folder: PathBuf,
     pub start: Start,
     pub state: SessionState,
     pub report: Option<Report>,
+    pub inspections: Vec<Finding>,
+    pub dismissed_inspections: Vec<Silenced>,
+    pub scope: EditScope,
     pub runs: Vec<Run>,
+    /// Head without any fix.
+    on_head: Option<Accepted>,
     pub accepted: Option<Accepted>,
     pub discarded: Vec<Discard>,
     pub out_of_time: bool,
@@ -23,6 +30,8 @@ pub struct History {
     /// `None` while it runs, and if its process died.
     pub ending: Option<Ending>,
     pub seconds: f64,
+    /// Those spent before it was last resumed.
+    pub earlier_seconds: f64,
     /// Where the patch was last written.
     pub written_in: Option<PathBuf>,
     /// An `apply` or `undo` that began to write and logged no result: the files may be either way.
@@ -41,18 +50,28 @@ impl History {
         let Some(Event::Started(start)) = events.next() else {
             return Err(log::damaged(folder, "its log lacks the first line"));
         };
+        let unended =
+            if contents.has_writer { SessionState::Running } else { SessionState::Finished };
         let mut history = Self {
             folder: folder.to_owned(),
+            scope: EditScope {
+                excluded: start.excluded.clone(),
+                ..scope::of(&start.settings.scope)
+            },
             start,
-            state: if contents.has_writer { SessionState::Running } else { SessionState::Finished },
+            state: unended,
             report: None,
+            inspections: Vec::new(),
+            dismissed_inspections: Vec::new(),
             runs: Vec::new(),
+            on_head: None,
             accepted: None,
             discarded: Vec::new(),
             out_of_time: false,
             flaky: None,
             ending: None,
             seconds: 0.0,
+            earlier_seconds: 0.0,
             written_in: None,
             unfinished: None,
             already_fixed: Vec::new(),
@@ -62,6 +81,19 @@ impl History {
             match event {
                 Event::Started(_) => return Err(log::damaged(folder, "its log starts twice")),
                 Event::Checked { report } => history.report = Some(report),
+                Event::Inspected { findings, silenced } => {
+                    (history.inspections, history.dismissed_inspections) = (findings, silenced);
+                }
+                Event::ScopeChanged { scope } => history.change_scope(scope),
+                Event::Resumed { settings, scope, .. } => {
+                    if scope != history.scope {
+                        history.change_scope(scope);
+                    }
+                    history.discarded.clear();
+                    (history.start.settings, history.state) = (settings, unended);
+                    (history.ending, history.out_of_time) = (None, false);
+                    history.earlier_seconds = history.seconds;
+                }
                 Event::Ran { run } => {
                     history.seconds += run.seconds;
                     history.runs.push(run);
@@ -69,6 +101,9 @@ impl History {
                 Event::Accepted(accepted) => {
                     if accepted.verification.status == VerificationStatus::Flaky {
                         history.flaky = Some(accepted.verification.new_failures.clone());
+                    }
+                    if accepted.files.is_empty() {
+                        history.on_head = Some(accepted.clone());
                     }
                     history.accepted = Some(accepted);
                 }
@@ -94,6 +129,11 @@ impl History {
             }
         }
         Ok(history)
+    }
+
+    fn change_scope(&mut self, scope: EditScope) {
+        (self.scope, self.accepted) = (scope, self.on_head.clone());
+        self.discarded.clear();
     }
 }
 

@@ -6,6 +6,7 @@ use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use afterpass_protocol::{Error, ErrorKind, Result};
 use afterpass_workspace::write_atomically;
@@ -15,6 +16,7 @@ use crate::event::{Event, FORMAT};
 use crate::store::create_private_folder;
 
 const LOG_FILE: &str = "log.jsonl";
+const READERS_TIME: Duration = Duration::from_secs(2);
 
 /// The right to append.
 pub struct Log {
@@ -48,11 +50,26 @@ impl Log {
 
     /// Waits for the lock, and returns the events so far.
     pub fn reopen(folder: &Path) -> Result<(Self, Vec<Event>)> {
-        let path = folder.join(LOG_FILE);
-        let failed = |error| Error::io(format_args!("open {}", path.display()), error);
-        let file = OpenOptions::new().read(true).append(true).open(&path).map_err(failed)?;
-        file.lock().map_err(failed)?;
-        let (events, length) = parse(&file, &path)?;
+        let file = open_to_append(folder)?;
+        file.lock().map_err(|error| unopened(folder, error))?;
+        Self::locked(file, folder)
+    }
+
+    /// Waits for readers, who are quick, and gives `None` if a writer stays.
+    pub fn try_reopen(folder: &Path) -> Result<Option<(Self, Vec<Event>)>> {
+        let (file, began) = (open_to_append(folder)?, Instant::now());
+        while began.elapsed() < READERS_TIME {
+            match file.try_lock() {
+                Ok(()) => return Self::locked(file, folder).map(Some),
+                Err(TryLockError::WouldBlock) => std::thread::sleep(READERS_TIME / 200),
+                Err(TryLockError::Error(error)) => return Err(unopened(folder, error)),
+            }
+        }
+        Ok(None)
+    }
+
+    fn locked(file: File, folder: &Path) -> Result<(Self, Vec<Event>)> {
+        let (events, length) = parse(&file, &folder.join(LOG_FILE))?;
         Ok((Self { file, folder: folder.to_owned(), length }, events))
     }
 
@@ -87,6 +104,21 @@ impl Drop for Log {
     fn drop(&mut self) {
         self.file.unlock().ok();
     }
+}
+
+fn open_to_append(folder: &Path) -> Result<File> {
+    let opened = OpenOptions::new().read(true).append(true).open(folder.join(LOG_FILE));
+    opened.map_err(|error| unopened(folder, error))
+}
+
+fn unopened(folder: &Path, error: std::io::Error) -> Error {
+    Error::io(format_args!("open {}", folder.join(LOG_FILE).display()), error)
+}
+
+/// Without reading the log.
+pub fn has_writer(folder: &Path) -> bool {
+    let lock = File::open(folder.join(LOG_FILE)).map(|file| file.try_lock_shared());
+    matches!(lock, Ok(Err(TryLockError::WouldBlock)))
 }
 
 pub fn read(folder: &Path) -> Result<Contents> {

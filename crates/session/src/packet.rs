@@ -1,10 +1,12 @@
 //! The evidence packet and its outcome, from a session's history.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use afterpass_protocol::{
-    ChangeSummary, DiscardedFix, Finding, Outcome, Packet, Report, Result, SCHEMA_VERSION,
-    SessionState, SessionSummary, Spent, StopReason, Verification, VerificationStatus,
+    BudgetUse, ChangeSummary, DiscardedFix, Finding, Outcome, Packet, Report, Result,
+    SCHEMA_VERSION, SessionBudget, SessionState, SessionSummary, Spent, StopReason, Verification,
+    VerificationStatus,
 };
 
 use crate::event::{Discard, Ending};
@@ -25,7 +27,9 @@ impl History {
             base_name: self.start.change.base_name.clone(),
             task: self.start.settings.task.clone(),
             open: self.open().count(),
-            fixed: self.fixed().len(),
+            fixed: self.fixed().count(),
+            scope: self.scope.clone(),
+            budget: budget_use(&self.start.settings.budget, self.earlier_seconds, self.seconds),
         }
     }
 
@@ -33,6 +37,8 @@ impl History {
         let unchecked = || empty_report(self.start.change.clone());
         let mut report = self.report.clone().unwrap_or_else(unchecked);
         report.findings = self.open().cloned().collect();
+        report.findings.sort_by_key(|finding| Reverse(finding.severity));
+        report.silenced.extend(self.dismissed_inspections.iter().cloned());
         report.verification = Some(self.verification());
         for sentence in self.not_verified() {
             if !report.not_verified.contains(&sentence) {
@@ -60,9 +66,10 @@ impl History {
             patch_tested: self.has_patch() && self.tests_ran(),
             started_at: self.start.at.clone(),
             settings: self.start.settings.clone(),
+            scope: self.scope.clone(),
             patch,
             edits: self.accepted.iter().flat_map(|accepted| accepted.edits.clone()).collect(),
-            fixed: self.fixed().to_vec(),
+            fixed: self.fixed().cloned().collect(),
             discarded: discarded
                 .map(|it| DiscardedFix { finding: it.finding.clone(), reason: it.reason.clone() })
                 .collect(),
@@ -96,21 +103,29 @@ impl History {
         self.open().filter(|finding| self.start.settings.fail_on.is_reached_by(finding.severity))
     }
 
-    fn fixed(&self) -> &[Finding] {
-        self.accepted.as_ref().map_or(&[], |accepted| &accepted.fixed)
+    /// An editor cannot inspect the patch, so its finding is fixed only if its lines are gone.
+    fn fixed(&self) -> impl Iterator<Item = &Finding> {
+        self.accepted.iter().flat_map(|accepted| {
+            let is_deleted = |finding: &&Finding| {
+                let files = accepted.files.iter().filter(|file| file.path == finding.file);
+                let mut deleted = files.flat_map(|file| &file.deleted);
+                deleted.any(|lines| lines.contains(&finding.line) && finding.end_line < lines.end)
+            };
+            accepted.fixed.iter().chain(self.inspections.iter().filter(is_deleted))
+        })
     }
 
     fn open(&self) -> impl Iterator<Item = &Finding> {
-        let fixed: BTreeSet<&str> = self.fixed().iter().map(|finding| &*finding.id).collect();
+        let fixed: BTreeSet<&str> = self.fixed().map(|finding| &*finding.id).collect();
         let found = self.report.iter().flat_map(|report| &report.findings);
-        found.filter(move |finding| !fixed.contains(&*finding.id))
+        found.chain(&self.inspections).filter(move |finding| !fixed.contains(&*finding.id))
     }
 
     fn discard(&self, finding: &Finding) -> Option<&Discard> {
         self.discarded.iter().find(|discard| discard.finding == finding.id)
     }
 
-    fn outcome(&self) -> Outcome {
+    pub fn outcome(&self) -> Outcome {
         if self.state == SessionState::Running || !self.stop_reasons().is_empty() {
             Outcome::Handoff
         } else if self.has_patch() {
@@ -153,8 +168,8 @@ impl History {
         if files.is_empty() {
             return Vec::new();
         }
-        let given = &self.start.settings.scope;
-        if given.is_empty() {
+        let given = &self.scope.entries;
+        if self.scope.changed_files {
             // Any glob replaces the default scope, so the files that it allowed need naming too.
             files.extend(self.accepted.iter().flat_map(|it| &it.files).map(|file| &file.path));
         }
@@ -192,6 +207,16 @@ impl History {
             )
         }));
         sentences
+    }
+}
+
+/// The time limit counts from the last resumption, and so lies beyond what was spent before it.
+pub fn budget_use(limits: &SessionBudget, earlier_seconds: f64, seconds: f64) -> BudgetUse {
+    let time_limit = limits.seconds.map(|limit| earlier_seconds + limit);
+    BudgetUse {
+        limits: SessionBudget { seconds: time_limit, ..limits.clone() },
+        attempts: 0,
+        spent: Spent { seconds, ..Spent::default() },
     }
 }
 

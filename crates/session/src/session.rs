@@ -2,39 +2,34 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use afterpass_protocol::notifications::Activity;
-use afterpass_protocol::{ChangeSpec, Error, ErrorKind, Result, SessionBudget, SessionSettings};
-use afterpass_workspace::{Budget, Config, Scope, UserSettings};
+use afterpass_protocol::{
+    ChangeSpec, Error, ErrorKind, Result, SessionBudget, SessionSettings, Silenced, SilencedBy,
+};
+use afterpass_workspace::{Budget, UserSettings};
 
 use crate::clean::Cleaning;
 use crate::event::{Ending, Event, FORMAT, Start};
 use crate::log::Log;
 use crate::project::Subject;
-use crate::{Project, Work, store};
+use crate::scope::{self, Permits};
+use crate::store::{self, Stored};
+use crate::{Inspections, Project, Steering, Work};
+
+const RUN_LOGS: &str = "runs";
 
 /// A session that is in its log as running.
 pub struct Session {
     id: String,
     project: Project,
     subject: Subject,
-    scope: Scope,
     runs: Vec<String>,
     run_logs: PathBuf,
-    log: SharedLog,
-    began: Instant,
+    steering: Arc<Steering>,
     deadline: Option<Instant>,
-}
-
-/// Progress arrives on other threads than the loop's.
-pub(crate) struct SharedLog(Mutex<Log>);
-
-impl SharedLog {
-    pub fn lock(&self) -> MutexGuard<'_, Log> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl Session {
@@ -47,46 +42,66 @@ impl Session {
     ) -> Result<Self> {
         let began = Instant::now();
         let subject = project.subject(change)?;
-        let scope = Scope::new(&settings.scope, &subject.change, &subject.config)?;
+        let is_prepared = settings.scope.is_empty();
+        let scope = if is_prepared { project.next_scope()? } else { scope::of(&settings.scope) };
+        Permits::new(&scope, &subject)?;
+        settings.scope = scope.entries.clone();
         if settings.task.is_none() {
             let messages = project.repository.commit_messages(change, &subject.change)?;
             settings.task = (!messages.is_empty()).then(|| messages.join("\n\n"));
         }
-        let user = UserSettings::load(&project.home)?;
-        let Budget { attempts, tokens, time } =
-            within_limits(&settings.budget, &user.budget, &subject.config)?;
-        let seconds = time.map(|time| time.as_secs_f64());
-        settings.budget = SessionBudget { seconds, attempts, tokens, ..settings.budget };
-        let deadline = time.and_then(|time| began.checked_add(time));
+        settings.budget = within_limits(&settings.budget, &project, &subject)?;
 
         let stored = project.new_session();
-        let run_logs = stored.folder.join("runs");
         if !settings.runs.is_empty() {
             // Only a verifier knows which names exist.
-            project.verifier(&subject, &settings.runs, run_logs.clone(), None, work)?;
+            project.verifier(&subject, &settings.runs, stored.folder.join(RUN_LOGS), None, work)?;
         }
-        let runs = settings.runs.clone();
         let start = Start {
             format: FORMAT,
             version: env!("CARGO_PKG_VERSION").to_owned(),
             session: stored.id.clone(),
             at: store::now(),
             worktree: project.worktree().to_owned(),
+            spec: change.clone(),
             change: subject.change.summary.clone(),
             tree: subject.change.head.tree_id(),
-            settings,
+            settings: settings.clone(),
+            excluded: scope.excluded.clone(),
         };
-        let log = SharedLog(Mutex::new(Log::create(&stored.folder, &Event::Started(start))?));
-        Ok(Self { id: stored.id, project, subject, scope, runs, run_logs, log, began, deadline })
+        let log = Log::create(&stored.folder, &Event::Started(start))?;
+        if is_prepared {
+            project.use_up_next_scope(&scope)?;
+        }
+        let steering = Arc::new(Steering::new(log, scope, settings.budget.clone(), began, 0.0));
+        Ok(Self::new(stored, project, subject, settings, steering, began))
+    }
+
+    pub(crate) fn new(
+        stored: Stored,
+        project: Project,
+        subject: Subject,
+        settings: SessionSettings,
+        steering: Arc<Steering>,
+        began: Instant,
+    ) -> Self {
+        let deadline = duration(settings.budget.seconds).and_then(|time| began.checked_add(time));
+        let run_logs = stored.folder.join(RUN_LOGS);
+        Self { id: stored.id, project, subject, runs: settings.runs, run_logs, steering, deadline }
     }
 
     pub fn id(&self) -> &str {
         &self.id
     }
 
+    /// The session's log stays locked while this is held.
+    pub fn steering(&self) -> Arc<Steering> {
+        Arc::clone(&self.steering)
+    }
+
     /// Runs the loop. Whatever stops it is logged; the error is only for a log that took no more.
-    pub fn run(self, work: Work) -> Result<()> {
-        let result = catch_unwind(AssertUnwindSafe(|| self.clean(work)))
+    pub fn run(self, inspections: &Inspections, work: Work) -> Result<()> {
+        let result = catch_unwind(AssertUnwindSafe(|| self.clean(inspections, work)))
             .unwrap_or_else(|_| Err(Error::internal("the session panicked")));
         let ending = match result {
             Ok(()) => Ending::Completed,
@@ -94,15 +109,16 @@ impl Session {
             Err(_) if work.cancel.is_cancelled() => Ending::Cancelled,
             Err(error) => Ending::Failed(error),
         };
-        let seconds = self.began.elapsed().as_secs_f64();
-        self.log.lock().append(&Event::Ended { ending, seconds })
+        let mut shared = self.steering.lock();
+        shared.is_closed = true;
+        shared.log.append(&Event::Ended { ending, seconds: self.steering.seconds() })
     }
 
-    fn clean(&self, work: Work) -> Result<()> {
+    fn clean(&self, inspections: &Inspections, work: Work) -> Result<()> {
         let unlogged = Mutex::new(Ok(()));
         let progress = |activity: Activity| {
             if let Activity::RunFinished { run } = &activity
-                && let Err(error) = self.log.lock().append(&Event::Ran { run: (**run).clone() })
+                && let Err(error) = self.steering.record(&Event::Ran { run: (**run).clone() })
             {
                 *unlogged.lock().unwrap_or_else(PoisonError::into_inner) = Err(error);
             }
@@ -113,24 +129,56 @@ impl Session {
         let logs = self.run_logs.clone();
         let verifier =
             self.project.verifier(&self.subject, &self.runs, logs, self.deadline, logged)?;
-        Cleaning::new(&self.subject, &self.scope, verifier, &self.log, self.deadline, work)
-            .run()?;
+        self.inspect(inspections)?;
+        Cleaning::new(&self.subject, verifier, &self.steering, self.deadline, work).run()?;
+        // An editor's inspections are often slower than the start of a session.
+        self.inspect(inspections)?;
         unlogged.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn inspect(&self, inspections: &Inspections) -> Result<()> {
+        let found = inspections.findings(self.project.worktree(), &self.subject)?;
+        if found.is_empty() {
+            return Ok(());
+        }
+        let dismissals = self.project.dismissals()?;
+        let (dismissed, findings) = found
+            .into_iter()
+            .partition::<Vec<_>, _>(|it| dismissals.iter().any(|dismissal| dismissal.id == it.id));
+        let silenced = dismissed.into_iter().map(|it| Silenced {
+            reason: dismissals.iter().find(|one| one.id == it.id).and_then(|it| it.reason.clone()),
+            id: it.id,
+            rule: it.rule,
+            file: it.file,
+            line: it.line,
+            by: SilencedBy::Dismissal,
+        });
+        self.steering.record(&Event::Inspected { findings, silenced: silenced.collect() })
     }
 }
 
 /// What is asked for beats the user's usual limits. A repository may lower either, and never raise
 /// them.
-fn within_limits(asked: &SessionBudget, usual: &Budget, config: &Config) -> Result<Budget> {
+pub fn within_limits(
+    asked: &SessionBudget,
+    project: &Project,
+    subject: &Subject,
+) -> Result<SessionBudget> {
     if [asked.seconds, asked.cost_usd].into_iter().flatten().any(|limit| limit < 0.0) {
         let remedy = "Give a limit of zero or more, or leave it out.";
         return Err(Error::new(ErrorKind::Usage, "a budget is negative", remedy));
     }
-    let time = asked.seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let usual = UserSettings::load(&project.home)?.budget;
     let own = Budget {
         attempts: asked.attempts.or(usual.attempts),
         tokens: asked.tokens.or(usual.tokens),
-        time: time.or(usual.time),
+        time: duration(asked.seconds).or(usual.time),
     };
-    Ok(own.lowered_by(&config.budget))
+    let Budget { attempts, tokens, time } = own.lowered_by(&subject.config.budget);
+    let seconds = time.map(|time| time.as_secs_f64());
+    Ok(SessionBudget { seconds, attempts, tokens, cost_usd: asked.cost_usd })
+}
+
+fn duration(seconds: Option<f64>) -> Option<Duration> {
+    seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
 }

@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use afterpass_protocol::methods::SessionList;
-use afterpass_protocol::{Error, ErrorKind, Packet, Result, SessionSummary};
+use afterpass_protocol::{Error, ErrorKind, Packet, Result, SessionState, SessionSummary};
 
 use crate::history::History;
-use crate::{Project, prefix};
+use crate::{Project, log, prefix};
 
 pub(crate) struct Stored {
     pub id: String,
@@ -33,6 +33,15 @@ impl Project {
 
     pub fn session(&self, id: Option<&str>) -> Result<SessionSummary> {
         Ok(History::read(&self.find_session(id)?.folder)?.summary())
+    }
+
+    /// The id of the newest of this worktree's sessions that is running.
+    pub fn running_session(&self) -> Result<Option<String>> {
+        let is_running = |stored: &Stored| {
+            log::has_writer(&stored.folder)
+                && History::read(&stored.folder).is_ok_and(|it| it.state == SessionState::Running)
+        };
+        Ok(self.stored_sessions(false)?.into_iter().find(is_running).map(|stored| stored.id))
     }
 
     pub fn evidence(&self, id: Option<&str>) -> Result<Packet> {

@@ -36,6 +36,11 @@ impl Scope {
         })
     }
 
+    /// For globs that are given before there is a change.
+    pub fn validate(globs: &[String]) -> Result<()> {
+        Globs::new(globs).map(drop).map_err(|why| Error::new(ErrorKind::Usage, why, GLOB_EXAMPLES))
+    }
+
     pub fn permits(&self, path: &str) -> Result<(), ScopeRefusal> {
         let is_policy = path.eq_ignore_ascii_case(CONFIG_FILE);
         if is_policy || disk::require_inside(path).is_err() || self.read_only.matches(path) {

@@ -170,9 +170,9 @@ fn stops(packet: &Packet) -> Vec<String> {
         let why = match reason {
             StopReason::Interrupted => match &packet.error {
                 Some(error) => format!("{}. {}", error.cause, error.remedy),
-                None => "its process ended first; run `afterpass clean` again".to_owned(),
+                None => "its process ended first; `afterpass resume` continues it".to_owned(),
             },
-            StopReason::Cancelled => "run `afterpass clean` again to finish".to_owned(),
+            StopReason::Cancelled => "`afterpass resume` continues it".to_owned(),
             StopReason::FlakyTest => "a test both failed and passed on the same files".to_owned(),
             StopReason::Scope => {
                 let flags = packet

@@ -1,7 +1,9 @@
 //! The text of the commands that report no findings.
 
 use afterpass_protocol::methods::{Decided, SessionList};
-use afterpass_protocol::{Decision, Dismissal, RuleDescription, SessionState};
+use afterpass_protocol::{
+    Decision, Dismissal, RuleDescription, SessionState, SessionSummary, StopReason,
+};
 use unicode_width::UnicodeWidthStr;
 
 use super::escape::plain;
@@ -41,6 +43,15 @@ pub fn sessions(list: &SessionList, all_worktrees: bool, palette: Palette) -> St
         );
     }
     text
+}
+
+pub fn cancelled(summary: &SessionSummary, palette: Palette) -> String {
+    let id = &summary.session;
+    if summary.stop_reason == Some(StopReason::Cancelled) {
+        format!("{} session {id}.\n\nafterpass resume {id}\n", palette.good("Cancelled"))
+    } else {
+        format!("Nothing to cancel: session {id} has already ended.\n")
+    }
 }
 
 pub fn decided(decided: &Decided, palette: Palette) -> String {

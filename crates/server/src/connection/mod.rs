@@ -164,7 +164,7 @@ impl Connection {
         }
     }
 
-    async fn refuse(&self, fault: &Fault) {
+    async fn refuse(&mut self, fault: &Fault) {
         tracing::info!("closing a connection: {fault}");
         let code = match fault {
             Fault::Header(_) => ErrorCode::ParseError,

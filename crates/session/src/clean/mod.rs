@@ -3,25 +3,29 @@
 mod bisect;
 mod trial;
 
+use std::ops::Range;
+use std::sync::MutexGuard;
 use std::time::Instant;
 
 use afterpass_protocol::notifications::Activity;
 use afterpass_protocol::{Finding, Result, Revision, VerificationStatus};
 use afterpass_verify::{Verdict, Verifier};
-use afterpass_workspace::{Scope, unified_diff};
+use afterpass_workspace::{Text, unified_diff};
 
 use self::bisect::{Answer, sift};
-use crate::Work;
 use crate::event::{Accepted, Discard, Event, PatchedFile};
 use crate::fixer::{Candidate, Fixer, Refusal};
 use crate::project::Subject;
-use crate::session::SharedLog;
+use crate::scope::Permits;
+use crate::steering::Shared;
+use crate::{Steering, Work};
 
 pub struct Cleaning<'a> {
     subject: &'a Subject,
-    scope: &'a Scope,
     verifier: Verifier<'a>,
-    log: &'a SharedLog,
+    steering: &'a Steering,
+    /// Of the scope that the fixes are being chosen under.
+    edition: Option<u64>,
     deadline: Option<Instant>,
     work: Work<'a>,
 }
@@ -29,13 +33,12 @@ pub struct Cleaning<'a> {
 impl<'a> Cleaning<'a> {
     pub fn new(
         subject: &'a Subject,
-        scope: &'a Scope,
         verifier: Verifier<'a>,
-        log: &'a SharedLog,
+        steering: &'a Steering,
         deadline: Option<Instant>,
         work: Work<'a>,
     ) -> Self {
-        Self { subject, scope, verifier, log, deadline, work }
+        Self { subject, verifier, steering, edition: None, deadline, work }
     }
 
     /// The outcome is not decided here: it follows from what is logged.
@@ -44,11 +47,25 @@ impl<'a> Cleaning<'a> {
         if self.subject.change.files.is_empty() {
             return Ok(());
         }
-        let fixer = Fixer::new(self.subject, self.scope, &findings, self.work);
         let on_head = self.test_head()?;
-        let fixes = self.set_aside_what_is_out_of_scope(&fixer)?;
-        let fixes = self.keep_fixes_that_check_out(&fixer, &fixes)?;
-        self.keep_fixes_that_pass_tests(&fixer, &fixes, on_head)
+        // A change of scope starts the choice over. The verifier runs no tree twice.
+        loop {
+            let scope = self.present_scope()?;
+            let fixer = Fixer::new(self.subject, &scope, &findings, self.work);
+            let fixes = self.set_aside_what_is_out_of_scope(&fixer)?;
+            let fixes = self.keep_fixes_that_check_out(&fixer, &fixes)?;
+            self.keep_fixes_that_pass_tests(&fixer, &fixes, on_head.clone())?;
+            if let Some(mut shared) = self.under_same_scope() {
+                shared.is_closed = true;
+                return Ok(());
+            }
+        }
+    }
+
+    fn present_scope(&mut self) -> Result<Permits> {
+        let shared = self.steering.lock();
+        self.edition = Some(shared.edition);
+        Permits::new(&shared.scope, self.subject)
     }
 
     fn check(&self) -> Result<Vec<Finding>> {
@@ -83,7 +100,7 @@ impl<'a> Cleaning<'a> {
     ) -> Result<Vec<&'f Finding>> {
         (self.work.progress)(Activity::Fixing { fixes: fixes.len() });
         let sifted = sift(Vec::new(), fixes, |chosen| {
-            if chosen.len() < fixes.len() && self.is_out_of_time()? {
+            if self.has_scope_changed() || chosen.len() < fixes.len() && self.is_out_of_time()? {
                 return Ok(Answer::Stop);
             }
             Ok(fixer.candidate(chosen)?.map_or_else(Answer::No, |_| Answer::Yes))
@@ -111,12 +128,18 @@ impl<'a> Cleaning<'a> {
     }
 
     fn accept(&self, candidate: &Candidate, verdict: &Verdict) -> Result<()> {
-        let (head, mut log) = (&self.subject.change.head, self.log.lock());
+        let Some(mut shared) = self.under_same_scope() else { return Ok(()) };
+        let (head, log) = (&self.subject.change.head, &mut shared.log);
         let mut files = Vec::new();
         for path in &candidate.files {
-            let before = log.keep(&head.read(path)?)?;
-            let after = log.keep(&candidate.snapshot.read(path)?)?;
-            files.push(PatchedFile { path: path.clone(), before, after });
+            let (old, new) = (head.read(path)?, candidate.snapshot.read(path)?);
+            let (before, after) = (log.keep(&old)?, log.keep(&new)?);
+            files.push(PatchedFile {
+                path: path.clone(),
+                before,
+                after,
+                deleted: deleted(old, new),
+            });
         }
         let mut patch = None;
         if !files.is_empty() {
@@ -136,16 +159,29 @@ impl<'a> Cleaning<'a> {
 
     fn discard(&self, finding: &Finding, refusal: Refusal) -> Result<()> {
         let Refusal { reason, outside_scope } = refusal;
-        self.record(Event::Discarded(Discard {
-            finding: finding.id.clone(),
-            reason,
-            outside_scope,
-        }))
+        let Some(mut shared) = self.under_same_scope() else { return Ok(()) };
+        let finding = finding.id.clone();
+        shared.log.append(&Event::Discarded(Discard { finding, reason, outside_scope }))
+    }
+
+    /// Keeps the scope as it is while held. `None` if it has changed under the present fixes.
+    fn under_same_scope(&self) -> Option<MutexGuard<'_, Shared>> {
+        let shared = self.steering.lock();
+        self.edition.is_none_or(|edition| edition == shared.edition).then_some(shared)
+    }
+
+    fn has_scope_changed(&self) -> bool {
+        self.under_same_scope().is_none()
     }
 
     fn record(&self, event: Event) -> Result<()> {
-        self.log.lock().append(&event)
+        self.steering.record(&event)
     }
+}
+
+fn deleted(old: Vec<u8>, new: Vec<u8>) -> Vec<Range<u32>> {
+    let hunks = Text::decode(old).zip(Text::decode(new)).map(|(old, new)| old.diff(&new));
+    hunks.into_iter().flatten().filter(|hunk| hunk.new.is_empty()).map(|hunk| hunk.old).collect()
 }
 
 fn status(verdict: &Verdict) -> VerificationStatus {

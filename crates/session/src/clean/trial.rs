@@ -24,7 +24,7 @@ impl Cleaning<'_> {
         let others = without(fixes, &repairs);
         let sifted = sift(repairs, &others, |chosen| {
             let is_everything = chosen.len() == fixes.len();
-            if !is_everything && self.is_out_of_time()? {
+            if self.has_scope_changed() || !is_everything && self.is_out_of_time()? {
                 return Ok(Answer::Stop);
             }
             let candidate = match fixer.candidate(chosen)? {
@@ -58,7 +58,10 @@ impl Cleaning<'_> {
         fixes: &[&'f Finding],
         on_head: &Verdict,
     ) -> Result<Option<(Vec<&'f Finding>, Verdict)>> {
-        if fixes.is_empty() || status(on_head) != VerificationStatus::Failed {
+        if fixes.is_empty()
+            || self.has_scope_changed()
+            || status(on_head) != VerificationStatus::Failed
+        {
             return Ok(None);
         }
         let Ok(everything) = fixer.candidate(fixes)? else { return Ok(None) };

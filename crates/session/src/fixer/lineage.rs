@@ -3,6 +3,7 @@
 //! It follows the edits themselves, since a diff cannot tell which of two equal lines went.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ops::RangeInclusive;
 
 use afterpass_protocol::{Finding, TextEdit};
 
@@ -34,6 +35,13 @@ impl Lineage {
         let origin =
             self.files.get(file).and_then(|lines| lines.get(line.checked_sub(1)? as usize));
         origin.copied().unwrap_or(line)
+    }
+
+    /// The lines of head that `edit` alters. One that ends at a line's start leaves that line be.
+    pub fn touched(&self, edit: &TextEdit) -> RangeInclusive<u32> {
+        let spares_last = edit.end_column == 1 && edit.end_line > edit.line;
+        let last = edit.end_line - u32::from(spares_last);
+        self.line_in_head(&edit.file, edit.line)..=self.line_in_head(&edit.file, last)
     }
 
     /// Without its fix, whose edits fit only the candidate.

@@ -5,18 +5,19 @@ mod lineage;
 use std::collections::{BTreeMap, BTreeSet};
 
 use afterpass_protocol::{Edit, Error, ErrorKind, Finding, Fix, Result, Safety, TextEdit};
-use afterpass_workspace::{Scope, ScopeRefusal, Snapshot, Text};
+use afterpass_workspace::{ScopeRefusal, Snapshot, Text};
 
 use self::lineage::Lineage;
 use crate::Work;
 use crate::project::Subject;
+use crate::scope::Permits;
 
 /// Overlapping fixes wait a round, and one fix can expose another. Past this, they are circling.
 const MAX_ROUNDS: usize = 12;
 
 pub struct Fixer<'a> {
     subject: &'a Subject,
-    scope: &'a Scope,
+    scope: &'a Permits,
     /// Those of head.
     findings: &'a [Finding],
     work: Work<'a>,
@@ -43,7 +44,7 @@ pub fn safe_fix(finding: &Finding) -> Option<&Fix> {
 impl<'a> Fixer<'a> {
     pub fn new(
         subject: &'a Subject,
-        scope: &'a Scope,
+        scope: &'a Permits,
         findings: &'a [Finding],
         work: Work<'a>,
     ) -> Self {
@@ -55,9 +56,13 @@ impl<'a> Fixer<'a> {
     }
 
     pub fn scope_refusal(&self, finding: &Finding) -> Option<Refusal> {
+        self.scope_refusal_after(finding, &Lineage::default())
+    }
+
+    fn scope_refusal_after(&self, finding: &Finding, lineage: &Lineage) -> Option<Refusal> {
         let mut outside = Vec::new();
-        for file in edits_by_file(finding).into_keys() {
-            match self.scope.permits(file) {
+        for (file, edits) in edits_by_file(finding) {
+            match edits.iter().try_for_each(|it| self.scope.permits(file, lineage.touched(it))) {
                 Ok(()) => {}
                 Err(ScopeRefusal::Outside) => outside.push(file.to_owned()),
                 Err(ScopeRefusal::ReadOnly) => {
@@ -92,7 +97,7 @@ impl<'a> Fixer<'a> {
             let mut round = Round::default();
             let mut refusal = None;
             for &(finding, origin) in due.iter().filter(|(it, _)| safe_fix(it).is_some()) {
-                if let Some(out_of_scope) = self.scope_refusal(finding) {
+                if let Some(out_of_scope) = self.scope_refusal_after(finding, &lineage) {
                     refusal = Some(out_of_scope);
                 } else if round.take(finding, &candidate.snapshot)? {
                     candidate.note(finding, origin, &lineage);

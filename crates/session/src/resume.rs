@@ -1,0 +1,100 @@
+//! Takes up a session that stopped short, in its own log and on the change that it saw.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use afterpass_protocol::{
+    ChangeSpec, Error, ErrorKind, Outcome, Result, SessionSettings, SessionState,
+};
+
+use crate::event::{Event, FORMAT, Start};
+use crate::history::History;
+use crate::log::{Contents, Log};
+use crate::project::Subject;
+use crate::scope::{self, Permits};
+use crate::session::within_limits;
+use crate::{Project, Session, Steering, store};
+
+const START_ANOTHER: &str = "Run `afterpass clean` for a new session.";
+
+impl Session {
+    /// `entries` replace the scope, unless empty. The time limit starts anew.
+    pub fn resume(
+        project: Project,
+        id: Option<&str>,
+        entries: Vec<String>,
+        seconds: Option<f64>,
+    ) -> Result<Self> {
+        let began = Instant::now();
+        let stored = project.find_session(id)?;
+        let seen = History::read(&stored.folder)?;
+        require_resumable(&seen, &project)?;
+        let subject = same_subject(&project, &seen.start)?;
+
+        let (log, events) = Log::try_reopen(&stored.folder)?.ok_or_else(|| running(&stored.id))?;
+        let history = History::fold(&stored.folder, Contents { events, has_writer: false })?;
+        require_resumable(&history, &project)?;
+        let mut settings: SessionSettings = history.start.settings;
+        settings.budget.seconds = seconds.or(settings.budget.seconds);
+        settings.budget = within_limits(&settings.budget, &project, &subject)?;
+        let mut scope = history.scope;
+        if !entries.is_empty() {
+            (scope, settings.scope) = (scope::of(&entries), entries);
+        }
+        Permits::new(&scope, &subject)?;
+
+        let limits = settings.budget.clone();
+        let steering = Arc::new(Steering::new(log, scope.clone(), limits, began, history.seconds));
+        steering.record(&Event::Resumed { at: store::now(), settings: settings.clone(), scope })?;
+        Ok(Self::new(stored, project, subject, settings, steering, began))
+    }
+}
+
+fn require_resumable(history: &History, project: &Project) -> Result<()> {
+    let Start { session: id, worktree, format, .. } = &history.start;
+    let refuse = |cause: &str, remedy: &str| Err(refusal(id, cause, remedy));
+    let undo = format!("Run `afterpass undo {id}` first, or `afterpass clean` for a new session.");
+    match history.state {
+        SessionState::Running => Err(running(id)),
+        SessionState::Applied => refuse("is already applied", &undo),
+        SessionState::Rejected => refuse("was rejected", START_ANOTHER),
+        _ if history.unfinished.is_some() => refuse("may be applied", &undo),
+        _ if history.outcome() != Outcome::Handoff => {
+            refuse("has nothing left to do", &format!("`afterpass show {id}` prints its result."))
+        }
+        _ if project.repository.root().is_some_and(|root| root != worktree) => {
+            let cause = format!("was started in {}", worktree.display());
+            refuse(&cause, "Run the command in that worktree.")
+        }
+        // The version that wrote the log could no longer read it.
+        _ if *format < FORMAT => refuse("was started by an older Afterpass", START_ANOTHER),
+        SessionState::Finished | SessionState::Undone => Ok(()),
+    }
+}
+
+/// The base is named by its id, so a commit of the same files since then makes no difference.
+fn same_subject(project: &Project, start: &Start) -> Result<Subject> {
+    let pinned = match (&start.spec, start.change.head.as_str()) {
+        (ChangeSpec::Commit { .. }, head) => ChangeSpec::Commit { revision: head.to_owned() },
+        (ChangeSpec::Auto | ChangeSpec::Base { .. }, _) => {
+            ChangeSpec::Base { revision: start.change.base.clone() }
+        }
+        (spec, _) => spec.clone(),
+    };
+    let mut subject = project.subject(&pinned).or_else(|_| project.subject(&start.spec))?;
+    let change = &mut subject.change;
+    if change.head.tree_id() != start.tree || change.summary.base != start.change.base {
+        let cause = "saw another change: its files or its base have changed since";
+        return Err(refusal(&start.session, cause, START_ANOTHER));
+    }
+    change.summary = start.change.clone();
+    Ok(subject)
+}
+
+fn running(id: &str) -> Error {
+    refusal(id, "is still running", &format!("Wait for it to end, or run `afterpass cancel {id}`."))
+}
+
+fn refusal(id: &str, cause: &str, remedy: &str) -> Error {
+    Error::new(ErrorKind::Refused, format!("session {id} {cause}"), remedy)
+}
