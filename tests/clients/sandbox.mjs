@@ -93,7 +93,9 @@ export class Sandbox {
     child.stderr.on("data", (chunk) => (stderr += chunk));
     // Writing to a process that has ended is for the test to notice, by its exit.
     child.stdin.on("error", () => {});
-    child.exited = new Promise((resolve) => child.on("close", (status) => resolve({ status, stderr })));
+    child.exited = new Promise((resolve) =>
+      child.on("close", (status) => resolve({ status, stderr })),
+    );
     this.atEnd(() => {
       child.kill();
       child.stdout.resume();

@@ -104,6 +104,12 @@ pub enum Command {
     /// Start, stop or ask about this worktree's daemon
     #[command(subcommand)]
     Daemon(Daemon),
+    /// Serve an editor over the Language Server Protocol, on stdin and stdout
+    Lsp {
+        /// Changes nothing; many editors pass it
+        #[arg(long)]
+        stdio: bool,
+    },
     /// Describe a rule, or list them all
     Explain { rule: Option<String> },
     /// Print a completion script for a shell

@@ -98,6 +98,7 @@ impl Context {
                     .await
             }
             Command::Cancel(session) => self.cancel(session.id).await,
+            Command::Lsp { .. } => Err(Error::internal("`lsp` needs no client")),
             Command::Daemon(_) => Err(Error::internal("`daemon` needs no client")),
             Command::Check { threshold, change } => {
                 let change = change.spec();

@@ -5,6 +5,7 @@
 mod args;
 mod commands;
 mod daemon;
+mod lsp;
 mod progress;
 mod render;
 mod signals;
@@ -41,6 +42,9 @@ fn main() -> ExitCode {
 fn run(args: Args) -> Result<Status> {
     if let args::Command::Daemon(args::Daemon::Serve { plan }) = &args.command {
         return afterpass_server::daemon::run(plan).map(|()| Status::Fine);
+    }
+    if let args::Command::Lsp { .. } = args.command {
+        return lsp::run(&args);
     }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     runtime.map_err(|error| Error::io("start the runtime", error))?.block_on(commands::run(args))

@@ -77,7 +77,7 @@ async fn call<M: Method>(
     receiver.await.ok().flatten().unwrap_or_else(panicked).map_err(failure)
 }
 
-struct CancelOnDrop(Cancel);
+pub struct CancelOnDrop(pub Cancel);
 
 impl Drop for CancelOnDrop {
     fn drop(&mut self) {

@@ -7,7 +7,7 @@ pub mod connection;
 pub mod daemon;
 mod dispatch;
 mod live;
-mod lsp;
+pub mod lsp;
 mod notifier;
 mod sessions;
 mod state;

@@ -1,14 +1,17 @@
 //! The test suite, with the test runners that it drives.
 //!
 //! Those that a package manager can fetch go into `target/test-tools`. A test whose toolchain is
-//! absent says so and is skipped, or fails when `CI=true`.
+//! absent says so and is skipped, or fails when `CI=true`. After Cargo's tests come those in
+//! `tests/clients`, which drive the binary from Node.
 
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::Command;
 
 use crate::{Result, cargo, succeed, workspace_root};
+
+const NEUTRAL_FLAGS: &[&str] = &["--locked", "--offline", "--frozen", "--quiet", "--no-fail-fast"];
 
 struct Tools {
     names: &'static str,
@@ -55,7 +58,7 @@ pub fn run(arguments: &[OsString]) -> Result {
         let folder = root.join(tools.folder);
         match tools.set_up(&folder) {
             Ok(()) => path.push(folder.join(tools.programs)),
-            Err(why) if env::var("CI").is_ok_and(|ci| ci == "true") => {
+            Err(why) if is_ci() => {
                 return Err(format!("could not set up {}: {why}", tools.names).into());
             }
             // The tests that need them will say that they are skipped.
@@ -63,9 +66,37 @@ pub fn run(arguments: &[OsString]) -> Result {
         }
     }
     path.extend(env::split_paths(&env::var_os("PATH").unwrap_or_default()));
-    succeed(
-        cargo().args(["test", "--workspace"]).args(arguments).env("PATH", env::join_paths(path)?),
-    )
+    let path = env::join_paths(path)?;
+    succeed(cargo().args(["test", "--workspace"]).args(arguments).env("PATH", &path))?;
+    // Any other argument picks among Cargo's tests, or changes what Cargo builds.
+    if !arguments.iter().all(|argument| NEUTRAL_FLAGS.iter().any(|flag| argument == flag)) {
+        eprintln!("skipped tests/clients: the arguments choose other tests");
+        return Ok(());
+    }
+    test_clients(&path)
+}
+
+fn test_clients(path: &OsStr) -> Result {
+    if let Some(absent) = ["node", "npm"].into_iter().find(|program| !answers(Path::new(program))) {
+        if is_ci() {
+            return Err(format!("{absent} must be installed in CI").into());
+        }
+        eprintln!("skipped tests/clients: {absent} is not installed");
+        return Ok(());
+    }
+    // `cargo test` has built it for the end-to-end tests, into the folder that holds xtask too.
+    let binary = env::current_exe()?.with_file_name("afterpass");
+    let npm = |arguments: &[&str]| {
+        let mut npm = Command::new("npm");
+        npm.args(arguments).current_dir(workspace_root().join("tests/clients"));
+        succeed(npm.env("AFTERPASS_BIN", &binary).env("PATH", path))
+    };
+    npm(&["ci", "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline"])?;
+    npm(&["test"])
+}
+
+fn is_ci() -> bool {
+    env::var("CI").is_ok_and(|ci| ci == "true")
 }
 
 impl Tools {

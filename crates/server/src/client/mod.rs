@@ -75,14 +75,8 @@ impl Client {
 
     /// Calls may overlap. Dropping one cancels it.
     pub async fn call<M: Method>(&self, params: M) -> Result<M::Result> {
-        let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
-        let request = json!({"jsonrpc": "2.0", "id": id, "method": M::NAME, "params": params});
-        let response: serde_json::Result<Response<M::Result>> = match &self.transport {
-            Transport::InProcess(server) => {
-                serde_json::from_str(&server.answer(&request.to_string()).await)
-            }
-            Transport::Daemon(remote) => serde_json::from_value(remote.ask(id, &request).await?),
-        };
+        let response: serde_json::Result<Response<M::Result>> =
+            serde_json::from_value(self.ask(M::NAME, json!(params)).await?);
         let unreadable = |why: &dyn std::fmt::Display| {
             Error::internal(format!("the answer to {} is unreadable: {why}", M::NAME))
         };
@@ -92,6 +86,27 @@ impl Client {
                 Err(data.unwrap_or_else(|| Error::internal(message)))
             }
             None => response.result.ok_or_else(|| unreadable(&"it is empty")),
+        }
+    }
+
+    /// The whole JSON-RPC response.
+    pub(crate) async fn ask(&self, method: &str, params: Value) -> Result<Value> {
+        let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
+        let request = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
+        match &self.transport {
+            Transport::InProcess(server) => {
+                serde_json::from_str(&server.answer(&request.to_string()).await).map_err(|why| {
+                    Error::internal(format!("the answer to {method} is unreadable: {why}"))
+                })
+            }
+            Transport::Daemon(remote) => remote.ask(id, &request).await,
+        }
+    }
+
+    /// Only a daemon takes notifications.
+    pub(crate) fn notify(&self, method: &str, params: Value) {
+        if let Transport::Daemon(remote) = &self.transport {
+            remote.notify(method, params);
         }
     }
 
@@ -113,6 +128,10 @@ impl Client {
 }
 
 impl Subscription {
+    pub(crate) fn into_receiver(self) -> broadcast::Receiver<Arc<Value>> {
+        self.0
+    }
+
     /// The next notification of this kind, or `None` if some were lost or the daemon is gone.
     pub async fn next<N: Notification>(&mut self) -> Option<N> {
         loop {

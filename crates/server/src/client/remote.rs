@@ -63,6 +63,12 @@ impl Remote {
         response.await.map_err(|_| self.lost())
     }
 
+    pub fn notify(&self, method: &str, params: Value) {
+        let notification = json!({"jsonrpc": "2.0", "method": method, "params": params});
+        // It fails only when the connection is lost, and the daemon then forgets this client.
+        self.outgoing.send(notification.to_string()).ok();
+    }
+
     pub fn subscribe(&self) -> broadcast::Receiver<Arc<Value>> {
         self.notifications.resubscribe()
     }
@@ -107,10 +113,7 @@ impl Drop for Call<'_> {
         let mut calls = lock(&self.remote.calls);
         if calls.waiting.remove(&self.id).is_some() {
             calls.abandoned.extend(self.token.is_string().then(|| self.token.clone()));
-            let params = json!({"id": self.id});
-            let cancel = json!({"jsonrpc": "2.0", "method": "$/cancelRequest", "params": params});
-            // It fails only when the connection is lost, which cancels the call as well.
-            self.remote.outgoing.send(cancel.to_string()).ok();
+            self.remote.notify("$/cancelRequest", json!({"id": self.id}));
         }
     }
 }

@@ -12,6 +12,19 @@ use sha2::{Digest, Sha256};
 
 /// On Linux this is the running program even after its file was replaced.
 const RUNNING_PROGRAM: &str = "/proc/self/exe";
+/// Where programs and files are found. An address shows in the process list, so it holds no others.
+const PLACES: &[&str] = &[
+    "PATH",
+    "HOME",
+    "TMPDIR",
+    "AFTERPASS_HOME",
+    "XDG_CACHE_HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+    "XDG_STATE_HOME",
+    "GIT_CONFIG_GLOBAL",
+    "GIT_CONFIG_NOSYSTEM",
+];
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Address {
@@ -20,6 +33,8 @@ pub struct Address {
     pub socket: PathBuf,
     pub lock: PathBuf,
     pub log: PathBuf,
+    /// At the worktree's root. It stands in for an editor on the socket that names no environment.
+    pub caller: Caller,
 }
 
 impl Address {
@@ -44,7 +59,13 @@ impl Address {
         }
         let root = repository.root().unwrap_or(&caller.cwd);
         let dot_git = Some(root.join(".git")).filter(|path| path.exists());
+        let mut env = caller.env.clone();
+        env.retain(|name, _| PLACES.contains(&name.as_str()));
+        if let Some(home) = env.get_mut("AFTERPASS_HOME").filter(|home| !home.is_empty()) {
+            *home = caller.cwd.join(&home).to_string_lossy().into_owned();
+        }
         Ok(Self {
+            caller: Caller { cwd: root.to_owned(), env },
             repository: dot_git.unwrap_or_else(|| root.to_owned()),
             socket,
             lock: folder.join(format!("{name}.lock")),

@@ -62,6 +62,7 @@ pub async fn serve(mut door: Door, mut signals: Signals, address: &Address, idle
     info!(pid = std::process::id(), version, repository = ?address.repository, "started");
     let mut clients = Clients { server: Arc::default(), connections: JoinSet::new() };
     let server = Arc::clone(&clients.server);
+    server.own_worktree(address.caller.clone());
     let mut ticks = interval(TICK);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
     let mut last_used = Instant::now();

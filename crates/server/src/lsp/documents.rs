@@ -26,7 +26,7 @@ pub struct Documents(pub BTreeMap<PathBuf, Document>);
 
 impl Documents {
     pub fn open(&mut self, TextDocumentItem { uri, version, text, .. }: TextDocumentItem) {
-        let Some(path) = real_path(&uri) else { return };
+        let Some(path) = real_path(&uri).filter(|path| path.to_str().is_some()) else { return };
         let mut document = Document { uri, version, text: text.into(), is_edited: true };
         // An editor may restore unsaved work when it starts.
         document.is_edited = document.is_dirty(&path);
@@ -54,6 +54,11 @@ impl Documents {
 
     pub fn close(&mut self, uri: &Url) {
         self.0.retain(|_, document| document.uri != *uri);
+    }
+
+    pub fn within(&self, root: &Path) -> Self {
+        let within = self.0.iter().filter(|(path, _)| path.starts_with(root));
+        Self(within.map(|(path, document)| (path.clone(), document.clone())).collect())
     }
 
     pub fn dirty(&self) -> Vec<PathBuf> {

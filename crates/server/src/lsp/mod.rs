@@ -2,24 +2,36 @@
 //!
 //! It never knows how anything is analysed, or what is allowed.
 
+mod actions;
+mod commands;
+mod diagnostics;
 mod documents;
 mod editor;
+mod notices;
 mod positions;
+mod progress;
 mod registry;
+mod relay;
+mod sessions;
 mod settings;
+mod symbols;
 mod table;
+mod view;
+mod worktree;
 
 use std::sync::Arc;
 
 use lsp_types::*;
+use serde_json::Value;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::{LanguageServer, async_trait};
 
-pub use self::editor::Editor;
-pub use self::registry::Editors;
+pub(crate) use self::editor::Editor;
+pub(crate) use self::registry::Editors;
+pub use self::relay::{Ending, relay};
 
 /// The requests of standard LSP. Notifications go to `Editor::notice`, which keeps their order.
-pub struct Backend(pub Arc<Editor>);
+pub(crate) struct Backend(pub Arc<Editor>);
 
 #[async_trait]
 impl LanguageServer for Backend {
@@ -30,5 +42,20 @@ impl LanguageServer for Backend {
     async fn shutdown(&self) -> Result<()> {
         self.0.shut_down();
         Ok(())
+    }
+
+    async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
+        actions::offer(&self.0, params).await.map(Some)
+    }
+
+    async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
+        commands::execute(&self.0, params).await.map(Some)
+    }
+
+    async fn symbol(
+        &self,
+        params: WorkspaceSymbolParams,
+    ) -> Result<Option<Vec<SymbolInformation>>> {
+        symbols::search(&self.0, &params.query).await.map(Some)
     }
 }

@@ -37,7 +37,7 @@ impl State {
 impl Server {
     /// Makes this the daemon of the worktree whose root is `caller.cwd`. An editor that connects
     /// to the socket and names no environment gets the caller's.
-    pub fn own_worktree(&self, caller: Caller) {
+    pub(crate) fn own_worktree(&self, caller: Caller) {
         self.state.editors.daemon.get_or_init(|| caller);
     }
 }

@@ -9,12 +9,14 @@ use serde_json::json;
 use tower_lsp::jsonrpc::{self, ErrorCode};
 
 use super::positions::Encoding;
+use super::{actions, commands};
 use crate::connection::message;
 
 /// Rises only with a change that would break a client.
 const PROTOCOL_VERSION: u64 = 1;
 const DEBOUNCE_MS: u32 = 150;
 
+#[derive(Clone, Copy, Default)]
 pub struct Settings {
     pub encoding: Encoding,
     pub debounce: Duration,
@@ -32,7 +34,9 @@ struct Options {
 
 impl Settings {
     pub fn negotiate(params: &InitializeParams) -> jsonrpc::Result<Self> {
-        let options = params.initialization_options.as_ref().map(Options::deserialize).transpose();
+        // Lua, for one, cannot tell an empty object from an empty list.
+        let options = params.initialization_options.as_ref().filter(|it| **it != json!([]));
+        let options = options.map(Options::deserialize).transpose();
         let options = options.map_err(|error| {
             let cause = format!("initializationOptions is wrong: {error}");
             let remedy = "Give protocolVersion and debounceMs as whole numbers, or leave them out.";
@@ -67,6 +71,22 @@ impl Settings {
         let capabilities = ServerCapabilities {
             position_encoding: Some(self.encoding.kind()),
             text_document_sync: Some(sync.into()),
+            code_action_provider: Some(CodeActionProviderCapability::Options(CodeActionOptions {
+                code_action_kinds: Some(actions::KINDS.into()),
+                ..Default::default()
+            })),
+            execute_command_provider: Some(ExecuteCommandOptions {
+                commands: commands::ALL.map(String::from).into(),
+                ..Default::default()
+            }),
+            workspace_symbol_provider: Some(OneOf::Left(true)),
+            workspace: Some(WorkspaceServerCapabilities {
+                workspace_folders: Some(WorkspaceFoldersServerCapabilities {
+                    supported: Some(true),
+                    change_notifications: Some(OneOf::Left(true)),
+                }),
+                file_operations: None,
+            }),
             experimental: Some(json!({"afterpass": {"protocolVersion": PROTOCOL_VERSION}})),
             ..Default::default()
         };

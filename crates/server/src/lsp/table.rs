@@ -1,8 +1,18 @@
-//! The method table, called with JSON that is already parsed.
+//! The method table, as an editor calls it: with defaults, and in the daemon that owns the folder.
 
+use std::path::Path;
+use std::sync::Arc;
+
+use afterpass_protocol::methods::{Decide, Dismiss, Method, UndoDismissal};
 use jsonrpsee::Methods;
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{self, Response};
+
+use super::documents;
+use super::editor::{Editor, lock};
+use crate::connection::message;
+
+const CHANGE_FINDINGS: [&str; 3] = [Decide::NAME, Dismiss::NAME, UndoDismissal::NAME];
 
 pub struct Table(pub Methods);
 
@@ -11,11 +21,50 @@ impl Table {
         self.0.method(method).is_some()
     }
 
-    pub async fn call(&self, method: &str, params: Value) -> jsonrpc::Result<Value> {
+    async fn call(&self, method: &str, params: Value) -> serde_json::Result<Response> {
         // The table takes fewer kinds of id than a client may use.
         let request = json!({"jsonrpc": "2.0", "id": 0, "method": method, "params": params});
-        let answer = self.0.raw_json_request(&request.to_string(), 1).await;
-        let response = answer.and_then(|(answer, _)| answer.get().parse::<Response>());
-        response.map_err(|_| jsonrpc::Error::internal_error())?.into_parts().1
+        self.0.raw_json_request(&request.to_string(), 1).await?.0.get().parse()
+    }
+}
+
+impl Editor {
+    pub async fn call_table(
+        self: &Arc<Self>,
+        method: &str,
+        mut params: Value,
+    ) -> jsonrpc::Result<Value> {
+        self.complete_caller(&mut params);
+        let cwd = params["caller"]["cwd"].as_str().and_then(|it| Path::new(it).canonicalize().ok());
+        let daemon = match cwd.and_then(|cwd| self.worktree_of(&cwd)) {
+            Some(worktree) => worktree.other_daemon(self).await,
+            None => None,
+        };
+        let response = match daemon {
+            Some(daemon) => {
+                serde_json::from_value(daemon.ask(method, params).await.map_err(message::failed)?)
+            }
+            None => self.table.call(method, params).await,
+        };
+        let result = response.map_err(|_| jsonrpc::Error::internal_error())?.into_parts().1?;
+        if CHANGE_FINDINGS.contains(&method) {
+            let editors = self.state.editors.all();
+            editors.iter().flat_map(|it| it.worktrees()).for_each(|it| it.refresh());
+        }
+        Ok(result)
+    }
+
+    /// After `initialize`, a request may leave out its caller, or either part of it.
+    fn complete_caller(&self, params: &mut Value) {
+        let (Some(_), Some(params)) = (self.settings.get(), params.as_object_mut()) else { return };
+        let Some(caller) = params.entry("caller").or_insert(json!({})).as_object_mut() else {
+            return;
+        };
+        let folder = lock(&self.folders).iter().find_map(documents::real_path);
+        let cwd = folder.or_else(|| Some(self.origin()?.cwd.clone()));
+        if let Some(cwd) = cwd.as_deref().and_then(Path::to_str) {
+            caller.entry("cwd").or_insert(cwd.into());
+        }
+        caller.entry("env").or_insert_with(|| json!(self.env()));
     }
 }
