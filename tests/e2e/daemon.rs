@@ -157,6 +157,12 @@ fn where_none_can_start_commands_work_in_process() {
     shop.run("clean --detach").refuses("is a link");
     assert_eq!(shop.json("check", 1), shop.json("check --no-daemon", 1));
     assert_eq!(fs::read_dir(shop.outside("elsewhere")).unwrap().count(), 0);
+
+    // A home that takes no socket, not even from root.
+    fs::remove_file(shop.outside("home/state/daemons")).unwrap();
+    fs::write(shop.outside("home/state/daemons"), "").unwrap();
+    shop.run("daemon start").refuses("could not create");
+    shop.run("check").exits(1);
     with(&shop, "AFTERPASS_IDLE_TIMEOUT", "soon", "check").refuses("not a duration");
 }
 

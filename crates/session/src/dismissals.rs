@@ -84,8 +84,11 @@ impl Project {
         }
         let recent = self.stored_sessions(true)?.into_iter().take(SESSIONS_SEARCHED);
         // A damaged session has no findings to offer, and `sessions` reports it.
-        let reports = recent.filter_map(|stored| History::read(&stored.folder).ok()?.report);
-        prefix::find(reports.flat_map(|report| report.findings), id, |it| &it.id)
+        let histories = recent.filter_map(|stored| History::read(&stored.folder).ok());
+        let findings = histories.flat_map(|History { report, inspections, .. }| {
+            report.into_iter().flat_map(|report| report.findings).chain(inspections)
+        });
+        prefix::find(findings, id, |it| &it.id)
     }
 
     fn update_dismissals<T>(
