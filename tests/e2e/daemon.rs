@@ -52,7 +52,10 @@ fn it_starts_reports_and_stops() {
 
     assert_eq!(shop.json("daemon stop", 0)["pid"], daemon["pid"]);
     assert!(!socket.exists());
-    assert_eq!(shop.json("daemon status", 0), json!({"running": false, "pid": null, "socket": null}));
+    assert_eq!(
+        shop.json("daemon status", 0),
+        json!({"running": false, "pid": null, "socket": null})
+    );
     eventually("it has ended", || has_ended(&daemon));
 }
 

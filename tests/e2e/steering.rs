@@ -36,7 +36,10 @@ fn a_scope_narrowed_while_the_patch_is_tested_holds() {
     let id = editor.call("startSession", json!({}))["session"].take();
     shop.wait_until_held();
     let set = editor.call("setEditScope", json!({"remove": [PRINT]}));
-    assert_eq!(set, json!({"session": id, "changedFiles": true, "entries": [], "excluded": [PRINT]}));
+    assert_eq!(
+        set,
+        json!({"session": id, "changedFiles": true, "entries": [], "excluded": [PRINT]})
+    );
     assert_eq!(editor.call("getSession", json!({}))["scope"]["excluded"], json!([PRINT]));
     assert!(editor.refusal("setEditScope", json!({"add": ["{"]})).contains("not a glob"));
     shop.let_go();
@@ -136,7 +139,8 @@ fn apply_and_undo_refuse_a_file_with_unsaved_changes() {
     editor.notify("initialized", json!({}));
     for command in ["apply --unverified", "undo"] {
         let on_disk = shop.read("shop.py");
-        let document = json!({"uri": uri("shop.py"), "languageId": "python", "version": 1, "text": on_disk});
+        let document =
+            json!({"uri": uri("shop.py"), "languageId": "python", "version": 1, "text": on_disk});
         editor.notify("textDocument/didOpen", json!({"textDocument": document}));
         let edit = json!({
             "textDocument": {"uri": uri("shop.py"), "version": 2},

@@ -48,7 +48,9 @@ impl Wire {
 
     pub fn request(&mut self, method: &str, params: Value) -> Value {
         self.last_id += 1;
-        self.send(&json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}));
+        self.send(
+            &json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}),
+        );
         loop {
             match self.receive() {
                 message if message["method"].is_null() => return message,
@@ -82,7 +84,8 @@ impl Wire {
         while !header.ends_with("\r\n\r\n") {
             assert_ne!(self.socket.read_line(&mut header).unwrap(), 0, "the daemon hung up");
         }
-        let mut body = vec![0; header.trim_start_matches("Content-Length:").trim().parse().unwrap()];
+        let mut body =
+            vec![0; header.trim_start_matches("Content-Length:").trim().parse().unwrap()];
         self.socket.read_exact(&mut body).unwrap();
         serde_json::from_slice(&body).unwrap()
     }
