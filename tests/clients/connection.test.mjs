@@ -165,6 +165,16 @@ test("a dead daemon ends the relay with one message", async (t) => {
   assert.match(stderr, /Restart the language server/);
 });
 
+test("where no daemon can start, the editor is served all the same", async (t) => {
+  const sandbox = new Sandbox(t, { "a.py": CLEAN });
+  sandbox.write(sandbox.outside("home/state/daemons"), "not a folder");
+  assert.equal(sandbox.run(["daemon", "start"]).status, 2);
+  sandbox.write("a.py", UNUSED);
+  const editor = await Editor.start(sandbox);
+  await editor.shows("a.py", ["unused-import"]);
+  assert.equal((await editor.request("afterpass/check")).findings.length, 1);
+});
+
 test("initialize exchanges the protocol version, and takes a root URI", async (t) => {
   const sandbox = new Sandbox(t, { "a.py": CLEAN });
   sandbox.write("a.py", UNUSED);

@@ -48,6 +48,13 @@ export class Sandbox {
     return root;
   }
 
+  /** A linked worktree of the first repository, on a branch of that name. Returns its root. */
+  addWorktree(name) {
+    this.git(["worktree", "add", "--quiet", this.outside(name)]);
+    this.#repositories.push(this.outside(name));
+    return this.outside(name);
+  }
+
   outside(name) {
     return path.join(this.folder, name);
   }

@@ -41,11 +41,14 @@ test("a selection joins the edit scope once it is saved", async (t) => {
   }
 });
 
-for (const place of ["the first folder", "another repository"]) {
-  /** An editor on two repositories, and the one of them that has a change. */
+for (const place of ["the first folder", "another repository", "a linked worktree"]) {
+  /** An editor on two worktrees, and the one of them that has a change. */
   async function twoFolders(t, files) {
     const sandbox = new Sandbox(t, files);
-    const second = sandbox.addRepository("second", files);
+    const second =
+      place === "a linked worktree"
+        ? sandbox.addWorktree("second")
+        : sandbox.addRepository("second", files);
     const cwd = place === "the first folder" ? sandbox.root : second;
     sandbox.write(`${cwd}/a.py`, UNUSED);
     const editor = await Editor.start(sandbox, { folders: [sandbox.root, second], capabilities });

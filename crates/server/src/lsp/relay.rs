@@ -1,5 +1,6 @@
 //! `afterpass lsp`: carries an editor's messages to its repository's daemon, and the answers back.
 
+use std::path::PathBuf;
 use std::pin::{Pin, pin};
 use std::sync::OnceLock;
 
@@ -38,6 +39,10 @@ pub async fn relay(
     stop: impl Future<Output = ()>,
 ) -> Result<Ending> {
     let no_daemon = no_daemon || Client::is_daemon_unwanted(&caller);
+    if !no_daemon {
+        // Serving in this process would hide the mistake.
+        daemon::idle_timeout(&caller)?;
+    }
     let server = OnceLock::new();
     let relaying = async {
         let mut frames = pin!(FramedRead::new(input, Frames));
@@ -69,7 +74,7 @@ pub async fn relay(
 }
 
 /// Those that `initialize` names, or else this process's own.
-fn folders(first: &Frame, caller: &Caller) -> Vec<std::path::PathBuf> {
+fn folders(first: &Frame, caller: &Caller) -> Vec<PathBuf> {
     let message = first.as_ref().ok().and_then(|body| serde_json::from_slice::<Value>(body).ok());
     let params = message.and_then(|it| InitializeParams::deserialize(&it["params"]).ok());
     let named = params.map(|params| settings::folders(&params)).unwrap_or_default();

@@ -85,10 +85,13 @@ async fn open_folder(editor: &Editor, uri: &Url) -> Result<(Arc<Live>, Folder)> 
 
 impl Worktree {
     async fn add(editor: &Arc<Editor>, live: Arc<Live>, folders: Vec<Folder>) {
+        let caller = Caller { cwd: live.root().to_owned(), env: editor.env() };
+        // Settled once, so that a session is never looked for in a process that did not start it.
         let is_own = editor.greeting.get().is_some_and(|greeting| greeting.no_daemon)
-            || editor.state.editors.daemon.get().is_some_and(|own| own.cwd == live.root());
+            || editor.state.editors.daemon.get().is_some_and(|own| own.cwd == live.root())
+            || Client::of_daemon(&caller).await.is_err();
         let worktree = Arc::new(Self {
-            caller: Caller { cwd: live.root().to_owned(), env: editor.env() },
+            caller,
             live,
             folders: Mutex::new(folders),
             analysis: Mutex::default(),
