@@ -94,7 +94,7 @@ mod tests {
     async fn closing_hands_over_who_has_connected_and_turns_away_the_rest() {
         let folder = tempfile::tempdir().unwrap();
         let [repository, socket, lock, log] = ["r", "s", "k", "l"].map(|it| folder.path().join(it));
-        let address = Address { repository, socket, lock, log };
+        let address = Address { caller: Default::default(), repository, socket, lock, log };
         let mut door = Door::open(&address, File::create(&address.lock).unwrap()).unwrap();
         let _early = std::os::unix::net::UnixStream::connect(&address.socket).unwrap();
         assert_eq!(door.close().len(), 1);
