@@ -11,6 +11,8 @@ mod decisions;
 mod dismiss;
 mod formats;
 mod held;
+mod hook;
+mod init;
 mod sessions;
 mod shop;
 mod steering;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use afterpass_protocol::{ChangeSpec, FailOn, SessionBudget, SessionSettings};
+use afterpass_protocol::{ChangeSpec, CodingAgent, FailOn, SessionBudget, SessionSettings};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand, ValueEnum, ValueHint};
 
@@ -110,6 +110,20 @@ pub enum Command {
         #[arg(long)]
         stdio: bool,
     },
+    /// Write a commented afterpass.toml, and set coding agents up
+    Init {
+        /// Add the MCP server for these agents, separated by commas
+        #[arg(long, value_name = "AGENT", value_delimiter = ',', value_parser = agent())]
+        mcp: Vec<CodingAgent>,
+        /// Add the stop hook for these agents, separated by commas
+        #[arg(long = "hook", value_name = "AGENT", value_delimiter = ',', value_parser = agent())]
+        hooks: Vec<CodingAgent>,
+    },
+    /// Serve a coding agent over the Model Context Protocol, on stdin and stdout
+    Mcp,
+    /// Answer a coding agent's hook
+    #[command(subcommand)]
+    Hook(Hook),
     /// Describe a rule, or list them all
     Explain { rule: Option<String> },
     /// Print a completion script for a shell
@@ -126,6 +140,18 @@ pub enum Daemon {
     Status,
     #[command(hide = true)]
     Serve { plan: String },
+}
+
+#[derive(Subcommand)]
+pub enum Hook {
+    /// Read its stop event on stdin, and send it back at most twice while findings are open
+    Stop {
+        /// Whose event it is
+        #[arg(long, value_name = "NAME", value_parser = agent())]
+        agent: CodingAgent,
+        #[command(flatten)]
+        threshold: Threshold,
+    },
 }
 
 impl Command {
@@ -266,6 +292,11 @@ impl ChangeFlags {
 fn fail_on() -> impl TypedValueParser<Value = FailOn> {
     PossibleValuesParser::new(["low", "medium", "high", "critical", "never"])
         .try_map(|word| serde_json::from_value::<FailOn>(word.into()))
+}
+
+fn agent() -> impl TypedValueParser<Value = CodingAgent> {
+    PossibleValuesParser::new(["claude", "codex", "cursor"])
+        .try_map(|word| serde_json::from_value::<CodingAgent>(word.into()))
 }
 
 fn duration(text: &str) -> Result<Duration, &'static str> {

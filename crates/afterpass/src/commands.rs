@@ -16,7 +16,7 @@ use crate::args::{self, Args, Command, Format};
 use crate::progress::Spinner;
 use crate::render::{self, Origin, Palette, View, lists};
 use crate::signals::Signals;
-use crate::{daemon, terminal};
+use crate::{daemon, hook, terminal};
 
 /// How often a session's state is asked for, in case its notification was lost.
 const POLL: Duration = Duration::from_secs(2);
@@ -41,6 +41,10 @@ struct Context {
 type Answer = Result<(String, Status)>;
 
 pub async fn run(args: Args) -> Result<Status> {
+    if let Command::Hook(args::Hook::Stop { agent, threshold }) = &args.command {
+        hook::stop(*agent, threshold.fail_on, args.directory.as_deref(), args.no_daemon).await;
+        return Ok(Status::Fine);
+    }
     if !matches!(args.format, Format::Text | Format::Json) && !args.command.reports_findings() {
         let cause = "this format is only for `clean`, `resume`, `check`, `verify` and `show`";
         return Err(Error::new(ErrorKind::Usage, cause, "Use --format text or --format json."));
@@ -50,6 +54,12 @@ pub async fn run(args: Args) -> Result<Status> {
         let (value, text) = daemon::answer(action, &caller).await?;
         let output = if args.format == Format::Json { render::json(&value) } else { text };
         return terminal::print(&output).map(|()| Status::Fine);
+    }
+    if let Command::Mcp = args.command {
+        let (streams, mut signals) =
+            ((tokio::io::stdin(), tokio::io::stdout()), Signals::listen()?);
+        let served = afterpass_server::mcp::serve(caller, args.no_daemon, streams, signals.next());
+        return served.await.map(|()| Status::Fine);
     }
     let mut context = Context {
         client: client(&args, &caller).await?,
@@ -73,7 +83,9 @@ async fn client(args: &Args, caller: &Caller) -> Result<Client> {
             "Leave out one or the other.",
         )),
         Command::Clean(clean) if clean.detach => Client::of_daemon(caller).await,
-        Command::Explain { .. } | Command::Completions { .. } => Client::attach(caller, true).await,
+        Command::Explain { .. } | Command::Completions { .. } | Command::Init { .. } => {
+            Client::attach(caller, true).await
+        }
         _ => Client::attach(caller, no_daemon).await,
     }
 }
@@ -128,6 +140,14 @@ impl Context {
             Command::Reject(session) => self.decide(session.id, Decision::Reject, false).await,
             Command::Undo(session) => self.decide(session.id, Decision::Undo, false).await,
             Command::Dismiss(dismiss) => self.dismiss(dismiss).await,
+            Command::Init { mcp, hooks } => {
+                let set_up =
+                    self.client.call(afterpass_protocol::Init { caller, mcp, hooks }).await?;
+                self.listing(&set_up, render::set_up(&set_up))
+            }
+            Command::Mcp | Command::Hook(_) => {
+                Err(Error::internal("agents have their own clients"))
+            }
             Command::Explain { rule } => {
                 let describe = if rule.is_some() { lists::rule_pages } else { lists::rules };
                 let list = self.client.call(Explain { caller, rule }).await?;

@@ -5,6 +5,7 @@
 mod args;
 mod commands;
 mod daemon;
+mod hook;
 mod lsp;
 mod progress;
 mod render;
@@ -47,7 +48,11 @@ fn run(args: Args) -> Result<Status> {
         return lsp::run(&args);
     }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    runtime.map_err(|error| Error::io("start the runtime", error))?.block_on(commands::run(args))
+    let runtime = runtime.map_err(|error| Error::io("start the runtime", error))?;
+    let status = runtime.block_on(commands::run(args));
+    // A thread may still be reading stdin.
+    runtime.shutdown_background();
+    status
 }
 
 /// Help and the version arrive here too.
@@ -58,6 +63,10 @@ fn refuse_arguments(error: &clap::Error) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let words: Vec<_> = std::env::args_os().collect();
+    // To a coding agent, 2 from its hook means "go back to work".
+    if words.iter().any(|word| word == "hook") && words.iter().any(|word| word == "stop") {
+        return ExitCode::FAILURE;
+    }
     let wants_json = words.iter().any(|word| word == "--format=json")
         || words.windows(2).any(|pair| pair[0] == "--format" && pair[1] == "json");
     if wants_json {

@@ -8,6 +8,7 @@ pub mod daemon;
 mod dispatch;
 mod live;
 pub mod lsp;
+pub mod mcp;
 mod notifier;
 mod sessions;
 mod state;

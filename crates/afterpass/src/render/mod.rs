@@ -8,6 +8,7 @@ mod markdown;
 mod palette;
 mod sarif;
 mod screen;
+mod set_up;
 mod snippet;
 mod verdict;
 
@@ -21,6 +22,7 @@ pub use self::markdown::markdown;
 pub use self::palette::Palette;
 pub use self::sarif::sarif;
 pub use self::screen::screen;
+pub use self::set_up::set_up;
 
 /// A report, and what its reader asked for.
 pub struct View<'a> {

@@ -1,0 +1,161 @@
+//! The tools and their arguments. None decides anything: that is for a person.
+
+use std::path::PathBuf;
+
+use afterpass_protocol::methods::{Check, GetEvidence, Verify};
+use afterpass_protocol::{ChangeSpec, Error, ErrorKind, FailOn, Result};
+use rmcp::model::{Tool, ToolAnnotations};
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::compact;
+use super::link::Link;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct CheckArguments {
+    #[serde(flatten)]
+    change: Change,
+    /// The lowest severity to spell out; lower findings are only counted. Default: medium.
+    fail_on: Option<FailOn>,
+    /// How many findings to skip, to see those that an answer left out.
+    offset: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct VerifyArguments {
+    #[serde(flatten)]
+    change: Change,
+    /// The names of the run configurations to use. Default: all.
+    runs: Option<Vec<String>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct EvidenceArguments {
+    /// The project's absolute path. Default: where this server started.
+    folder: Option<PathBuf>,
+    /// A session's id, or its start. Default: this worktree's latest.
+    session: Option<String>,
+    /// The lowest severity to spell out. Default: the session's.
+    fail_on: Option<FailOn>,
+    /// How many open findings to skip, to see those that an answer left out.
+    offset: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Change {
+    /// The project's absolute path. Default: where this server started.
+    folder: Option<PathBuf>,
+    /// Take the working tree against the merge base of this revision and HEAD.
+    base: Option<String>,
+    /// Take the index against HEAD.
+    staged: Option<bool>,
+    /// Take this commit against its first parent.
+    commit: Option<String>,
+    /// Take the whole working tree, as if all of it were new.
+    all: Option<bool>,
+}
+
+pub fn list() -> Vec<Tool> {
+    let reads = |title| ToolAnnotations::with_title(title).read_only(true).open_world(false);
+    // The project's tests may do anything that the user can.
+    let runs_tests = ToolAnnotations::with_title("Run the tests").read_only(false);
+    vec![
+        tool::<CheckArguments>(
+            "check",
+            "Lists what the change made worse, such as copied code, swallowed errors, dead code \
+             and debug leftovers, worst first, each with what to do. Runs no project code. The \
+             change is this branch's work with what is uncommitted, unless one of `base`, \
+             `staged`, `commit` and `all` is given.",
+            reads("Check the change"),
+        ),
+        tool::<VerifyArguments>(
+            "verify",
+            "Runs the project's own tests on the change, in a copy of the working tree, and tells \
+             new failures from those that the base has too. Takes as long as the tests do. The \
+             change is chosen as for `check`.",
+            runs_tests.destructive(true).idempotent(false).open_world(true),
+        ),
+        tool::<EvidenceArguments>(
+            "evidence",
+            "Reads what a clean-up session of the developer's found: its outcome, open findings, \
+             patch and test results, as of that session. Only the developer can apply the patch.",
+            reads("Read a session's evidence"),
+        ),
+    ]
+}
+
+/// `None` if there is no such tool.
+pub async fn call(name: &str, arguments: Value, link: &Link<'_>) -> Option<Result<Value>> {
+    Some(match name {
+        "check" => check(arguments, link).await,
+        "verify" => verify(arguments, link).await,
+        "evidence" => evidence(arguments, link).await,
+        _ => return None,
+    })
+}
+
+async fn check(arguments: Value, link: &Link<'_>) -> Result<Value> {
+    let CheckArguments { change, fail_on, offset } = read(arguments)?;
+    let (folder, change) = (change.folder.as_deref(), change.spec()?);
+    let report =
+        link.ask(folder, |caller, progress_token| Check { caller, change, progress_token });
+    Ok(compact::check(&report.await?, fail_on.unwrap_or_default(), offset.unwrap_or(0)))
+}
+
+async fn verify(arguments: Value, link: &Link<'_>) -> Result<Value> {
+    let VerifyArguments { change, runs } = read(arguments)?;
+    let (folder, change, runs) =
+        (change.folder.as_deref(), change.spec()?, runs.unwrap_or_default());
+    let request = |caller, progress_token| Verify { caller, change, runs, progress_token };
+    Ok(compact::verify(&link.ask(folder, request).await?))
+}
+
+async fn evidence(arguments: Value, link: &Link<'_>) -> Result<Value> {
+    let EvidenceArguments { folder, session, fail_on, offset } = read(arguments)?;
+    let session = session.filter(|id| !id.is_empty());
+    let packet = link.ask(folder.as_deref(), |caller, _| GetEvidence { caller, session }).await?;
+    Ok(compact::evidence(&packet, fail_on.unwrap_or(packet.settings.fail_on), offset.unwrap_or(0)))
+}
+
+impl Change {
+    /// Some models fill in every argument, with an empty text or `false` for those they do not mean.
+    fn spec(&self) -> Result<ChangeSpec> {
+        let given = |revision: &Option<String>| revision.clone().filter(|it| !it.is_empty());
+        let choices = [
+            given(&self.base).map(|revision| ChangeSpec::Base { revision }),
+            given(&self.commit).map(|revision| ChangeSpec::Commit { revision }),
+            (self.staged == Some(true)).then_some(ChangeSpec::Staged),
+            (self.all == Some(true)).then_some(ChangeSpec::All),
+        ];
+        let mut chosen = choices.into_iter().flatten();
+        match (chosen.next(), chosen.next()) {
+            (first, None) => Ok(first.unwrap_or_default()),
+            _ => Err(Error::new(
+                ErrorKind::Usage,
+                "`base`, `staged`, `commit` and `all` each name a different change",
+                "Give at most one of them.",
+            )),
+        }
+    }
+}
+
+fn read<T: DeserializeOwned>(arguments: Value) -> Result<T> {
+    serde_json::from_value(arguments).map_err(|error| {
+        let remedy = "Call it again with arguments that match the tool's input schema.";
+        Error::new(ErrorKind::Usage, format!("wrong arguments: {error}"), remedy)
+    })
+}
+
+fn tool<T: JsonSchema>(name: &'static str, purpose: &'static str, hints: ToolAnnotations) -> Tool {
+    // Not every agent follows references.
+    let settings = SchemaSettings::draft2020_12().with(|it| it.inline_subschemas = true);
+    let mut schema = settings.into_generator().into_root_schema_for::<T>().ensure_object().clone();
+    schema.retain(|key, _| key != "$schema" && key != "title");
+    Tool::new(name, purpose, schema).annotate(hints)
+}

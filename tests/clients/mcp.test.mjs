@@ -1,0 +1,207 @@
+// `afterpass mcp`, driven by the official MCP SDK.
+
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import test from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+
+import { Sandbox, binary } from "./sandbox.mjs";
+
+const CODE = "export function total(a, b) {\n  return a + b;\n}\n";
+const LITTERED = CODE.replace("  return", "  debugger;\n  return");
+const TESTS = `import assert from "node:assert";
+import test from "node:test";
+import { total } from "./shop.mjs";
+
+test("adds", () => assert.equal(total(1, 2), 3));
+`;
+const HANGS = "require('fs').writeFileSync(process.env.SANDBOX + '/pid', String(process.pid)); setInterval(() => {}, 1000)";
+
+function shop(t, args = ["--test"]) {
+  const config = `[[run]]\nname = "unit"\ncommand = ${JSON.stringify([process.execPath, ...args])}\n`;
+  return new Sandbox(t, { "afterpass.toml": config, "shop.mjs": CODE, "shop.test.mjs": TESTS });
+}
+
+async function connect(sandbox, { command = binary, args = ["mcp"], cwd = sandbox.root } = {}) {
+  const client = new Client({ name: "test", version: "1" });
+  sandbox.atEnd(() => client.close());
+  await client.connect(new StdioClientTransport({ command, args, cwd, env: sandbox.env }));
+  return client;
+}
+
+async function call(client, name, args = {}, options = {}) {
+  const { content, isError } = await client.callTool({ name, arguments: args }, undefined, options);
+  const answer = JSON.parse(content[0].text);
+  assert.equal(isError, "error" in answer, content[0].text);
+  return answer;
+}
+
+async function until(condition) {
+  while (!condition()) await sleep(20);
+}
+
+function isAlive(pid) {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    assert.equal(error.code, "ESRCH");
+    return false;
+  }
+}
+
+async function hangingRun(sandbox) {
+  const file = sandbox.outside("pid");
+  await until(() => fs.existsSync(file) && fs.statSync(file).size > 0);
+  return Number(sandbox.read(file));
+}
+
+test("the tools say what they do, and none decides", async (t) => {
+  const client = await connect(shop(t));
+  const { tools } = await client.listTools();
+  const readOnly = Object.fromEntries(tools.map((it) => [it.name, it.annotations.readOnlyHint]));
+  assert.deepEqual(readOnly, { check: true, verify: false, evidence: true });
+  const options = Object.keys(tools[0].inputSchema.properties).sort();
+  assert.deepEqual(options, ["all", "base", "commit", "failOn", "folder", "offset", "staged"]);
+  for (const name of ["apply", "dismiss", "afterpass/decide"]) {
+    await assert.rejects(client.callTool({ name }), { code: -32602 });
+  }
+  assert.equal(client.getServerVersion().name, "afterpass");
+});
+
+for (const args of [["mcp"], ["mcp", "--no-daemon"]]) {
+  test(`${args.join(" ")}: check sees each write, and agrees with the command line`, async (t) => {
+    const sandbox = shop(t);
+    const client = await connect(sandbox, { args });
+    assert.deepEqual((await call(client, "check")).findings, []);
+    sandbox.write("shop.mjs", LITTERED);
+    sandbox.write("query.sql", "select 1;\n");
+
+    const [answer, report] = [await call(client, "check"), sandbox.json(["check"])];
+    const outline = (it) => [it.id, it.rule, it.file, it.line, it.suggestedFix];
+    assert.equal(answer.findings[0].rule, "debugger-statement");
+    assert.deepEqual(answer.findings.map(outline), report.findings.map(outline));
+    assert.ok(answer.notVerified.length > 0);
+    assert.deepEqual(answer.notVerified, report.notVerified);
+
+    const open = async (args) => (await call(client, "check", args)).open;
+    assert.equal(await open({ staged: true }), 0);
+    sandbox.commit();
+    const choices = [{ commit: "HEAD" }, { base: "HEAD" }, { base: "main", commit: "", all: false }];
+    assert.deepEqual(await Promise.all(choices.map(open)), [1, 0, 1]);
+    const folded = await call(client, "check", { failOn: "critical" });
+    assert.deepEqual(folded.leftOut, ["findings below `failOn` critical: 1"]);
+  });
+
+  test(`${args.join(" ")}: cancelling verify ends the tests, and the server goes on`, async (t) => {
+    const sandbox = shop(t, ["-e", HANGS]);
+    sandbox.write("shop.mjs", LITTERED);
+    const [client, abort] = [await connect(sandbox, { args }), new AbortController()];
+    const verifying = call(client, "verify", {}, { signal: abort.signal });
+    const pid = await hangingRun(sandbox);
+    abort.abort();
+    await assert.rejects(verifying);
+    await until(() => !isAlive(pid));
+    assert.equal((await call(client, "check")).open, 1);
+  });
+
+  test(`${args.join(" ")}: an agent that leaves takes its tests with it`, async (t) => {
+    const sandbox = shop(t, ["-e", HANGS]);
+    sandbox.write("shop.mjs", LITTERED);
+    const client = await connect(sandbox, { args });
+    const verifying = assert.rejects(call(client, "verify"));
+    const pid = await hangingRun(sandbox);
+    await client.close();
+    await verifying;
+    await until(() => !isAlive(pid));
+  });
+}
+
+test("a long answer is bounded, and paging reaches every finding", async (t) => {
+  const sandbox = shop(t);
+  for (let n = 0; n < 70; n++) sandbox.write(`part${n}.mjs`, `debugger; // ${"é".repeat(210)}\n`);
+  const [client, ids] = [await connect(sandbox), new Set()];
+  for (let offset = 0; offset < 70; offset = ids.size) {
+    const answer = await call(client, "check", { offset });
+    assert.ok(Buffer.byteLength(JSON.stringify(answer)) < 12000);
+    answer.findings.forEach((it) => ids.add(it.id));
+    assert.ok(ids.size > offset);
+    const more = `further findings, from \`offset\` ${ids.size}: ${70 - ids.size}`;
+    assert.equal(answer.leftOut.includes(more), ids.size < 70);
+  }
+  assert.equal(ids.size, 70);
+});
+
+test("verify names the new failure, with progress", async (t) => {
+  const sandbox = shop(t);
+  sandbox.write("shop.mjs", CODE.replace("+", "*"));
+  const updates = [];
+  const onprogress = (update) => updates.push(update);
+  const { verification } = await call(await connect(sandbox), "verify", {}, { onprogress });
+  assert.equal(verification.status, "failed");
+  assert.match(verification.newFailures[0].name, /adds/);
+  assert.ok(updates.some((it) => it.message === "Running unit on the head"));
+  assert.deepEqual(updates.map((it) => it.progress), updates.map((_, index) => index + 1));
+});
+
+test("evidence shows a terminal's session, and leaves the tree alone", async (t) => {
+  const sandbox = shop(t);
+  sandbox.write("shop.mjs", LITTERED);
+  const client = await connect(sandbox);
+  assert.match((await call(client, "evidence")).error.remedy, /afterpass clean/);
+  const { session, patch } = sandbox.json(["clean"]);
+  const answer = await call(client, "evidence");
+  assert.deepEqual([answer.session, answer.outcome, answer.patch], [session, "needs-approval", patch]);
+  assert.deepEqual(answer.fixed, ["shop.mjs:2 debugger-statement"]);
+  assert.equal(sandbox.read("shop.mjs"), LITTERED);
+});
+
+test("a server started elsewhere asks for the folder, and takes it", async (t) => {
+  const sandbox = shop(t);
+  sandbox.write("shop.mjs", LITTERED);
+  const client = await connect(sandbox, { cwd: sandbox.folder });
+  assert.match((await call(client, "check")).error.remedy, /`folder`/);
+  assert.equal((await call(client, "check", { folder: sandbox.root })).open, 1);
+  assert.equal((await call(client, "check", { folder: sandbox.addRepository("other", {}) })).open, 0);
+});
+
+test("the entry that init writes for Cursor starts a server in the project", async (t) => {
+  const sandbox = shop(t);
+  sandbox.write("shop.mjs", LITTERED);
+  sandbox.run(["init", "--mcp", "cursor"]);
+  const entry = JSON.parse(sandbox.read(".cursor/mcp.json")).mcpServers.afterpass;
+  const args = entry.args.map((it) => it.replace("${workspaceFolder}", sandbox.root));
+  assert.equal((await call(await connect(sandbox, { args, cwd: sandbox.folder }), "check")).open, 1);
+});
+
+test("mistakes are tool errors with a cause and a remedy", async (t) => {
+  const client = await connect(shop(t));
+  for (const [name, args, cause] of [
+    ["check", { base: "mian" }, /unknown revision/],
+    ["check", { staged: true, all: true }, /different change/],
+    ["check", { stagd: true }, /stagd/],
+    ["check", { offset: "x" }, /wrong arguments/],
+    ["check", { folder: "nowhere" }, /no folder/],
+    ["verify", { runs: ["other"] }, /other/],
+  ]) {
+    const { error } = await call(client, name, args);
+    assert.match(error.cause, cause);
+    assert.ok(error.remedy);
+  }
+});
+
+test("a daemon that was killed is replaced at the next call", async (t) => {
+  const sandbox = shop(t);
+  const client = await connect(sandbox);
+  const daemon = () => sandbox.json(["daemon", "status"]).pid;
+  await call(client, "check");
+  const first = daemon();
+  assert.ok(first > 0);
+  process.kill(first, "SIGKILL");
+  await until(() => daemon() !== first);
+  sandbox.write("shop.mjs", LITTERED);
+  assert.equal((await call(client, "check")).open, 1);
+  assert.ok(daemon() > 0);
+});
