@@ -9,6 +9,10 @@ export interface Requests {
   "afterpass/verify": { params: Verify; result: Report };
   "afterpass/startSession": { params: StartSession; result: SessionStarted };
   "afterpass/cancelSession": { params: CancelSession; result: SessionSummary };
+  "afterpass/resumeSession": { params: ResumeSession; result: SessionStarted };
+  "afterpass/setEditScope": { params: SetEditScope; result: ScopeSet };
+  "afterpass/submitDiagnostics": { params: SubmitDiagnostics; result: DiagnosticsSubmitted };
+  "afterpass/getStatus": { params: GetStatus; result: ServerStatus };
   "afterpass/getSession": { params: GetSession; result: SessionSummary };
   "afterpass/listSessions": { params: ListSessions; result: SessionList };
   "afterpass/getEvidence": { params: GetEvidence; result: Packet };
@@ -24,6 +28,7 @@ export interface Requests {
 /** What the server tells. */
 export interface Notifications {
   "afterpass/sessionChanged": SessionChanged;
+  "afterpass/budgetChanged": BudgetChanged;
   "afterpass/progress": Progress;
 }
 
@@ -68,6 +73,20 @@ export interface Attempt {
 }
 
 export type AttemptResult = "accepted" | "discarded";
+
+/** Sent as a session starts and ends, and every second between. */
+export interface BudgetChanged {
+  budget: BudgetUse;
+  sequence: number;
+  session: string;
+}
+
+/** A session's limits, and how much of each is used. */
+export interface BudgetUse {
+  attempts: number;
+  limits: SessionBudget;
+  spent: Spent;
+}
 
 /**
  * Where a request comes from. No crate below the binary reads its own process's folder or
@@ -166,6 +185,12 @@ export interface Decided {
 
 export type Decision = "apply" | "reject" | "undo";
 
+export interface DiagnosticsSubmitted {
+  diagnostics: number;
+  /** Relative to the repository's root. */
+  file: string;
+}
+
 export interface DiscardedFix {
   /** The id of the finding that stays open. */
   finding: string;
@@ -204,6 +229,18 @@ export interface Edit {
   finding: string;
   reason: string;
   symbol: string | null;
+}
+
+/**
+ * What a session may edit. An entry is a glob, a folder, a file, or the lines
+ * `path:FIRST-LAST` of head.
+ */
+export interface EditScope {
+  /** Whether the files of the change are in it, besides the entries. */
+  changedFiles: boolean;
+  entries: string[];
+  /** Never edited, whatever else covers them. */
+  excluded: string[];
 }
 
 /** Also the `data` of a JSON-RPC error. */
@@ -280,6 +317,11 @@ export interface GetSession {
   session?: string | null;
 }
 
+/** What the server is doing. */
+export interface GetStatus {
+  caller?: Caller;
+}
+
 /**
  * Writes `afterpass.toml` if there is none, and the agents' entries that are missing. If one
  * file cannot be edited, none is.
@@ -291,6 +333,23 @@ export interface Init {
   /** The agents to give the MCP server. */
   mcp?: CodingAgent[];
 }
+
+/** Lines and columns count from 1, in characters. Without columns it covers whole lines. */
+export interface Inspection {
+  /** That tool's name for the check. */
+  code?: string | null;
+  column?: number | null;
+  endColumn?: number | null;
+  endLine?: number | null;
+  line: number;
+  message: string;
+  severity?: InspectionSeverity;
+  /** The tool that found it. */
+  source?: string | null;
+}
+
+/** As editors rate them. An error is a `high` finding, a warning `medium`, and the rest `low`. */
+export type InspectionSeverity = "error" | "warning" | "information" | "hint";
 
 export interface ListDismissals {
   caller?: Caller;
@@ -343,8 +402,10 @@ export interface Packet {
   /** Whether a test ran on the patch. `apply` asks for consent if none did. */
   patchTested: boolean;
   schemaVersion: number;
+  /** As last changed. */
+  scope: EditScope;
   session: string;
-  /** As frozen at the start. */
+  /** As frozen at the start, or at the last resumption. */
   settings: SessionSettings;
   /** Findings that a comment or a dismissal keeps out of `findings`. */
   silenced: Silenced[];
@@ -384,6 +445,16 @@ export interface Report {
   /** Findings that a comment or a dismissal keeps out of `findings`. */
   silenced: Silenced[];
   verification?: Verification | null;
+}
+
+/** Runs an interrupted, cancelled or handed-off session again, under the same id. */
+export interface ResumeSession {
+  caller?: Caller;
+  /** Replaces the session's scope, unless empty. */
+  scope?: string[];
+  /** How much longer it may take. The default is its limit once more. */
+  seconds?: number | null;
+  session?: string | null;
 }
 
 export type Revision =
@@ -440,6 +511,28 @@ export type Safety =
   /** A person decides. */
   | "suggested";
 
+/**
+ * What a session may edit. An entry is a glob, a folder, a file, or the lines
+ * `path:FIRST-LAST` of head.
+ */
+export interface ScopeSet {
+  /** Whether the files of the change are in it, besides the entries. */
+  changedFiles: boolean;
+  entries: string[];
+  /** Never edited, whatever else covers them. */
+  excluded: string[];
+  /** `null` for the next session. */
+  session: string | null;
+}
+
+export interface ServerStatus {
+  /** Of the calls at work. A cancelled one is listed until its processes have ended. */
+  progressTokens: string[];
+  /** The ids of the sessions that it runs. */
+  sessions: string[];
+  version: string;
+}
+
 /** `null` is no limit. */
 export interface SessionBudget {
   attempts?: number | null;
@@ -469,7 +562,10 @@ export interface SessionSettings {
   noReview?: boolean;
   /** The run configurations to use. Empty: all. */
   runs?: string[];
-  /** Globs of the files that may be edited. Empty: the files of the change. */
+  /**
+   * What may be edited, as in `EditScope`. Empty: the scope that `afterpass/setEditScope`
+   * prepared, or else the files of the change.
+   */
   scope?: string[];
   /** What the change was meant to do. */
   task?: string | null;
@@ -486,11 +582,13 @@ export type SessionState =
 
 export interface SessionSummary {
   baseName: string;
+  budget: BudgetUse;
   fixed: number;
   /** How many findings are open. */
   open: number;
   /** `null` while the session runs. */
   outcome: Outcome | null;
+  scope: EditScope;
   session: string;
   /** RFC 3339. */
   startedAt: string;
@@ -499,6 +597,18 @@ export interface SessionSummary {
   task: string | null;
   /** Where it was started. */
   worktree: string;
+}
+
+/**
+ * Changes the scope of a running session. If none is named and none runs, it changes the
+ * scope that this worktree's next session starts with. With no entries it only asks.
+ */
+export interface SetEditScope {
+  add?: string[];
+  caller?: Caller;
+  /** An entry that is in the scope leaves it; any other is excluded. */
+  remove?: string[];
+  session?: string | null;
 }
 
 export interface SetUp {
@@ -574,6 +684,16 @@ export type StopVerdict =
   | "stop"
   /** Findings are open, but the agent has had its tries in this turn. */
   | "give-up";
+
+/** An editor's inspection results for one file. They replace its earlier ones. */
+export interface SubmitDiagnostics {
+  caller?: Caller;
+  /** The text that was inspected. The results count only for a file that holds it. */
+  content: string;
+  diagnostics: Inspection[];
+  /** Relative to the repository's root, or absolute. */
+  file: string;
+}
 
 export interface TestCounts {
   failed: number;

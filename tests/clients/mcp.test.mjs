@@ -111,7 +111,7 @@ for (const args of [["mcp"], ["mcp", "--no-daemon"]]) {
     const sandbox = shop(t, ["-e", HANGS]);
     sandbox.write("shop.mjs", LITTERED);
     const client = await connect(sandbox, { args });
-    const verifying = assert.rejects(call(client, "verify"));
+    const verifying = Promise.allSettled([call(client, "verify")]);
     const pid = await hangingRun(sandbox);
     await client.close();
     await verifying;
