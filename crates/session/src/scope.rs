@@ -8,6 +8,7 @@ use afterpass_workspace::{Scope, ScopeRefusal};
 use crate::project::Subject;
 
 type Lines = RangeInclusive<u32>;
+type Selection = (String, Lines);
 
 /// Without entries, the files of the change.
 pub fn of(entries: &[String]) -> EditScope {
@@ -46,7 +47,7 @@ pub struct Permits {
 
 struct Entries {
     globs: Option<Scope>,
-    selections: Vec<(String, Lines)>,
+    selections: Vec<Selection>,
 }
 
 impl Permits {
@@ -87,7 +88,7 @@ impl Entries {
 }
 
 /// The globs and the selections.
-fn split(entries: &[String]) -> Result<(Vec<String>, Vec<(String, Lines)>)> {
+fn split(entries: &[String]) -> Result<(Vec<String>, Vec<Selection>)> {
     let (mut globs, mut selections) = (Vec::new(), Vec::new());
     for entry in entries {
         match selection(entry)? {
@@ -98,7 +99,7 @@ fn split(entries: &[String]) -> Result<(Vec<String>, Vec<(String, Lines)>)> {
     Ok((globs, selections))
 }
 
-fn selection(entry: &str) -> Result<Option<(String, Lines)>> {
+fn selection(entry: &str) -> Result<Option<Selection>> {
     let is_range = |text: &str| {
         !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')
     };
