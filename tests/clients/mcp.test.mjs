@@ -121,13 +121,15 @@ for (const args of [["mcp"], ["mcp", "--no-daemon"]]) {
 
 test("a long answer is bounded, and paging reaches every finding", async (t) => {
   const sandbox = shop(t);
-  for (let n = 0; n < 70; n++) sandbox.write(`part${n}.mjs`, `debugger; // ${"é".repeat(210)}\n`);
+  const source = `debugger; // ${"é".repeat(210)}\n${"globalThis.run();\n".repeat(5)}`;
+  for (let n = 0; n < 70; n++) sandbox.write(`part${n}.mjs`, source);
   const [client, ids] = [await connect(sandbox), new Set()];
   for (let offset = 0; offset < 70; offset = ids.size) {
     const answer = await call(client, "check", { offset });
     assert.ok(Buffer.byteLength(JSON.stringify(answer)) < 12000);
     answer.findings.forEach((it) => ids.add(it.id));
     assert.ok(ids.size > offset);
+    assert.match(answer.findings[0].quote, /é…$/);
     const more = `further findings, from \`offset\` ${ids.size}: ${70 - ids.size}`;
     assert.equal(answer.leftOut.includes(more), ids.size < 70);
   }

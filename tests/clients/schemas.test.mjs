@@ -76,7 +76,9 @@ test("real requests, replies, errors and notifications follow the schemas", asyn
   await ask("setEditScope", { add: ["shop.mjs"] });
   await ask("startSession");
   await finished;
-  for (const name of ["getSession", "listSessions", "getEvidence", "explain", "init"]) await ask(name);
+  for (const name of ["getSession", "listSessions", "getEvidence", "getStatus", "explain", "init"]) {
+    await ask(name);
+  }
   await ask("agentStopped", { agent: "codex", conversation: "a", continued: false });
   await ask("decide", { decision: "apply" });
   for (const [name, params] of heard) assertParams(name, params);

@@ -107,6 +107,8 @@ fn no_failure_of_ours_holds_the_agent() {
     fails(event(&sandbox, "a", false).to_string(), "afterpass.toml");
 
     // To an agent, 2 means "go back to work".
-    sandbox.run("hook stop --agent nobody").exits(1);
+    for wrong in ["hook stop --agent nobody", "hook stpo", "--wrong hook stop"] {
+        sandbox.run(wrong).exits(1);
+    }
     sandbox.run("hook stop --agent claude --format sarif").exits(0);
 }

@@ -64,7 +64,9 @@ fn refuse_arguments(error: &clap::Error) -> ExitCode {
     }
     let words: Vec<_> = std::env::args_os().collect();
     // To a coding agent, 2 from its hook means "go back to work".
-    if words.iter().any(|word| word == "hook") && words.iter().any(|word| word == "stop") {
+    let is_hook = words.get(1).is_some_and(|word| word == "hook")
+        || words.windows(2).any(|pair| pair[0] == "hook" && pair[1] == "stop");
+    if is_hook {
         return ExitCode::FAILURE;
     }
     let wants_json = words.iter().any(|word| word == "--format=json")

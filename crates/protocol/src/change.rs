@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 objects! {
-    /// Where a request comes from. No crate below the binary reads its own process's folder or
-    /// environment.
+    /// Where a request comes from. The work is done with this folder and environment, never the
+    /// server's own.
     #[derive(Default)]
     pub struct Caller {
         /// An absolute path.

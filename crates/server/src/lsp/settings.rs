@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use afterpass_protocol::{Error, ErrorKind};
+use afterpass_protocol::{Error, ErrorKind, PROTOCOL_VERSION};
 use lsp_types::*;
 use serde::Deserialize;
 use serde_json::json;
@@ -12,8 +12,6 @@ use super::positions::Encoding;
 use super::{actions, commands};
 use crate::connection::message;
 
-/// Rises only with a change that would break a client.
-const PROTOCOL_VERSION: u64 = 1;
 const DEBOUNCE_MS: u32 = 150;
 
 #[derive(Clone, Copy, Default)]
@@ -28,7 +26,7 @@ pub struct Settings {
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Options {
-    protocol_version: Option<u64>,
+    protocol_version: Option<u32>,
     debounce_ms: Option<u32>,
 }
 
