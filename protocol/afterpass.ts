@@ -89,8 +89,8 @@ export interface BudgetUse {
 }
 
 /**
- * Where a request comes from. No crate below the binary reads its own process's folder or
- * environment.
+ * Where a request comes from. The work is done with this folder and environment, never the
+ * server's own.
  */
 export interface Caller {
   /** An absolute path. */
