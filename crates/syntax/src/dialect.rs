@@ -1,19 +1,46 @@
 //! The well-known names of a language, which rules look up rather than spell out.
 
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
 /// Names separated by spaces. One that starts or ends with `*` matches by its end or start.
 #[derive(Debug, Clone, Copy)]
 pub struct Names(pub &'static str);
 
+enum Pattern {
+    Is(&'static str),
+    Starts(&'static str),
+    Ends(&'static str),
+    Holds(&'static str),
+}
+
+thread_local! {
+    /// By the list's address and length. Rules ask about every call and token of a file.
+    static PATTERNS: RefCell<FxHashMap<(usize, usize), Vec<Pattern>>> = RefCell::default();
+}
+
 impl Names {
     pub fn has(self, name: &str) -> bool {
-        self.0.split_ascii_whitespace().any(|pattern| {
-            match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
-                (Some(rest), Some(_)) => name.contains(rest.trim_end_matches('*')),
-                (Some(end), None) => name.ends_with(end),
-                (None, Some(start)) => name.starts_with(start),
-                (None, None) => name == pattern,
-            }
+        PATTERNS.with_borrow_mut(|known| {
+            let patterns = known.entry((self.0.as_ptr().addr(), self.0.len()));
+            patterns.or_insert_with(|| self.patterns()).iter().any(|pattern| match *pattern {
+                Pattern::Is(whole) => name == whole,
+                Pattern::Starts(start) => name.starts_with(start),
+                Pattern::Ends(end) => name.ends_with(end),
+                Pattern::Holds(part) => name.contains(part),
+            })
         })
+    }
+
+    fn patterns(self) -> Vec<Pattern> {
+        let pattern = |text: &'static str| match (text.starts_with('*'), text.ends_with('*')) {
+            (true, true) => Pattern::Holds(text.trim_matches('*')),
+            (true, false) => Pattern::Ends(text.trim_matches('*')),
+            (false, true) => Pattern::Starts(text.trim_matches('*')),
+            (false, false) => Pattern::Is(text),
+        };
+        self.0.split_ascii_whitespace().map(pattern).collect()
     }
 }
 
@@ -47,6 +74,8 @@ pub struct Dialect {
     pub probe_errors: Names,
     /// Library calls whose failure is an answer, or cannot be acted on.
     pub probe_calls: Names,
+    /// A function can return its failure as a value.
+    pub has_error_values: bool,
     /// Library calls that return their failure as a value.
     pub fallible_calls: Names,
     /// Methods that turn a result into a value without its error.
@@ -85,6 +114,7 @@ impl Dialect {
         broad_errors: Names(""),
         probe_errors: Names(""),
         probe_calls: Names(""),
+        has_error_values: false,
         fallible_calls: Names(""),
         error_droppers: Names(""),
         success_values: Names("true"),

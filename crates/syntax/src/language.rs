@@ -68,7 +68,7 @@ thread_local! {
 
 impl Language {
     pub fn of_path(path: &str) -> Option<&'static Language> {
-        let (_, extension) = path.rsplit_once('.')?;
+        let extension = &path[path.bytes().rposition(|byte| byte == b'.')? + 1..];
         languages::ALL.iter().copied().find(|language| language.extensions.contains(&extension))
     }
 

@@ -8,6 +8,7 @@ use afterpass_protocol::{Error, ErrorKind, Result, TextEdit};
 const BOM: &[u8] = b"\xEF\xBB\xBF";
 /// Past this, the diff gives up on being minimal and reports larger hunks.
 const DIFF_PATIENCE: Duration = Duration::from_secs(2);
+const DIFF_CONTEXT: usize = 32;
 
 /// Line ends are kept as they are. Bytes that are not UTF-8 are read as one character each, which
 /// restores any single-byte encoding exactly.
@@ -100,11 +101,18 @@ impl Text {
     pub fn diff(&self, new: &Text) -> Vec<Hunk> {
         let (old, new): (Vec<_>, Vec<_>) =
             (self.content.lines().collect(), new.content.lines().collect());
+        // Most edits leave most of a file alone, and the diff hashes every line that it gets.
+        let same_start = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
+        let ends = old[same_start..].iter().rev().zip(new[same_start..].iter().rev());
+        let same_end = ends.take_while(|(old, new)| old == new).count();
+        // Some context stays, for the diff to slide hunks into.
+        let [skipped, same_end] = [same_start, same_end].map(|it| it.saturating_sub(DIFF_CONTEXT));
+        let (old, new) = (&old[skipped..old.len() - same_end], &new[skipped..new.len() - same_end]);
         let deadline = Some(Instant::now() + DIFF_PATIENCE);
         let algorithm = similar::Algorithm::Patience;
         let mut hunks: Vec<Hunk> = Vec::new();
-        let (mut old_line, mut new_line) = (1, 1);
-        for step in similar::capture_diff_slices_deadline(algorithm, &old, &new, deadline) {
+        let (mut old_line, mut new_line) = (1 + skipped as u32, 1 + skipped as u32);
+        for step in similar::capture_diff_slices_deadline(algorithm, old, new, deadline) {
             let old = old_line..old_line + step.old_range().len() as u32;
             let new = new_line..new_line + step.new_range().len() as u32;
             (old_line, new_line) = (old.end, new.end);

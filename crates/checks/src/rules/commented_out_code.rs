@@ -39,8 +39,8 @@ fn detect(source: &Source<'_>) -> Vec<Problem> {
     }
     let document = source.document;
     let comments = source.facts.comments.iter().filter(|comment| {
-        let lines = document.span_of_lines(document.lines_of(comment.span));
-        !comment.is_doc && source.text(lines).trim() == source.text(comment.span)
+        let lines = || document.span_of_lines(document.lines_of(comment.span));
+        !comment.is_doc && source.text(lines()).trim() == source.text(comment.span)
     });
     let spans: Vec<Span> = comments.map(|comment| comment.span).collect();
     let blocks = spans.chunk_by(|a, b| document.lines_of(*a).end == document.line_of(*b));

@@ -57,11 +57,13 @@ fn detect(source: &Source<'_>) -> Vec<Problem> {
     let mut problems = Vec::new();
     for binding in facts.bindings.iter().filter(|it| it.declares && !it.unpacks) {
         let name = source.text(binding.name);
+        if is_read(binding, name) {
+            continue;
+        }
         let is_pure = binding.value.is_none_or(|value| is_inert(source, value));
         // Such a name takes a result that a linter would not let go.
         if name.starts_with('_')
             || !is_pure && Names("unused* ignore* dummy*").has(name)
-            || is_read(binding, name)
             || facts
                 .errors
                 .iter()

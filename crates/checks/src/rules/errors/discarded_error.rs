@@ -22,6 +22,9 @@ that gives a reason, and test code. An explicit discard of a call that returns n
 };
 
 fn detect(source: &Source<'_>) -> Vec<Problem> {
+    if !source.dialect.has_error_values {
+        return Vec::new();
+    }
     let blanks =
         source.facts.bindings.iter().filter(|it| source.text(it.name) == "_" && it.is_last);
     let assigned = blanks.filter_map(|binding| assigned_to_blank(source, binding));

@@ -13,6 +13,7 @@ pub static DIALECT: Dialect = Dialect {
          filepath.Match filepath.Glob os.Getwd os.UserHomeDir os.Hostname os.Executable \
          fmt.Sscan* regexp.Compile *.Info",
     ),
+    has_error_values: true,
     fallible_calls: Names(
         "os.Open os.OpenFile os.Create os.CreateTemp os.ReadFile os.WriteFile os.ReadDir os.Mkdir \
          os.MkdirAll os.MkdirTemp os.Rename os.Symlink io.ReadAll io.Copy io.ReadFull \

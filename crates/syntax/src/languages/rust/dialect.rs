@@ -13,6 +13,7 @@ pub static DIALECT: Dialect = Dialect {
          *.binary_search* *try_from *.try_* *.recv *.recv_timeout *.send *from_utf8 *from_str \
          *from_str_radix *canonicalize *.downcast* *.compare_exchange* write! writeln!",
     ),
+    has_error_values: true,
     fallible_calls: Names(
         "*fs::write *fs::read *fs::read_to_string *fs::rename *fs::copy *fs::create_dir \
          *fs::create_dir_all *File::create *File::open *.sync_all *.commit *to_writer *.write_all",
