@@ -13,6 +13,7 @@ mod formats;
 mod held;
 mod hook;
 mod init;
+mod live_index;
 mod sessions;
 mod shop;
 mod steering;

@@ -1,6 +1,6 @@
 //! Where one file uses its names.
 
-use afterpass_syntax::{Span, TokenClass, hash_text};
+use afterpass_syntax::{Span, Token, TokenClass, hash_text};
 use rustc_hash::FxHashSet;
 
 use crate::{Document, words};
@@ -43,7 +43,13 @@ impl Uses {
         facts.comments.iter().for_each(|comment| add_words(comment.span, Place::Comment));
         let texts = facts.tokens.iter().filter(|token| token.class == TokenClass::Text);
         texts.for_each(|token| add_words(token.span, Place::Text));
-        for token in facts.tokens.iter().filter(|it| it.is_name() && !defining.contains(&it.span)) {
+        // A grammar may take a variable called `data` or `type` for the keyword.
+        let is_word = |token: &&Token| {
+            token.is_name()
+                || token.class == TokenClass::Syntax
+                    && document.slice(token.span).starts_with(char::is_alphabetic)
+        };
+        for token in facts.tokens.iter().filter(is_word).filter(|it| !defining.contains(&it.span)) {
             let place = if token.class == TokenClass::Member { Place::Member } else { Place::Code };
             uses.push(Use { name: hash_text(document.slice(token.span)), span: token.span, place });
         }

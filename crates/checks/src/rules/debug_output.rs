@@ -75,7 +75,9 @@ fn detect(source: &Source<'_>) -> Vec<Problem> {
             }
             _ => has_output || is_for_output || in_handler || function.is_none() && base.is_none(),
         };
-        if is_wanted || is_switched(source, call.span) || source.is_waived(call.span) {
+        let is_value =
+            call.statement.is_none() && look != Look::Marked && source.dialect.indentation_matters;
+        if is_wanted || is_value || is_switched(source, call.span) || source.is_waived(call.span) {
             return None;
         }
         // A function that does nothing after printing a value may be there to print it.
@@ -89,7 +91,8 @@ fn detect(source: &Source<'_>) -> Vec<Problem> {
         {
             return None;
         }
-        let is_evident = look == Look::Marked || look == Look::Dump && goes_on;
+        let is_evident = look == Look::Marked
+            || look == Look::Dump && goes_on && !document.is_test_code(call.span);
         let is_safe = is_evident && only_reads(source, call.arguments);
         let evidence = match look {
             Look::Marked => "Its text or its function is one that is used for debugging.",

@@ -118,14 +118,15 @@ impl<'a> Source<'a> {
             "biome-ignore",
             "pyright: ignore",
             "noinspection",
-            "NOSONAR",
+            "nosonar",
         ];
         let lines = self.document.lines_of(span);
         let around = self.document.span_of_lines(lines.start.saturating_sub(1)..lines.end);
         self.facts.comments_in(around).iter().any(|comment| {
             let (text, line) = (self.text(comment.span), self.document.line_of(comment.span));
             let stands_alone = self.document.text.line(line).trim() == text;
-            (line >= lines.start || stands_alone) && WAIVERS.iter().any(|it| text.contains(it))
+            (line >= lines.start || stands_alone)
+                && WAIVERS.iter().any(|it| text.to_lowercase().contains(it))
         })
     }
 }

@@ -159,8 +159,7 @@ fn can_be_dead(source: &Source<'_>, definition: &Definition) -> bool {
             && definition.visibility == Visibility::Public;
     let is_loaded_by_tool = source.dialect.entry_files.has(paths::file_name(path))
         || paths::is_example(path)
-        || paths::is_under(path, Names("migrations pages routes locale"))
-        || source.document.is_test && !definition.is_callable();
+        || paths::is_under(path, Names("migrations pages routes locale"));
     let holds_entry_point = || {
         let first = facts.definitions.partition_point(|it| it.span.start < definition.span.start);
         let mut inner =
@@ -169,13 +168,16 @@ fn can_be_dead(source: &Source<'_>, definition: &Definition) -> bool {
             it.is_test && source.document.is_test_code(it.span) || source.text(it.name) == "main"
         })
     };
-    let is_fixture_member =
-        is_member && source.document.is_test_code(definition.span) && !definition.is_callable();
+    // Declaring a type is often the very thing that a test tries.
+    let is_test_subject =
+        (is_member || definition.kind == DefinitionKind::Type || !is_file_private)
+            && source.document.is_test_code(definition.span)
+            && !definition.is_callable();
     definition.kind != DefinitionKind::Module
         && !definition.used_implicitly
         && !parent.is_some_and(|parent| parent.used_implicitly && !definition.is_callable())
         && !definition.is_test
-        && !is_fixture_member
+        && !is_test_subject
         && source.text(definition.name) != "_"
         && (is_file_private || !may_override && !is_loaded_by_tool)
         && !holds_entry_point()

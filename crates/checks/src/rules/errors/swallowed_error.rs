@@ -1,3 +1,4 @@
+use afterpass_index::Mention;
 use afterpass_protocol::{Category, Severity};
 use afterpass_syntax::{Call, Handler, HandlerKind, Names, Span, Step, StepKind};
 
@@ -56,7 +57,9 @@ fn judge(source: &Source<'_>, handler: &Handler) -> Option<Problem> {
 
     let expects_type = !is_broad && caught().all(|it| source.dialect.probe_errors.has(it));
     let lies = matches!(fault, Fault::ReturnsSuccess);
+    let retries = !is_broad && handler.steps.iter().any(|step| step.kind == StepKind::Skip);
     if expects_type
+        || retries
         || is_value && call.is_none()
         || is_probe(source, handler, guarded, is_broad)
             && !(lies && is_value && call.is_some_and(|it| source.returns_error(it)))
@@ -87,12 +90,20 @@ fn judge(source: &Source<'_>, handler: &Handler) -> Option<Problem> {
     if is_explained && (!is_broad || is_value) {
         return None;
     }
+    let is_own = |name| {
+        let mentions = source.context.index.mentions(source.family, name);
+        mentions.iter().any(|(_, how)| how.contains(Mention::DEFINED))
+    };
     let severity = match fault {
         _ if source.document.is_test_code(handler.span) => Severity::Low,
         Fault::LogsOnly if is_value => Severity::Low,
         Fault::LogsOnly | Fault::ReturnsSuccess if is_explained => Severity::Medium,
         _ if is_explained => Severity::Low,
         Fault::LogsOnly | Fault::ReturnsNothing => Severity::Medium,
+        // An error that the project defines itself often stands for an expected outcome.
+        Fault::Empty if !is_broad && handler.guarded_steps.len() == 1 && caught().all(is_own) => {
+            Severity::Low
+        }
         Fault::Empty if !is_broad => Severity::Medium,
         Fault::ComparedOnly if !can_fail(source, handler.span) => Severity::Medium,
         Fault::Empty | Fault::ReturnsSuccess | Fault::ComparedOnly => Severity::High,

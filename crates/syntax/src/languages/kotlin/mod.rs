@@ -116,7 +116,9 @@ fn import<'tree>(walk: &mut Walk<'tree>, node: Node<'tree>) {
         import.binding = Some(walk.text(alias).to_owned());
     }
     import.needs_no_use = import.binding.as_deref().is_some_and(|binding| {
-        OPERATORS.has(binding) || walk.source.contains(&format!("@{binding} ("))
+        // The grammar hides a blanked annotation, and a link in the comment after the last import.
+        let hidden = [format!("@{binding} ("), format!("[{binding}]")];
+        OPERATORS.has(binding) || hidden.iter().any(|it| walk.source.contains(it))
     });
     walk.facts.imports.push(import);
 }
