@@ -13,6 +13,7 @@ mod notifier;
 mod sessions;
 mod state;
 mod table;
+mod turns;
 
 use std::sync::Arc;
 

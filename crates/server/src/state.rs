@@ -13,6 +13,7 @@ use crate::live::{Live, Worktrees};
 use crate::lsp::Editors;
 use crate::notifier::Notifier;
 use crate::sessions::Sessions;
+use crate::turns::Turns;
 
 /// As much as a main thread has; the default for others is small for deep syntax trees.
 const STACK_BYTES: usize = 8 << 20;
@@ -20,6 +21,7 @@ const STACK_BYTES: usize = 8 << 20;
 #[derive(Default)]
 pub struct State {
     pub notifier: Notifier,
+    pub check_turns: Turns,
     pub editors: Editors,
     cache: Arc<FactCache>,
     worktrees: Worktrees,

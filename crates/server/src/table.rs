@@ -13,6 +13,7 @@ pub fn build(state: Arc<State>) -> RpcModule<State> {
     let mut table = Table::new(state);
 
     table.add(|request: Check, state, cancel| {
+        let _turn = state.check_turns.wait();
         let project = Project::open(request.caller)?;
         let token = request.progress_token.as_deref();
         state.work(cancel, token, |work| project.check(&request.change, work))
