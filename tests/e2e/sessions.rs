@@ -53,32 +53,10 @@ fn a_newer_format_is_refused_and_left_as_it_is() {
     let shop = shop_without_tests().litter();
     start(&shop);
     let log = &shop.state_files("log.jsonl")[0];
-    let newer = fs::read_to_string(log).unwrap().replacen("\"format\":2", "\"format\":3", 1) + "{";
+    let newer = fs::read_to_string(log).unwrap().replacen("\"format\":1", "\"format\":2", 1) + "{";
     fs::write(log, &newer).unwrap();
     for command in ["show", "apply --unverified", "reject"] {
         shop.run(command).refuses("Upgrade");
     }
     assert_eq!(fs::read_to_string(log).unwrap(), newer);
-}
-
-#[test]
-fn a_log_of_the_first_format_still_opens_and_applies() {
-    let shop = shop_without_tests().litter();
-    let packet = shop.json("clean", 3);
-    let log = &shop.state_files("log.jsonl")[0];
-    let mut older = String::new();
-    for line in fs::read_to_string(log).unwrap().lines() {
-        let mut event: serde_json::Value = serde_json::from_str(line).unwrap();
-        let fields = event.as_object_mut().unwrap();
-        fields.retain(|key, _| !["spec", "excluded"].contains(&key.as_str()));
-        fields.entry("format").and_modify(|format| *format = 1.into());
-        for file in fields.get_mut("files").into_iter().flat_map(|it| it.as_array_mut().unwrap()) {
-            file.as_object_mut().unwrap().remove("deleted");
-        }
-        older += &format!("{event}\n");
-    }
-    fs::write(log, older).unwrap();
-    assert_eq!(shop.json("show", 0)["patch"], packet["patch"]);
-    shop.run("resume").refuses("older Afterpass");
-    shop.run("apply --unverified").exits(0);
 }

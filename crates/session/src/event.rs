@@ -10,7 +10,7 @@ use afterpass_protocol::{
 };
 use serde::{Deserialize, Serialize};
 
-pub const FORMAT: u64 = 2;
+pub const FORMAT: u64 = 1;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "kebab-case", rename_all_fields = "camelCase")]
@@ -70,14 +70,12 @@ pub struct Start {
     pub session: String,
     pub at: String,
     pub worktree: PathBuf,
-    #[serde(default)]
     pub spec: ChangeSpec,
     pub change: ChangeSummary,
     /// Identifies head's content.
     pub tree: String,
     pub settings: SessionSettings,
     /// What is taken out of the settings' scope.
-    #[serde(default)]
     pub excluded: Vec<String>,
 }
 
@@ -100,7 +98,6 @@ pub struct PatchedFile {
     pub before: String,
     pub after: String,
     /// The lines of head that the patch deletes.
-    #[serde(default)]
     pub deleted: Vec<Range<u32>>,
 }
 

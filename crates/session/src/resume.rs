@@ -7,7 +7,7 @@ use afterpass_protocol::{
     ChangeSpec, Error, ErrorKind, Outcome, Result, SessionSettings, SessionState,
 };
 
-use crate::event::{Event, FORMAT, Start};
+use crate::event::{Event, Start};
 use crate::history::History;
 use crate::log::{Contents, Log};
 use crate::project::Subject;
@@ -51,7 +51,7 @@ impl Session {
 }
 
 fn require_resumable(history: &History, project: &Project) -> Result<()> {
-    let Start { session: id, worktree, format, .. } = &history.start;
+    let Start { session: id, worktree, .. } = &history.start;
     let refuse = |cause: &str, remedy: &str| Err(refusal(id, cause, remedy));
     let undo = format!("Run `afterpass undo {id}` first, or `afterpass clean` for a new session.");
     match history.state {
@@ -66,8 +66,6 @@ fn require_resumable(history: &History, project: &Project) -> Result<()> {
             let cause = format!("was started in {}", worktree.display());
             refuse(&cause, "Run the command in that worktree.")
         }
-        // The version that wrote the log could no longer read it.
-        _ if *format < FORMAT => refuse("was started by an older Afterpass", START_ANOTHER),
         SessionState::Finished | SessionState::Undone => Ok(()),
     }
 }
