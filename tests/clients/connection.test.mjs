@@ -72,8 +72,9 @@ for (const transport of TRANSPORTS) {
       [request({ jsonrpc: "1.0", method: "afterpass/explain" }), -32600, 7],
       [request({ method: "no/such" }), -32601, 7],
       [request({ method: "$/no" }), -32601, 7],
-      [request({ method: "afterpass/check" }), -32602, 7],
+      [request({ method: "afterpass/decide" }), -32602, 7],
       [request({ method: "afterpass/check", params: { caller: 1 } }), -32602, 7],
+      [request({ method: "afterpass/check", params: { caller: { cwd: "." } } }), -32602, 7],
       [request({ method: "initialize", params: { capabilities: 1 } }), -32602, 7],
       [request({ method: "workspace/symbol", params: { query: "" } }), -32002, 7],
     ]) {
@@ -132,9 +133,38 @@ for (const transport of TRANSPORTS) {
     const abandoned = assert.rejects(editor.request("afterpass/verify", params));
     const left = await gatedProcess(sandbox);
     editor.input.destroy();
+    editor.output.destroy();
     await eventually(() => !isAlive(left));
     editor.rpc.dispose();
     await abandoned;
+  });
+
+  test(`${transport}: a client that only stops sending still gets its answers`, async (t) => {
+    const sandbox = new Sandbox(t, { "a.py": CLEAN, "afterpass.toml": GATED_RUN });
+    sandbox.write("a.py", UNUSED);
+    const link = raw(sandbox, transport);
+    const closed = once(link.output, "close");
+    const send = (id, method, params) => JSON.stringify({ jsonrpc: "2.0", id, method, params });
+    link.input.write(framed(send(1, "initialize", { rootPath: sandbox.root, capabilities: {} })));
+    link.input.end(framed(send(2, "afterpass/verify", { caller: { env: sandbox.env } })));
+    await gatedProcess(sandbox);
+    sandbox.write(sandbox.outside("go"), "");
+    assert.equal((await link.next()).id, 1);
+    assert.equal((await link.next()).result.verification.runs[0].exitCode, 0);
+    await closed;
+    if (link.child) assert.deepEqual(await link.child.exited, { status: 0, stderr: "" });
+  });
+
+  test(`${transport}: the default caller is the first folder in a repository`, async (t) => {
+    const sandbox = new Sandbox(t, { "a.py": CLEAN });
+    sandbox.write("a.py", UNUSED);
+    sandbox.write(sandbox.outside("notes/todo.txt"), "");
+    const folders = [sandbox.outside("notes"), sandbox.root];
+    const editor = await Editor.start(sandbox, { transport, folders });
+    const { byPosition } = rpc.ParameterStructures;
+    for (const params of [[], [{}], [{ caller: null, change: null }], [undefined], [byPosition]]) {
+      assert.equal((await editor.request("afterpass/check", ...params)).findings.length, 1);
+    }
   });
 }
 
@@ -152,7 +182,44 @@ for (const transport of ["stdio", "no-daemon"]) {
     await abrupt.notify("exit");
     assert.deepEqual(await abrupt.child.exited, { status: 1, stderr: "" });
   });
+
+  test(`${transport}: exit does not wait for a call`, async (t) => {
+    const sandbox = new Sandbox(t, { "a.py": CLEAN, "afterpass.toml": GATED_RUN });
+    sandbox.write("a.py", UNUSED);
+    const editor = await Editor.start(sandbox, { transport });
+    editor.request("afterpass/verify").catch(() => {});
+    const running = await gatedProcess(sandbox);
+    await editor.notify("exit");
+    assert.equal((await editor.child.exited).status, 1);
+    await eventually(() => !isAlive(running));
+  });
 }
+
+test("without initialize, a request on the socket is about the daemon's worktree", async (t) => {
+  const sandbox = new Sandbox(t, { "a.py": CLEAN });
+  sandbox.write("a.py", UNUSED);
+  const report = await new Editor(sandbox, "socket").request("afterpass/check");
+  assert.deepEqual(report, sandbox.json(["check"]));
+});
+
+test("an editor that names no folder gets diagnostics for the server's own", async (t) => {
+  const sandbox = new Sandbox(t, { "a.py": CLEAN });
+  const editor = await Editor.start(sandbox, { transport: "socket", folders: [] });
+  await editor.open("a.py", UNUSED);
+  await editor.shows("a.py", ["unused-import"]);
+});
+
+test("workspace symbols see a write at once", async (t) => {
+  const sandbox = new Sandbox(t, { "a.py": CLEAN });
+  const editor = await Editor.start(sandbox);
+  for (let round = 0; round < 10; round++) {
+    const find = () => editor.request("workspace/symbol", { query: `fresh_${round}` });
+    fs.mkdirSync(sandbox.path(`new${round}`));
+    assert.deepEqual(await find(), []);
+    sandbox.write(`new${round}/b.py`, `def fresh_${round}():\n    pass\n`);
+    assert.equal((await find()).length, 1);
+  }
+});
 
 test("a dead daemon ends the relay with one message", async (t) => {
   const sandbox = new Sandbox(t);

@@ -144,7 +144,7 @@ test("verify names the new failure, with progress", async (t) => {
   const { verification } = await call(await connect(sandbox), "verify", {}, { onprogress });
   assert.equal(verification.status, "failed");
   assert.match(verification.newFailures[0].name, /adds/);
-  assert.ok(updates.some((it) => it.message === "Running unit on the head"));
+  assert.ok(updates.some((it) => it.message === "Running unit on the change"));
   assert.deepEqual(updates.map((it) => it.progress), updates.map((_, index) => index + 1));
 });
 

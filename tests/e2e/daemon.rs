@@ -5,7 +5,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use rustix::process::Signal;
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 use crate::held::{finish, shop_held_in_run};
@@ -105,7 +105,7 @@ fn it_keeps_nothing_of_its_starter() {
     let process = PathBuf::from(format!("/proc/{}", daemon["pid"]));
     assert_eq!(fs::read(process.join("environ")).unwrap(), b"");
     assert_eq!(fs::read_link(process.join("cwd")).unwrap(), Path::new("/"));
-    let pid = rustix::process::Pid::from_raw(daemon["pid"].as_i64().unwrap() as i32);
+    let pid = Pid::from_raw(daemon["pid"].as_i64().unwrap() as i32);
     assert_ne!(rustix::process::getsid(pid), rustix::process::getsid(None));
     assert!(log(&daemon).contains("error=revision") && !log(&daemon).contains("hunter2"));
 }
@@ -216,4 +216,20 @@ fn another_build_has_its_own_daemon_and_respects_the_sessions_of_this_one() {
     finish(child).exits(0);
     other("apply").exits(0);
     other("daemon stop").exits(0);
+}
+
+#[test]
+fn a_second_signal_leaves_a_daemon_that_does_not_answer() {
+    needs!("python3");
+    let shop = shop_held_in_run(1);
+    let mut child = shop.run_until_held("clean");
+    let daemon = shop.json("daemon status", 0)["pid"].as_i64().unwrap();
+    let daemon = Pid::from_raw(daemon as i32).unwrap();
+    kill_process(daemon, Signal::STOP).unwrap();
+    eventually("the command has ended", || {
+        kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+        child.try_wait().unwrap().is_some()
+    });
+    kill_process(daemon, Signal::CONT).unwrap();
+    finish(child).refuses("stopped waiting for the daemon");
 }

@@ -1,6 +1,6 @@
 //! Each command as requests, a rendering and an exit status.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use afterpass_protocol::methods::*;
 use afterpass_protocol::notifications::{Progress, SessionChanged};
@@ -20,6 +20,8 @@ use crate::{daemon, hook, terminal};
 
 /// How often a session's state is asked for, in case its notification was lost.
 const POLL: Duration = Duration::from_secs(2);
+/// One request to stop may arrive twice, from the terminal and from a wrapper that passes it on.
+const ECHO: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy)]
 pub enum Status {
@@ -68,10 +70,28 @@ pub async fn run(args: Args) -> Result<Status> {
         palette: terminal::stdout_palette(),
         signals: Signals::listen()?,
     };
-    let answer = context.answer(args.command).await;
-    context.client.close().await;
-    let (output, status) = answer?;
+    let (has_daemon, signals) = (context.client.has_daemon(), Signals::listen()?);
+    let answered = async {
+        let answer = context.answer(args.command).await;
+        context.client.close().await;
+        answer
+    };
+    let (output, status) = tokio::select! {
+        answer = answered => answer?,
+        error = insistence(signals), if has_daemon => return Err(error),
+    };
     terminal::print(&output).map(|()| status)
+}
+
+/// The first signal asks the daemon to stop, which is of no use if it does not answer.
+async fn insistence(mut signals: Signals) -> Error {
+    signals.next().await;
+    let first = Instant::now();
+    while first.elapsed() < ECHO {
+        signals.next().await;
+    }
+    let remedy = "It finishes or cancels the work by itself; `afterpass daemon status` asks it.";
+    Error::new(ErrorKind::Cancelled, "stopped waiting for the daemon", remedy)
 }
 
 async fn client(args: &Args, caller: &Caller) -> Result<Client> {
@@ -90,10 +110,15 @@ async fn client(args: &Args, caller: &Caller) -> Result<Client> {
     }
 }
 
+/// Every client of the daemon hears every token.
+fn progress_token() -> String {
+    format!("cli-{}", std::process::id())
+}
+
 impl Context {
     async fn answer(&mut self, command: Command) -> Answer {
         let caller = self.caller.clone();
-        let progress_token = Some(format!("cli-{}", std::process::id()));
+        let progress_token = Some(progress_token());
         match command {
             Command::Clean(clean) => {
                 let (detach, change) = (clean.detach, clean.change.spec());
@@ -237,7 +262,7 @@ impl Context {
                 }
                 result = &mut call => return result,
                 update = updates.next::<Progress>() => {
-                    update.inspect(|update| spinner.show(&update.activity));
+                    update.filter(|it| it.token == progress_token()).inspect(|update| spinner.show(&update.activity));
                 }
             }
         }

@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use afterpass_protocol::Revision;
 use afterpass_protocol::notifications::Activity;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::render::{count, plain};
+use crate::render::plain;
 
 pub struct Spinner(ProgressBar);
 
@@ -22,19 +21,7 @@ impl Spinner {
     }
 
     pub fn show(&self, activity: &Activity) {
-        self.0.set_message(match activity {
-            Activity::Indexing { done, total } => format!("Indexing: {done} of {total} files"),
-            Activity::Fixing { fixes } => format!("Fixing {}", count(*fixes, "finding")),
-            Activity::RunStarted { name, revision } => {
-                let tree = match revision {
-                    Revision::Base => "the base",
-                    Revision::Head => "the change",
-                    Revision::Candidate => "the change with fixes",
-                };
-                format!("Running {} on {tree}", plain(name))
-            }
-            Activity::RunFinished { run } => format!("Finished {}", plain(&run.name)),
-        });
+        self.0.set_message(plain(&activity.to_string()));
     }
 
     pub fn stopping(&self) {

@@ -67,3 +67,23 @@ notifications! {
     "afterpass/budgetChanged": BudgetChanged,
     "afterpass/progress": Progress,
 }
+
+/// One line of progress. A run's name is the repository's text, and is not escaped.
+impl std::fmt::Display for Activity {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Indexing { done, total } => write!(out, "Indexing: {done} of {total} files"),
+            Self::Fixing { fixes: 1 } => write!(out, "Fixing 1 finding"),
+            Self::Fixing { fixes } => write!(out, "Fixing {fixes} findings"),
+            Self::RunStarted { name, revision } => {
+                let tree = match revision {
+                    Revision::Base => "the base",
+                    Revision::Head => "the change",
+                    Revision::Candidate => "the change with fixes",
+                };
+                write!(out, "Running {name} on {tree}")
+            }
+            Self::RunFinished { run } => write!(out, "Finished {}", run.name),
+        }
+    }
+}

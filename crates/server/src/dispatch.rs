@@ -8,15 +8,13 @@ use afterpass_protocol::methods::Method;
 use afterpass_protocol::{Error, ErrorKind, Result};
 use afterpass_session::Cancel;
 use jsonrpsee::RpcModule;
-use jsonrpsee::types::{ErrorCode, ErrorObjectOwned, Params};
+use jsonrpsee::types::{ErrorObjectOwned, Params};
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
+use tower_lsp::jsonrpc::{self, ErrorCode};
 
+use crate::connection::message;
 use crate::state::State;
-
-/// The Language Server Protocol's codes.
-const REQUEST_CANCELLED: i32 = -32800;
-const REQUEST_FAILED: i32 = -32803;
 
 type Handler<M> = fn(M, &Arc<State>, &Cancel) -> Result<<M as Method>::Result>;
 
@@ -55,7 +53,9 @@ async fn call<M: Method>(
     params: Params<'static>,
     state: Arc<State>,
 ) -> Result<M::Result, ErrorObjectOwned> {
-    let request: M = serde_json::from_str(params.as_str().unwrap_or("{}")).map_err(|error| {
+    // By way of a value, or the error would name a column of a text that the client never sent.
+    let request = serde_json::from_str::<Value>(params.as_str().unwrap_or("{}"));
+    let request: M = request.and_then(serde_json::from_value).map_err(|error| {
         malformed(ErrorCode::InvalidParams, format!("wrong parameters for {}: {error}", M::NAME))
     })?;
     let guard = CancelOnDrop(Cancel::default());
@@ -86,17 +86,15 @@ impl Drop for CancelOnDrop {
 }
 
 fn failure(error: Error) -> ErrorObjectOwned {
-    let code = match error.kind {
-        ErrorKind::Cancelled => REQUEST_CANCELLED,
-        ErrorKind::Internal => ErrorCode::InternalError.code(),
-        _ => REQUEST_FAILED,
-    };
-    ErrorObjectOwned::owned(code, error.cause.clone(), Some(error))
+    for_table(message::failed(error))
 }
 
 fn malformed(code: ErrorCode, cause: String) -> ErrorObjectOwned {
-    let error = Error::new(ErrorKind::Usage, cause, "Correct the request and send it again.");
-    ErrorObjectOwned::owned(code.code(), error.cause.clone(), Some(error))
+    for_table(message::malformed(code, cause))
+}
+
+fn for_table(error: jsonrpc::Error) -> ErrorObjectOwned {
+    ErrorObjectOwned::owned(error.code.code() as i32, error.message, error.data)
 }
 
 #[cfg(test)]

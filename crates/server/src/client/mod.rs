@@ -73,6 +73,11 @@ impl Client {
         Self { transport: Transport::InProcess(Server::default()), last_id: 0.into() }
     }
 
+    /// Whether the work goes on in another process, so that this one may end at any time.
+    pub fn has_daemon(&self) -> bool {
+        matches!(self.transport, Transport::Daemon(_))
+    }
+
     /// Calls may overlap. Dropping one cancels it.
     pub async fn call<M: Method>(&self, params: M) -> Result<M::Result> {
         let response: serde_json::Result<Response<M::Result>> =

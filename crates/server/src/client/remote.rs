@@ -75,7 +75,7 @@ impl Remote {
 
     pub async fn wait_for_abandoned_work(&self) {
         let tokens = std::mem::take(&mut lock(&self.calls).abandoned);
-        let params = GetStatus { caller: Default::default() };
+        let params = GetStatus { caller: self.address.caller.clone() };
         let request =
             json!({"jsonrpc": "2.0", "id": STATUS_ID, "method": GetStatus::NAME, "params": params});
         let is_busy = |status: Value| {

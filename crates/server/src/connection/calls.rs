@@ -75,6 +75,11 @@ impl Calls {
         });
     }
 
+    /// Returns once every call's answer is in the outbox.
+    pub async fn finish(&mut self) {
+        while self.tasks.join_next().await.is_some() {}
+    }
+
     pub fn cancel(&self, id: &Id) {
         if let Some(cancel) = self.cancels.get(id) {
             cancel.cancel();

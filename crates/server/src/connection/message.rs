@@ -44,6 +44,13 @@ pub fn parse(body: &[u8]) -> Incoming {
     })
 }
 
+/// Clients spell "no parameters" in several ways: Lua's empty table is a list, and JavaScript's
+/// `undefined` becomes `[null]`.
+pub fn named(params: Option<Value>) -> Value {
+    let is_nothing = |it: &Value| it.is_null() || *it == json!([]) || *it == json!([null]);
+    params.filter(|it| !is_nothing(it)).unwrap_or_else(|| json!({}))
+}
+
 /// An editor's buffer can hold half a surrogate pair, which no Rust string can. U+FFFD is as long.
 fn without_lone_surrogates(body: &[u8]) -> Vec<u8> {
     let unit = |at: usize| {

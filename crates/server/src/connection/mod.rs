@@ -5,6 +5,7 @@
 
 mod calls;
 pub(crate) mod framing;
+pub(crate) mod hang_up;
 pub(crate) mod message;
 
 use std::pin::pin;
@@ -13,7 +14,7 @@ use std::time::Duration;
 
 use futures::{SinkExt, StreamExt};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::sync::{broadcast, mpsc};
 use tokio_util::codec::FramedRead;
@@ -33,14 +34,29 @@ const FAREWELL: Duration = Duration::from_secs(2);
 
 /// Returns when the client has left, sent `exit`, or broken the framing. That, or dropping the
 /// future, cancels the client's calls and forgets its buffers.
-pub async fn serve(server: &Server, read: impl AsyncRead, write: impl AsyncWrite) {
+///
+/// A client whose input ends still gets its answers, unless `is_gone` says that it reads no more.
+pub async fn serve<R: AsyncRead + Unpin>(
+    server: &Server,
+    read: R,
+    write: impl AsyncWrite,
+    is_gone: impl Fn(&R) -> bool,
+) {
     let (sender, outgoing) = mpsc::channel(OUTBOX_MESSAGES);
     let mut writing = pin!(write_all(outgoing, write));
-    tokio::select! {
-        () = converse(server, read, Outbox(sender)) => {}
+    let parting = tokio::select! {
+        parting = converse(server, read, is_gone, Outbox(sender)) => parting,
         () = &mut writing => return,
+    };
+    match parting {
+        Parting::AllAnswered => writing.await,
+        Parting::CutShort => drop(tokio::time::timeout(FAREWELL, writing).await),
     }
-    tokio::time::timeout(FAREWELL, writing).await.ok();
+}
+
+enum Parting {
+    AllAnswered,
+    CutShort,
 }
 
 /// Framed messages on their way out. When it is full, only this connection's work waits.
@@ -65,7 +81,12 @@ async fn write_all(mut outgoing: mpsc::Receiver<Vec<u8>>, write: impl AsyncWrite
     write.shutdown().await.ok();
 }
 
-async fn converse(server: &Server, read: impl AsyncRead, outbox: Outbox) {
+async fn converse<R: AsyncRead + Unpin>(
+    server: &Server,
+    read: R,
+    is_gone: impl Fn(&R) -> bool,
+    outbox: Outbox,
+) -> Parting {
     let mut notifications = server.subscribe();
     let (service, socket) = LspService::new(|client| Backend(Editor::new(server, client)));
     let (mut to_client, mut from_client) = socket.split();
@@ -74,18 +95,27 @@ async fn converse(server: &Server, read: impl AsyncRead, outbox: Outbox) {
     let mut connection = Connection { service, editor, calls, outbox: outbox.clone() };
 
     let reading = async {
-        let mut frames = pin!(FramedRead::new(read, Frames));
+        let mut frames = FramedRead::new(read, Frames);
         while let Some(frame) = frames.next().await {
             let body = match frame {
                 Ok(body) => body,
-                Err(fault) => return connection.refuse(&fault).await,
+                Err(fault) => {
+                    connection.refuse(&fault).await;
+                    return Parting::CutShort;
+                }
             };
             match message::parse(&body) {
-                Incoming::Request(request) if request.method() == "exit" => return,
+                Incoming::Request(request) if request.method() == "exit" => {
+                    return Parting::CutShort;
+                }
                 Incoming::Request(request) => connection.take(request, body.len()).await,
                 Incoming::Response(response) => drop(from_client.send(response).await),
                 Incoming::Invalid(answer) => outbox.send(answer).await,
             }
+        }
+        tokio::select! {
+            () = connection.calls.finish() => Parting::AllAnswered,
+            () = hang_up::wait_until(|| is_gone(frames.get_ref())) => Parting::CutShort,
         }
     };
     let forwarding = async {
@@ -102,8 +132,8 @@ async fn converse(server: &Server, read: impl AsyncRead, outbox: Outbox) {
         }
     };
     tokio::select! {
-        () = reading => {}
-        () = forwarding => {}
+        parting = reading => parting,
+        () = forwarding => Parting::CutShort,
     }
 }
 
@@ -117,8 +147,7 @@ struct Connection {
 impl Connection {
     async fn take(&mut self, request: Request, bytes: usize) {
         let (method, id, params) = request.into_parts();
-        let (method, params) = (method.into_owned(), params.filter(|params| !params.is_null()));
-        let params = params.unwrap_or_else(|| json!({}));
+        let (method, params) = (method.into_owned(), message::named(params));
         let Some(id) = id else { return self.notice(method, params).await };
 
         let refusal = if self.calls.has(&id) {

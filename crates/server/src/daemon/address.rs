@@ -12,12 +12,13 @@ use sha2::{Digest, Sha256};
 
 /// On Linux this is the running program even after its file was replaced.
 const RUNNING_PROGRAM: &str = "/proc/self/exe";
-/// Where programs and files are found. An address shows in the process list, so it holds no others.
+/// How programs and files are found. An address shows in the process list, so it holds no others.
 const PLACES: &[&str] = &[
     "PATH",
     "HOME",
     "TMPDIR",
     "AFTERPASS_HOME",
+    "AFTERPASS_WATCH",
     "XDG_CACHE_HOME",
     "XDG_CONFIG_HOME",
     "XDG_DATA_HOME",

@@ -12,6 +12,7 @@ use tracing::{info, warn};
 
 use super::address::{Address, own_user};
 use super::door::Door;
+use crate::connection::hang_up::has_no_reader;
 use crate::{Server, connection};
 
 const TICK: Duration = Duration::from_millis(250);
@@ -52,7 +53,7 @@ impl Clients {
         let server = Arc::clone(&self.server);
         self.connections.spawn(async move {
             let (read, write) = stream.into_split();
-            connection::serve(&server, read, write).await;
+            connection::serve(&server, read, write, |read| has_no_reader(read.as_ref())).await;
         });
     }
 }

@@ -1,6 +1,6 @@
 //! A worktree as editors see it: the last scan of the disk, renewed when the watcher says so.
 //!
-//! Only diagnostics and symbols rely on the watcher. A `check` compares file states every time.
+//! Only diagnostics rely on the watcher. A `check` compares file states every time.
 
 mod folders;
 #[cfg(test)]

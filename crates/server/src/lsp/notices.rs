@@ -29,13 +29,14 @@ impl Editor {
             _ if self.settings.get().is_none() => {}
             "initialized" => {
                 sessions::follow_own(self);
-                worktree::open_folders(self).await;
+                let origin = self.origin().and_then(|it| Url::from_file_path(&it.cwd).ok());
+                worktree::open_folders(self, origin).await;
             }
             "workspace/didChangeWorkspaceFolders" => {
                 let event = WorkspaceFoldersChangeEvent::deserialize(&params["event"])?;
                 lock(&self.folders).retain(|uri| event.removed.iter().all(|it| it.uri != *uri));
                 lock(&self.folders).extend(event.added.into_iter().map(|folder| folder.uri));
-                worktree::open_folders(self).await;
+                worktree::open_folders(self, None).await;
             }
             "textDocument/didOpen" => {
                 let item = TextDocumentItem::deserialize(&params["textDocument"])?;

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use afterpass_protocol::Revision;
 use afterpass_protocol::notifications::Activity;
 use lsp_types::request::WorkDoneProgressCreate;
 use lsp_types::*;
@@ -77,24 +76,11 @@ async fn show(
 
 impl Status {
     pub fn of(activity: &Activity) -> Self {
-        let mut percentage = None;
-        let message = match activity {
-            Activity::Indexing { done, total } => {
-                percentage = (done * 100).checked_div(*total).map(|share| share.min(100) as u32);
-                format!("{done} of {total} files")
-            }
-            Activity::Fixing { .. } => "making the safe fixes".to_owned(),
-            Activity::RunStarted { name, revision: Revision::Base } => {
-                format!("{name}, on the base")
-            }
-            Activity::RunStarted { name, revision: Revision::Head } => {
-                format!("{name}, on the change")
-            }
-            Activity::RunStarted { name, revision: Revision::Candidate } => {
-                format!("{name}, with the fixes")
-            }
-            Activity::RunFinished { run } => format!("{} has finished", run.name),
+        let percentage = match activity {
+            Activity::Indexing { done, total } => (done * 100).checked_div(*total),
+            _ => None,
         };
-        Self { message: Some(plain(&message)), percentage }
+        let percentage = percentage.map(|share| share.min(100) as u32);
+        Self { message: Some(plain(&activity.to_string())), percentage }
     }
 }

@@ -1,5 +1,6 @@
 //! `afterpass lsp`: carries an editor's messages to its repository's daemon, and the answers back.
 
+use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::pin::{Pin, pin};
 use std::sync::OnceLock;
@@ -16,6 +17,7 @@ use tokio_util::codec::FramedRead;
 use super::editor::{GREETING, Greeting};
 use super::{documents, settings};
 use crate::connection::framing::{Fault, Frames, frame};
+use crate::connection::hang_up;
 use crate::{Client, Server, connection, daemon};
 
 const PIPE_BYTES: usize = 64 << 10;
@@ -35,7 +37,7 @@ pub async fn relay(
     caller: Caller,
     no_daemon: bool,
     input: impl AsyncRead,
-    output: impl AsyncWrite,
+    output: impl AsyncWrite + AsFd,
     stop: impl Future<Output = ()>,
 ) -> Result<Ending> {
     let no_daemon = no_daemon || Client::is_daemon_unwanted(&caller);
@@ -60,8 +62,12 @@ pub async fn relay(
         }
         let (near, far) = io::duplex(PIPE_BYTES);
         let (read, write) = io::split(far);
-        let serving = connection::serve(server.get_or_init(Server::default), read, write);
-        tokio::join!(carry(greeting, first, frames, output, near), serving).0
+        let serving =
+            connection::serve(server.get_or_init(Server::default), read, write, |_| false);
+        tokio::select! {
+            ending = carry(greeting, first, frames, output, near) => ending,
+            never = async { serving.await; std::future::pending().await } => never,
+        }
     };
     let ending = tokio::select! {
         ending = relaying => ending,
@@ -88,10 +94,12 @@ async fn carry(
     greeting: Greeting,
     first: Frame,
     mut frames: Pin<&mut FramedRead<impl AsyncRead, Frames>>,
-    output: impl AsyncWrite,
+    output: impl AsyncWrite + AsFd,
     server: impl AsyncRead + AsyncWrite,
 ) -> Result<Ending> {
     let (mut from_server, mut to_server) = io::split(server);
+    let to_editor = output.as_fd().try_clone_to_owned();
+    let to_editor = to_editor.map_err(|error| Error::io("watch the editor's pipe", error))?;
     let mut ending = None;
     let sending = async {
         let greeting = json!({"jsonrpc": "2.0", "method": GREETING, "params": greeting});
@@ -103,12 +111,11 @@ async fn carry(
                 None | Some(Err(Fault::Io(_))) => break Ok(Ending::Orderly),
                 Some(Err(fault)) => break Err(Error::from(&fault)),
             };
-            match method(&body).as_deref() {
-                Some("exit") => {
-                    break Ok(if is_shut_down { Ending::Orderly } else { Ending::Abrupt });
-                }
-                Some("shutdown") => is_shut_down = true,
-                _ => {}
+            let method = method(&body);
+            is_shut_down |= method.as_deref() == Some("shutdown");
+            if method.as_deref() == Some("exit") {
+                ending = Some(Ok(if is_shut_down { Ending::Orderly } else { Ending::Abrupt }));
+                return to_server.write_all(&frame(&body)).await;
             }
             to_server.write_all(&frame(&body)).await?;
         };
@@ -121,8 +128,11 @@ async fn carry(
     let mut output = pin!(output);
     let received = tokio::select! {
         received = io::copy(&mut from_server, &mut output) => received,
-        // However the sending ends, the server closes next, after its last answers.
-        never = async { sending.await.ok(); std::future::pending().await } => never,
+        // However the sending ends, the server closes after its last answers, if anybody waits.
+        () = async {
+            sending.await.ok();
+            hang_up::wait_until(|| hang_up::has_no_reader(&to_editor)).await;
+        } => Err(io::ErrorKind::BrokenPipe.into()),
     };
     output.flush().await.ok();
     let has_editor_left = received.is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe);

@@ -17,6 +17,8 @@ pub async fn search(editor: &Editor, query: &str) -> jsonrpc::Result<Vec<SymbolI
         let mut view = View::now(editor, &worktree);
         let (live, query) = (Arc::clone(&worktree.live), query.to_owned());
         let symbols = editor.blocking(move |cancel| {
+            // Unlike a diagnostic, an answer is not corrected when the watcher catches up.
+            live.invalidate();
             let symbols = live.symbols(&query, &view.buffers(), cancel)?;
             Ok(symbols.into_iter().map(|symbol| information(&mut view, symbol)).collect::<Vec<_>>())
         });

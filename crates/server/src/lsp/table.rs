@@ -6,7 +6,7 @@ use std::sync::Arc;
 use afterpass_protocol::methods::{Decide, Dismiss, Method, UndoDismissal};
 use jsonrpsee::Methods;
 use serde_json::{Value, json};
-use tower_lsp::jsonrpc::{self, Response};
+use tower_lsp::jsonrpc::{self, ErrorCode, Response};
 
 use super::documents;
 use super::editor::{Editor, lock};
@@ -35,8 +35,13 @@ impl Editor {
         mut params: Value,
     ) -> jsonrpc::Result<Value> {
         self.complete_caller(&mut params);
-        let cwd = params["caller"]["cwd"].as_str().and_then(|it| Path::new(it).canonicalize().ok());
-        let daemon = match cwd.and_then(|cwd| self.worktree_of(&cwd)) {
+        let cwd = params["caller"]["cwd"].as_str().map(Path::new);
+        // It would be taken from the server's own folder.
+        if let Some(cwd) = cwd.filter(|cwd| cwd.is_relative()) {
+            let cause = format!("caller.cwd is `{}`, which is not an absolute path", cwd.display());
+            return Err(message::malformed(ErrorCode::InvalidParams, cause));
+        }
+        let daemon = match cwd.and_then(|cwd| self.worktree_of(&cwd.canonicalize().ok()?)) {
             Some(worktree) => worktree.other_daemon(self).await,
             None => None,
         };
@@ -54,15 +59,17 @@ impl Editor {
         Ok(result)
     }
 
-    /// After `initialize`, a request may leave out its caller, or either part of it.
+    /// A request may leave out its caller, or either part of it. A `null` is left out too.
     fn complete_caller(&self, params: &mut Value) {
-        let (Some(_), Some(params)) = (self.settings.get(), params.as_object_mut()) else { return };
+        let Some(params) = params.as_object_mut() else { return };
+        params.retain(|_, value| !value.is_null());
         let Some(caller) = params.entry("caller").or_insert(json!({})).as_object_mut() else {
             return;
         };
-        let folder = lock(&self.folders).iter().find_map(documents::real_path);
-        let cwd = folder.or_else(|| Some(self.origin()?.cwd.clone()));
-        if let Some(cwd) = cwd.as_deref().and_then(Path::to_str) {
+        let folders = Vec::from_iter(lock(&self.folders).iter().filter_map(documents::real_path));
+        let folder = folders.iter().find(|it| self.worktree_of(it).is_some()).or(folders.first());
+        let cwd = folder.or_else(|| Some(&self.origin()?.cwd));
+        if let Some(cwd) = cwd.and_then(|cwd| cwd.to_str()) {
             caller.entry("cwd").or_insert(cwd.into());
         }
         caller.entry("env").or_insert_with(|| json!(self.env()));

@@ -39,9 +39,12 @@ pub struct Folder {
     pub real: PathBuf,
 }
 
-/// Brings the editor's worktrees in line with its folders.
-pub async fn open_folders(editor: &Arc<Editor>) {
-    let uris = lock(&editor.folders).clone();
+/// Brings the editor's worktrees in line with its folders, or with `fallback` if it has none.
+pub async fn open_folders(editor: &Arc<Editor>, fallback: Option<Url>) {
+    let mut uris = lock(&editor.folders).clone();
+    if uris.is_empty() {
+        uris.extend(fallback);
+    }
     let mut wanted: BTreeMap<PathBuf, (Arc<Live>, Vec<Folder>)> = BTreeMap::new();
     for uri in uris {
         match open_folder(editor, &uri).await {

@@ -6,7 +6,7 @@ use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
 use afterpass_protocol::methods::Method;
-use afterpass_protocol::notifications::{Activity, Progress};
+use afterpass_protocol::notifications::Progress;
 use afterpass_protocol::{Caller, Error, ErrorKind, Result};
 use rmcp::RoleServer;
 use rmcp::model::ProgressNotificationParam;
@@ -85,7 +85,9 @@ impl Link<'_> {
             let next = async {
                 loop {
                     match updates.next::<Progress>().await {
-                        Some(update) if update.token == token => return describe(&update.activity),
+                        Some(update) if update.token == token => {
+                            return update.activity.to_string();
+                        }
                         Some(_) => {}
                         // If the daemon is gone, the call is about to say so.
                         None => tokio::time::sleep(Duration::from_millis(100)).await,
@@ -94,14 +96,5 @@ impl Link<'_> {
             };
             message = tokio::time::timeout(HEARTBEAT, next).await.unwrap_or(message);
         }
-    }
-}
-
-fn describe(activity: &Activity) -> String {
-    match activity {
-        Activity::Indexing { done, total } => format!("Indexing: {done} of {total} files"),
-        Activity::Fixing { .. } => "Fixing".to_owned(),
-        Activity::RunStarted { name, revision } => format!("Running {name} on the {revision}"),
-        Activity::RunFinished { run } => format!("Finished {}", run.name),
     }
 }
