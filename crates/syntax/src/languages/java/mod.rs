@@ -38,7 +38,8 @@ pub static JAVA: Language = Language {
         ("local_variable_declaration", Role::Detail(bodies::local)),
         ("catch_clause", Role::Detail(bodies::catch_clause)),
     ],
-    prepare: |source| Cow::Borrowed(source),
+    // The grammar fails on `Object @Nullable ... values`.
+    prepare: |source| blank_annotations_before(" ...", source),
     roles: OnceLock::new(),
 };
 
@@ -56,6 +57,20 @@ const HOOKS: Names = Names(
 pub(super) fn annotation_name(text: &str) -> &str {
     let path = text.split('(').next().unwrap_or(text).trim();
     path.rsplit(['@', '.', ':']).next().unwrap_or(path)
+}
+
+/// Overwrites with spaces each annotation that `next` follows.
+pub(super) fn blank_annotations_before<'a>(next: &str, source: &'a str) -> Cow<'a, str> {
+    let mut prepared = Cow::Borrowed(source);
+    for (start, _) in source.match_indices('@') {
+        let name = source[start + 1..].bytes().take_while(u8::is_ascii_alphanumeric).count();
+        let end = start + 1 + name;
+        let is_label = source[..start].ends_with(|c: char| c.is_alphanumeric());
+        if name > 0 && !is_label && source[end..].starts_with(next) {
+            prepared.to_mut().replace_range(start..end, &" ".repeat(end - start));
+        }
+    }
+    prepared
 }
 
 fn declaration<'tree>(walk: &mut Walk<'tree>, node: Node<'tree>) {
@@ -108,7 +123,10 @@ fn declaration<'tree>(walk: &mut Walk<'tree>, node: Node<'tree>) {
 fn import<'tree>(walk: &mut Walk<'tree>, node: Node<'tree>) {
     let Some(path) = node.first_part() else { return };
     let is_wildcard = node.part("asterisk").is_some();
-    walk.facts.imports.push(qualified_import(node, walk.text(path), is_wildcard));
+    let mut import = qualified_import(node, walk.text(path), is_wildcard);
+    let is_blanked = |name: &String| walk.source.contains(&format!("@{name} ..."));
+    import.needs_no_use = walk.wants_detail() && import.binding.as_ref().is_some_and(is_blanked);
+    walk.facts.imports.push(import);
 }
 
 pub(super) fn qualified_import(node: Node<'_>, path: &str, is_wildcard: bool) -> Import {

@@ -3,12 +3,14 @@
 mod bodies;
 mod dialect;
 
-use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use tree_sitter::Node;
 
-use super::java::{INERT_ANNOTATIONS, TEST_ANNOTATIONS, annotation_name, qualified_import};
+use super::java::{
+    INERT_ANNOTATIONS, TEST_ANNOTATIONS, annotation_name, blank_annotations_before,
+    qualified_import,
+};
 use crate::node::NodeExt;
 use crate::walk::{Role, Walk};
 use crate::{DefinitionKind, Family, Language, Names, Visibility};
@@ -38,7 +40,8 @@ pub static KOTLIN: Language = Language {
         ("call_expression", Role::Detail(bodies::call)),
         ("catch_block", Role::Detail(bodies::catch_block)),
     ],
-    prepare: blank_function_type_annotations,
+    // The grammar fails on `@Composable () -> Unit`.
+    prepare: |source| blank_annotations_before(" (", source),
     roles: OnceLock::new(),
 };
 
@@ -47,20 +50,6 @@ const OPERATORS: Names = Names(
     "getValue setValue provideDelegate component* get set invoke contains iterator next hasNext \
      compareTo plus* minus* times* div* rem* range* unary* inc dec not assign",
 );
-
-/// The grammar fails on `@Composable () -> Unit`.
-fn blank_function_type_annotations(source: &str) -> Cow<'_, str> {
-    let mut prepared = Cow::Borrowed(source);
-    for (start, _) in source.match_indices('@') {
-        let name = source[start + 1..].bytes().take_while(u8::is_ascii_alphanumeric).count();
-        let end = start + 1 + name;
-        let is_label = source[..start].ends_with(|c: char| c.is_alphanumeric());
-        if name > 0 && !is_label && source[end..].starts_with(" (") {
-            prepared.to_mut().replace_range(start..end, &" ".repeat(end - start));
-        }
-    }
-    prepared
-}
 
 fn declaration<'tree>(walk: &mut Walk<'tree>, node: Node<'tree>) {
     let is_member = walk.parent_is(&["class_body", "enum_class_body"]);
