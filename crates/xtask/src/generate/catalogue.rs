@@ -45,7 +45,7 @@ impl Catalogue {
         types.extend(collector.received.take_definitions(true));
         types.sort_keys();
         for message in collector.messages.iter().filter(|message| message.result.is_some()) {
-            // After `initialize`, the connection supplies it.
+            // The connection supplies it.
             if let Some(Value::Array(required)) = types[&message.params].get_mut("required") {
                 required.retain(|key| key != "caller");
             }
