@@ -109,7 +109,8 @@ fn settings_apply_and_looser_ones_are_listed() {
 fn encodings_and_line_ends_change_neither_findings_nor_other_bytes() {
     let with_comment =
         |comment: &[u8], text: &str| [b"# ", comment, b"\n", text.as_bytes()].concat();
-    let spellings: [&dyn Fn(&str) -> Vec<u8>; 6] = [
+    type Spelling<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let spellings: [Spelling; 6] = [
         &|text| text.replace('\n', "\r\n").into(),
         &|text| text.replace("):\n", "):\r\n").into(),
         &|text| format!("\u{feff}{text}").into(),

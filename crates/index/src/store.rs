@@ -5,8 +5,9 @@
 use std::fs;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
+use afterpass_workspace::remove_old_files;
 use rayon::prelude::*;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
 
@@ -69,7 +70,7 @@ impl Store {
         let folder = self.file.parent()?;
         if !self.file.exists() {
             fs::DirBuilder::new().recursive(true).mode(0o700).create(folder).ok()?;
-            remove_stale(folder);
+            remove_old_files(folder, ".sqlite", OTHER_BUILDS_KEPT);
         }
         let result = Connection::open(&self.file).and_then(|mut database| {
             database.busy_timeout(LOCK_PATIENCE)?;
@@ -91,18 +92,6 @@ impl Store {
             fs::remove_file(&self.file).ok();
         }
         result.ok()
-    }
-}
-
-fn remove_stale(folder: &Path) {
-    let age = |entry: &fs::DirEntry| {
-        SystemTime::now().duration_since(entry.metadata().ok()?.modified().ok()?).ok()
-    };
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        if age(&entry).is_some_and(|age| age > OTHER_BUILDS_KEPT) {
-            // What stays is tried again by the next build.
-            fs::remove_file(entry.path()).ok();
-        }
     }
 }
 

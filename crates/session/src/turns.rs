@@ -1,11 +1,11 @@
 //! Whether a coding agent that wants to stop should go back to work.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use afterpass_protocol::{AgentStopped, ChangeSpec, Error, Result, StopAnswer, StopVerdict};
-use afterpass_workspace::write_atomically;
+use afterpass_workspace::{remove_old_files, write_atomically};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -48,7 +48,7 @@ impl Project {
         let record = serde_json::to_vec(&LastStop { tree, sent_back });
         store::create_private_folder(&folder)?;
         write_atomically(&file, &record.map_err(|error| Error::internal(error.to_string()))?)?;
-        forget_old_conversations(&folder);
+        remove_old_files(&folder, ".json", REMEMBERED_FOR);
         Ok(StopAnswer { verdict, report })
     }
 
@@ -65,16 +65,5 @@ impl Project {
     fn conversation_file(&self, stop: &AgentStopped) -> PathBuf {
         let (worktree, id) = (self.repository.worktree_key(), Sha256::digest(&stop.conversation));
         format!("{worktree}-{}-{id:.32x}.json", stop.agent).into()
-    }
-}
-
-/// Housekeeping: what cannot be removed now is tried again at the next stop.
-fn forget_old_conversations(folder: &Path) {
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let age =
-            entry.metadata().and_then(|it| it.modified()).ok().and_then(|it| it.elapsed().ok());
-        if age > Some(REMEMBERED_FOR) {
-            fs::remove_file(entry.path()).ok();
-        }
     }
 }

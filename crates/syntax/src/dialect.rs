@@ -91,6 +91,8 @@ pub struct Dialect {
     pub named_imports: Names,
     /// Another file can import a name that this one only imported.
     pub imports_are_visible: bool,
+    /// An import's path can start with a name that another import brought in.
+    pub imports_chain: bool,
     /// A list of one import is written without braces.
     pub unwraps_single_import: bool,
     /// A function that carries a receiver can satisfy an interface without saying so.
@@ -122,6 +124,7 @@ impl Dialect {
         inert_modules: Names(""),
         named_imports: Names(""),
         imports_are_visible: false,
+        imports_chain: false,
         unwraps_single_import: false,
         structural_interfaces: false,
     };

@@ -4,6 +4,7 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::time::Duration;
 
 use afterpass_protocol::{Error, ErrorKind, Result};
 use rustix::fs::{Mode, OFlags};
@@ -105,7 +106,37 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     write().map_err(failed_to("write", path))
 }
 
+/// Housekeeping: removes the files in `folder` that were last written over `age` ago, and whose
+/// names hold `part`. What cannot be removed now is left for the next time.
+pub fn remove_old_files(folder: &Path, part: &str, age: Duration) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let modified = entry.metadata().and_then(|metadata| metadata.modified());
+        let is_old = modified.is_ok_and(|modified| modified.elapsed().is_ok_and(|it| it > age));
+        if is_old && entry.file_name().to_string_lossy().contains(part) {
+            fs::remove_file(entry.path()).ok();
+        }
+    }
+}
+
 /// Makes a rename outlast a power cut, on the file systems that can.
 pub(crate) fn sync_folder(folder: &Path) {
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_old_files_with_the_name_are_removed() {
+        let folder = tempfile::tempdir().unwrap();
+        let day = Duration::from_secs(24 * 3600);
+        for (name, age) in [("old.log", 2 * day), ("new.log", day / 2), ("old.lock", 2 * day)] {
+            let file = File::create(folder.path().join(name)).unwrap();
+            file.set_modified(std::time::SystemTime::now() - age).unwrap();
+        }
+        remove_old_files(folder.path(), ".log", day);
+        let exists = ["old.log", "new.log", "old.lock"].map(|it| folder.path().join(it).exists());
+        assert_eq!(exists, [false, true, true]);
+    }
 }

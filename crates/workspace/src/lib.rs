@@ -28,7 +28,7 @@ pub use config::{
     VerifySettings, parse_duration,
 };
 pub use content::{ContentId, Entry, EntryKind};
-pub use disk::write_atomically;
+pub use disk::{remove_old_files, write_atomically};
 pub use home::Home;
 pub use patch::unified_diff;
 pub use repository::Repository;

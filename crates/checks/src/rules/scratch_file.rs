@@ -48,7 +48,8 @@ fn judge(context: &Context<'_>, path: &str) -> Option<Problem> {
     let (name, stem) = (paths::file_name(path), paths::stem(path).to_lowercase());
     let head = context.changed(path).and_then(|file| file.head.clone());
     let is_dropping = DROPPINGS.has(name) && !(name.ends_with(".log") && paths::is_test(path));
-    let is_throwaway = THROWAWAY.has(&stem)
+    let is_page = paths::is_prose(path) && (paths::is_test(path) || paths::is_example(path));
+    let is_throwaway = THROWAWAY.has(&stem) && !is_page
         || stem.ends_with(" copy")
         || paths::folder(path).is_empty() && THROWAWAY_AT_ROOT.has(&stem) && !name.ends_with(".md");
     let is_in_use = || {

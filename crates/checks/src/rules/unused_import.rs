@@ -1,4 +1,4 @@
-use afterpass_index::{Mention, Place, Use, paths};
+use afterpass_index::{Mention, Place, Use, paths, words};
 use afterpass_protocol::{Category, Fix, Severity};
 use afterpass_syntax::{DefinitionKind, Family, Import, Names, Span};
 
@@ -32,6 +32,7 @@ fn detect(source: &Source<'_>) -> Vec<Problem> {
         if import.needs_no_use
             || source.document.uses_of(binding).iter().any(|it| counts(source, it, binding))
             || import.may_be_unnamed && !is_always_named(source, import, binding)
+            || source.dialect.imports_chain && starts_another_import(source, import, binding)
             || source.is_waived(import.statement.span)
             || is_used_from_outside(source, binding)
         {
@@ -79,6 +80,13 @@ fn counts(source: &Source<'_>, occurrence: &Use, name: &str) -> bool {
                 || ["[", "[`"].iter().any(|opening| text.contains(&format!("{opening}{name}")))
         }
     }
+}
+
+fn starts_another_import(source: &Source<'_>, import: &Import, binding: &str) -> bool {
+    source.facts.imports.iter().filter(|other| other.item != import.item).any(|other| {
+        let mut path = words(&other.module).chain(other.member.as_deref());
+        path.find(|name| !matches!(*name, "self" | "super" | "crate")) == Some(binding)
+    })
 }
 
 /// Whether an import that might be used under no name, or another, is known not to be.

@@ -8,6 +8,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use afterpass_protocol::{Error, Result};
+use afterpass_workspace::remove_old_files;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -18,7 +19,9 @@ const LARGEST: u64 = 1 << 20;
 const KEPT_FOR: Duration = Duration::from_secs(14 * 24 * 60 * 60);
 
 pub fn start(path: &Path) -> Result<()> {
-    path.parent().into_iter().for_each(remove_old_logs);
+    if let Some(folder) = path.parent() {
+        remove_old_files(folder, ".log", KEPT_FOR);
+    }
     let log = Rotating::open(path, LARGEST)
         .map_err(|error| Error::io(format_args!("open {}", path.display()), error))?;
     // Libraries log whole messages, and those carry the caller's environment.
@@ -30,18 +33,6 @@ pub fn start(path: &Path) -> Result<()> {
         tracing::error!(at = panic.location().map(ToString::to_string), "panicked");
     }));
     Ok(())
-}
-
-fn remove_old_logs(folder: &Path) {
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let is_log = entry.file_name().to_string_lossy().contains(".log");
-        let age =
-            entry.metadata().and_then(|it| it.modified()).ok().and_then(|it| it.elapsed().ok());
-        if is_log && age.is_some_and(|age| age > KEPT_FOR) {
-            // What cannot be removed now is tried again at the next start.
-            fs::remove_file(entry.path()).ok();
-        }
-    }
 }
 
 struct Rotating {

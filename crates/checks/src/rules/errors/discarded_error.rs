@@ -1,7 +1,7 @@
 use afterpass_protocol::{Category, Severity};
 use afterpass_syntax::{Binding, Call, Names, Span};
 
-use crate::phrases::{excerpt, name_parts};
+use crate::phrases::{excerpt, has_part, name_parts};
 use crate::problem::Problem;
 use crate::rules::{Detector, Rule, Source};
 
@@ -87,6 +87,8 @@ fn problem(source: &Source<'_>, statement: Span, call: &Call, evidence: &str) ->
             .has(&source.text(above).to_lowercase());
     if document.is_test_code(statement)
         || source.is_clean_up_call(call)
+ // With the console gone, there is nobody left to tell.
+ || has_part(source.text(call.callee), Names("stdout stderr"))
         || source.is_in_clean_up(statement)
         || source.is_waived(statement)
         || source.is_explained(document.span_of_lines(lines))

@@ -26,6 +26,7 @@ pub static DIALECT: Dialect = Dialect {
          Stdio Cow Ordering Range Entry BufReader BufWriter Cursor ErrorKind Formatter OsStr \
          OsString Pin PhantomData Atomic* TcpStream TcpListener Result",
     ),
+    imports_chain: true,
     unwraps_single_import: true,
     ..Dialect::PLAIN
 };
