@@ -104,11 +104,10 @@ impl Change {
     }
 }
 
-/// `None` for a link, a submodule, and a binary, large or missing file.
+/// `None` for a link, a submodule, and a binary or large file.
 fn text_of(snapshot: &Snapshot, path: &str) -> Result<Option<Text>> {
     let is_file = snapshot.get(path).is_some_and(|entry| entry.kind.is_file());
-    // What cannot be read is reported by whoever needs its content.
-    if !is_file || !snapshot.size(path).is_ok_and(|size| size <= LARGE_FILE) {
+    if !is_file || snapshot.size(path)? > LARGE_FILE {
         return Ok(None);
     }
     Ok(Text::decode(snapshot.read(path)?))
