@@ -30,7 +30,7 @@ enum Step {
     Stage,
     Commit,
     Checkout(&'static str),
-    Rebase,
+    ResetToMain,
     Ignore(&'static str),
 }
 
@@ -44,7 +44,7 @@ fn step() -> impl Strategy<Value = Step> {
         1 => Just(Step::Stage),
         2 => Just(Step::Commit),
         3 => prop::sample::select(&["main", "work"][..]).prop_map(Step::Checkout),
-        1 => Just(Step::Rebase),
+        1 => Just(Step::ResetToMain),
         1 => prop::sample::select(&["", "pkg/\n", "b.py\n"][..]).prop_map(Step::Ignore),
     ]
 }
@@ -66,7 +66,7 @@ fn take(sandbox: &Sandbox, step: &Step) {
         Step::Commit => sandbox.commit(),
         Step::Checkout(branch) => drop(sandbox.git(&["checkout", "--quiet", "--force", branch])),
         // It moves the base and keeps the files, and so cannot conflict.
-        Step::Rebase => drop(sandbox.git(&["reset", "--quiet", "--soft", "main"])),
+        Step::ResetToMain => drop(sandbox.git(&["reset", "--quiet", "--soft", "main"])),
         Step::Ignore(patterns) => sandbox.write(".gitignore", patterns),
     }
 }

@@ -45,5 +45,7 @@ pub fn is_inert(source: &Source<'_>, span: Span) -> bool {
             || follows_value && text == "["
             || Names("/ // % as for").has(text)
     });
-    !may_fail && only_reads(source, span)
+    let computes = tokens.iter().any(|token| Names("+ - == != < >").has(source.text(token.span)));
+    let may_move = source.dialect.moves_values && !computes && tokens.iter().any(|it| it.is_name());
+    !may_fail && !may_move && only_reads(source, span)
 }

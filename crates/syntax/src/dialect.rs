@@ -65,6 +65,8 @@ pub struct Dialect {
     pub pure_calls: Names,
     /// Calls that can read any local without naming it.
     pub reads_locals: Names,
+    /// Binding a value to a new name moves it, and so changes when it is dropped.
+    pub moves_values: bool,
     /// Strings can name variables that the grammar does not see, as in `"{name}"`.
     pub strings_name_locals: bool,
 
@@ -112,6 +114,7 @@ impl Dialect {
         debuggers: Names(""),
         pure_calls: Names(""),
         reads_locals: Names(""),
+        moves_values: false,
         strings_name_locals: false,
         broad_errors: Names(""),
         probe_errors: Names(""),

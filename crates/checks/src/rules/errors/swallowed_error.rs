@@ -22,7 +22,10 @@ logs it or returns an empty result, and an error value that is only compared wit
 Not reported: handlers that rethrow, return or store the error; probes, where failure is an answer \
 (an optional import, a missing key, a number that does not parse, a function named `is…` or \
 `try…`); clean-up such as `close`; and tests that expect the exception. A comment that gives a \
-reason silences a narrow handler and lowers a broad one. In test code findings are `low`.",
+reason silences a narrow handler and lowers a broad one. In test code findings are `low`.
+
+In Go and Rust, logging an error and going on is `low` if the function could have returned it, \
+and is not reported otherwise.",
     detector: Detector::File(detect),
 };
 

@@ -7,6 +7,7 @@ pub static DIALECT: Dialect = Dialect {
     prints: Names("println! print! eprintln! eprint!"),
     debug_prints: Names("dbg! std::dbg!"),
     pure_calls: Names("*.len *.display *.is_empty *.to_string *.clone format!"),
+    moves_values: true,
     strings_name_locals: true,
     probe_calls: Names(
         "*.parse *.parse::* *env::var *.metadata *fs::metadata *symlink_metadata *.strip_prefix \
