@@ -1,6 +1,7 @@
 // `afterpass mcp`, driven by the official MCP SDK.
 
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import test from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -206,4 +207,34 @@ test("a daemon that was killed is replaced at the next call", async (t) => {
   sandbox.write("shop.mjs", LITTERED);
   assert.equal((await call(client, "check")).open, 1);
   assert.ok(daemon() > 0);
+});
+
+function rawErrors(sandbox, lines) {
+  const clientInfo = { name: "test", version: "1" };
+  const params = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo };
+  const message = (fields) => JSON.stringify({ jsonrpc: "2.0", ...fields });
+  const input = [
+    message({ id: 1, method: "initialize", params }),
+    message({ method: "notifications/initialized" }),
+    ...lines,
+    message({ id: 2, method: "ping" }),
+    "",
+  ].join("\n");
+  const { stdout } = spawnSync(binary, ["mcp"], { input, cwd: sandbox.root, env: sandbox.env, encoding: "utf8" });
+  const replies = stdout.trim().split("\n").map((line) => JSON.parse(line));
+  return {
+    codes: replies.flatMap((reply) => reply.error?.code ?? []).sort((a, b) => a - b),
+    goesOn: replies.some((reply) => reply.id === 2 && "result" in reply),
+  };
+}
+
+test("a bad line gets its error, and the server goes on", (t) => {
+  const unknown = JSON.stringify({ jsonrpc: "2.0", id: 3, method: "nothing/here" });
+  const outcome = rawErrors(shop(t), ["{not json", "", "{}", unknown]);
+  assert.deepEqual(outcome, { codes: [-32700, -32601, -32600], goesOn: true });
+});
+
+test("an oversized line gets an error, and closes the server", (t) => {
+  const outcome = rawErrors(shop(t), [`"${"x".repeat(33 << 20)}"`]);
+  assert.deepEqual(outcome, { codes: [-32600], goesOn: false });
 });

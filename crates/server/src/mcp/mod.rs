@@ -2,6 +2,7 @@
 
 mod compact;
 mod link;
+mod screen;
 mod tools;
 
 use std::sync::{Arc, Mutex};
@@ -48,6 +49,7 @@ pub async fn serve(
     let attached = Mutex::default();
     let tools =
         Tools { caller, no_daemon, attached, calls: calls.clone(), closing: closing.clone() };
+    let (streams, relay) = screen::around(streams);
     let served = async {
         match tools.serve(streams).await {
             Ok(service) => {
@@ -62,7 +64,7 @@ pub async fn serve(
         }
     };
     let result = tokio::select! {
-        result = served => result,
+        (result, ()) = futures::future::join(served, relay) => result,
         () = stop => Ok(()),
     };
     closing.cancel();
