@@ -105,8 +105,12 @@ fn it_keeps_nothing_of_its_starter() {
     let process = PathBuf::from(format!("/proc/{}", daemon["pid"]));
     assert_eq!(fs::read(process.join("environ")).unwrap(), b"");
     assert_eq!(fs::read_link(process.join("cwd")).unwrap(), Path::new("/"));
-    let pid = Pid::from_raw(daemon["pid"].as_i64().unwrap() as i32);
-    assert_ne!(rustix::process::getsid(pid), rustix::process::getsid(None));
+    // From /proc, since in a container a session whose leader is outside has the id 0.
+    let session_of = |process: &Path| {
+        let status = fs::read_to_string(process.join("stat")).unwrap();
+        status.rsplit_once(") ").unwrap().1.split(' ').nth(3).unwrap().to_owned()
+    };
+    assert_ne!(session_of(&process), session_of(Path::new("/proc/self")));
     assert!(log(&daemon).contains("error=revision") && !log(&daemon).contains("hunter2"));
 }
 
