@@ -1,7 +1,7 @@
 //! What a rule can look at: both versions of each changed file, and the index of head.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use afterpass_index::{Document, FactCache, Index, Reader, Skip, paths};
 use afterpass_protocol::Result;
@@ -21,6 +21,31 @@ pub struct Context<'a> {
     pub index: Index<'a>,
     /// Searched once for both duplicate rules.
     pub duplicates: Vec<Cause>,
+    /// A trait object, because a cell here would pin the lifetime for every rule.
+    base_index: Box<dyn IndexOnDemand + 'a>,
+}
+
+trait IndexOnDemand: Sync {
+    fn get(&self) -> Option<&Index<'_>>;
+}
+
+struct BaseIndex<'a> {
+    reader: Reader<'a>,
+    families: Vec<Family>,
+    parsed: Vec<Arc<Document>>,
+    built: OnceLock<Option<Index<'a>>>,
+}
+
+impl IndexOnDemand for BaseIndex<'_> {
+    fn get(&self) -> Option<&Index<'_>> {
+        // Not `get_or_init`: a pool thread that waits inside it could steal a task that waits for it.
+        let known = self.built.get().unwrap_or_else(|| {
+            let built =
+                Index::build(self.reader, &self.families, self.parsed.clone(), &|_, _| true);
+            self.built.get_or_init(|| built.ok())
+        });
+        known.as_ref()
+    }
 }
 
 pub struct FileChange {
@@ -70,7 +95,18 @@ impl<'a> Context<'a> {
             cache_folder: inputs.cache_folder,
         };
         let index = Index::build(reader, &families, parsed, inputs.progress)?;
-        Ok(Self { change, files, skipped, excluded, index, duplicates: Vec::new() })
+        let base_index = Box::new(BaseIndex {
+            reader: Reader { snapshot: &change.base, ..reader },
+            families,
+            parsed: files.iter().filter_map(|file| file.base.clone()).collect(),
+            built: OnceLock::new(),
+        });
+        Ok(Self { change, files, skipped, excluded, index, duplicates: Vec::new(), base_index })
+    }
+
+    /// The index of the base. It costs a few milliseconds, so ask only with a lead in hand.
+    pub fn base_index(&self) -> Option<&Index<'_>> {
+        self.base_index.get()
     }
 
     pub fn changed(&self, path: &str) -> Option<&FileChange> {

@@ -5,7 +5,9 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
-use afterpass_syntax::{Depth, Dialect, Facts, Language, MAX_NESTING, Names, Span, Unparsed};
+use afterpass_syntax::{
+    Depth, Dialect, Facts, Language, MAX_NESTING, Model, Names, Span, Unparsed,
+};
 use afterpass_workspace::{ContentId, EntryKind, Snapshot, Text};
 
 use crate::paths;
@@ -106,6 +108,10 @@ impl Document {
     /// In no particular order. Its definition is no use of a name.
     pub fn uses_of(&self, name: &str) -> &[Use] {
         self.uses.get_or_init(|| Uses::of(self)).named(name)
+    }
+
+    pub fn model(&self) -> &Model {
+        &self.facts.model
     }
 
     pub fn dialect(&self) -> Option<&'static Dialect> {

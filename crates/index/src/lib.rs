@@ -12,6 +12,7 @@ mod modules;
 pub mod paths;
 mod postings;
 mod recent;
+mod resolve;
 mod store;
 mod summary;
 mod symbols;
@@ -22,5 +23,8 @@ pub use cache::{FactCache, Reader};
 pub use clones::{CloneFinder, Lead};
 pub use document::{Document, MAX_FILE_BYTES, Skip};
 pub use index::{Index, IndexedFile, Progress};
+pub use resolve::{
+    Certainty, Container, Fit, FunctionType, Resolution, Resolver, Supertypes, Symbol, Type, Usage,
+};
 pub use summary::{Mention, words};
 pub use uses::{Place, Use};

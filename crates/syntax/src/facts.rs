@@ -38,6 +38,8 @@ pub struct Facts {
     pub tokens: Vec<Token>,
     pub definitions: Vec<Definition>,
     pub imports: Vec<Import>,
+    /// The Java, Kotlin or Go package.
+    pub package: Option<String>,
     /// Loading the file does more than define names.
     pub has_effects: bool,
     /// Where the grammar gave up.
@@ -50,6 +52,7 @@ pub struct Facts {
     pub nil_comparisons: Vec<Span>,
     /// Statements that only stop in a debugger.
     pub breakpoints: Vec<Statement>,
+    pub model: crate::Model,
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -8,6 +8,7 @@ mod facts;
 mod fingerprint;
 mod language;
 mod languages;
+mod model;
 mod node;
 mod walk;
 
@@ -15,3 +16,4 @@ pub use dialect::{Dialect, Names};
 pub use facts::*;
 pub use fingerprint::{Fingerprint, GRAM, fingerprints, grams, hash_text};
 pub use language::{Depth, Family, Language, MAX_NESTING, Unparsed};
+pub use model::*;
