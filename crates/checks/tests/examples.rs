@@ -3,8 +3,13 @@
 //! In a block, `!` marks an added line where the rule must report, and `?` a kept one; it may
 //! report nowhere else. A line `severity: …` or `fix: …` holds for all those findings, and a
 //! `fixed PATH` block is the file after their fixes. Every fix must keep the syntax and settle.
+//!
+//! `RULE=unused` runs only the examples of the rules whose name starts with `unused`.
+
+use std::panic::catch_unwind;
 
 use afterpass_protocol::Finding;
+use rayon::prelude::*;
 
 use crate::fixture::Fixture;
 
@@ -101,19 +106,26 @@ fn failure(rule: &str, example: &Example) -> Option<String> {
 
 #[test]
 fn every_rule_does_what_its_examples_say() {
-    let mut failures = Vec::new();
-    for rule in afterpass_checks::rule_names() {
+    let prefix = std::env::var("RULE").unwrap_or_default();
+    let mut examples = Vec::new();
+    for rule in afterpass_checks::rule_names().into_iter().filter(|it| it.starts_with(&prefix)) {
         let path = format!("{}/tests/examples/{rule}.md", env!("CARGO_MANIFEST_DIR"));
         let text = std::fs::read_to_string(&path).unwrap_or_else(|_| panic!("{path} is missing"));
-        let examples: Vec<_> =
-            text.split("\n## ").skip(1).map(|it| (it.lines().next().unwrap(), parse(it))).collect();
-        assert!(examples.iter().any(|(_, it)| !it.flagged.is_empty()), "{rule} flags nothing");
-        assert!(examples.iter().any(|(_, it)| it.flagged.is_empty()), "{rule} spares nothing");
-        for (title, example) in examples {
-            failures
-                .extend(failure(rule, &example).map(|why| format!("{rule}, \"{title}\": {why}")));
-        }
+        let title = |section: &str| section.lines().next().unwrap().to_owned();
+        let own: Vec<_> =
+            text.split("\n## ").skip(1).map(|it| (rule, title(it), parse(it))).collect();
+        assert!(own.iter().any(|(.., it)| !it.flagged.is_empty()), "{rule} flags nothing");
+        assert!(own.iter().any(|(.., it)| it.flagged.is_empty()), "{rule} spares nothing");
+        examples.extend(own);
     }
+    assert!(!examples.is_empty(), "RULE={prefix} starts no rule's name");
+    let failures: Vec<_> = (examples.par_iter())
+        .filter_map(|(rule, title, example)| {
+            let why = catch_unwind(|| failure(rule, example))
+                .unwrap_or_else(|_| Some("panicked; see above".to_owned()))?;
+            Some(format!("{rule}, \"{title}\": {why}"))
+        })
+        .collect();
     assert!(failures.is_empty(), "\n{}", failures.join("\n"));
 }
 
