@@ -1,14 +1,18 @@
 //! The project's own chores, run as `cargo xtask`.
 //!
-//! It never knows the other crates' insides: it reads the protocol's types, and drives Cargo and
-//! the built binary.
+//! It reads the protocol's types, and drives Cargo and the built binary. Only sampling names and
+//! measuring the resolver reach into the index.
 
+mod agreement;
 mod bench;
 mod demo;
+mod frames;
 mod generate;
+mod sampling;
 mod test;
 
-use std::path::Path;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -17,11 +21,15 @@ const USAGE: &str = "\
 cargo xtask bench REPO   Measure speed and memory on a copy of a Python or Java repository
 cargo xtask demo         Build Afterpass and clean up a sample change
 cargo xtask generate     Write the schemas and TypeScript types in protocol/
-cargo xtask test [ARGS]  Set up the test tools and run `cargo test --workspace ARGS`";
+cargo xtask test [ARGS]  Set up the test tools and run `cargo test --workspace ARGS`
+
+These measure accuracy, and each takes --help:
+cargo xtask agreement    Compare name resolution with a language server's";
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     let result = match arguments.split_first() {
+        Some((task, rest)) if task == "agreement" => agreement::run(&options(task, rest)),
         Some((task, [repository])) if task == "bench" => bench::run(repository),
         Some((task, [])) if task == "demo" => demo::run(),
         Some((task, [])) if task == "generate" => generate::run(),
@@ -35,6 +43,23 @@ fn main() -> ExitCode {
     result
         .inspect_err(|error| eprintln!("error: {error}"))
         .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn options<Options: clap::Parser>(task: &OsString, rest: &[OsString]) -> Options {
+    Options::parse_from(std::iter::once(task).chain(rest))
+}
+
+fn folder(path: &Path) -> Result<PathBuf> {
+    Ok(path
+        .canonicalize()
+        .map_err(|error| format!("could not open {}: {error}", path.display()))?)
+}
+
+fn share(part: usize, whole: usize) -> String {
+    match whole {
+        0 => "0 of 0".to_owned(),
+        _ => format!("{part} of {whole} ({:.1}%)", 100.0 * part as f64 / whole as f64),
+    }
 }
 
 fn workspace_root() -> &'static Path {

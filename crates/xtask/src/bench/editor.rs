@@ -1,6 +1,6 @@
 //! Types into the changed files through `afterpass lsp`, and times the diagnostics.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::BufReader;
 use std::path::Path;
 use std::process::{ChildStdin, ChildStdout, Stdio};
 use std::time::Instant;
@@ -8,7 +8,7 @@ use std::time::Instant;
 use serde_json::{Value, json};
 
 use super::checkout::Checkout;
-use crate::Result;
+use crate::{Result, frames};
 
 struct Editor {
     requests: ChildStdin,
@@ -62,26 +62,13 @@ pub fn time_edits(checkout: &Checkout, edits: usize) -> Result<Vec<f64>> {
 }
 
 impl Editor {
-    fn send(&mut self, mut message: Value) -> Result {
-        message["jsonrpc"] = "2.0".into();
-        let body = message.to_string();
-        Ok(self
-            .requests
-            .write_all(format!("Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes())?)
+    fn send(&mut self, message: Value) -> Result {
+        frames::write(&mut self.requests, message)
     }
 
     fn wait_for(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Result<Value> {
         loop {
-            let mut header = String::new();
-            while !header.ends_with("\r\n\r\n") {
-                if self.replies.read_line(&mut header)? == 0 {
-                    return Err("the language server has ended".into());
-                }
-            }
-            let length = header.lines().find_map(|line| line.strip_prefix("Content-Length: "));
-            let mut body = vec![0; length.ok_or("a message has no length")?.parse()?];
-            self.replies.read_exact(&mut body)?;
-            let message = serde_json::from_slice(&body)?;
+            let message = frames::read(&mut self.replies)?;
             if is_wanted(&message) {
                 return Ok(message);
             }
