@@ -1,7 +1,8 @@
 //! What a rule can look at: both versions of each changed file, and the index of head.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use afterpass_index::{Document, FactCache, Index, Reader, Skip, paths};
 use afterpass_protocol::Result;
@@ -23,20 +24,22 @@ pub struct Context<'a> {
     pub duplicates: Vec<Cause>,
     /// A trait object, because a cell here would pin the lifetime for every rule.
     base_index: Box<dyn IndexOnDemand + 'a>,
+    whole_index: Box<dyn IndexOnDemand + 'a>,
+    unverified: Mutex<BTreeSet<String>>,
 }
 
 trait IndexOnDemand: Sync {
     fn get(&self) -> Option<&Index<'_>>;
 }
 
-struct BaseIndex<'a> {
+struct LazyIndex<'a> {
     reader: Reader<'a>,
     families: Vec<Family>,
     parsed: Vec<Arc<Document>>,
     built: OnceLock<Option<Index<'a>>>,
 }
 
-impl IndexOnDemand for BaseIndex<'_> {
+impl IndexOnDemand for LazyIndex<'_> {
     fn get(&self) -> Option<&Index<'_>> {
         // Not `get_or_init`: a pool thread that waits inside it could steal a task that waits for it.
         let known = self.built.get().unwrap_or_else(|| {
@@ -95,18 +98,48 @@ impl<'a> Context<'a> {
             cache_folder: inputs.cache_folder,
         };
         let index = Index::build(reader, &families, parsed, inputs.progress)?;
-        let base_index = Box::new(BaseIndex {
+        let base_index = Box::new(LazyIndex {
             reader: Reader { snapshot: &change.base, ..reader },
             families,
             parsed: files.iter().filter_map(|file| file.base.clone()).collect(),
             built: OnceLock::new(),
         });
-        Ok(Self { change, files, skipped, excluded, index, duplicates: Vec::new(), base_index })
+        let whole_index = Box::new(LazyIndex {
+            reader,
+            families: Family::ALL.to_vec(),
+            parsed: files.iter().filter_map(|file| file.head.clone()).collect(),
+            built: OnceLock::new(),
+        });
+        Ok(Self {
+            change,
+            files,
+            skipped,
+            excluded,
+            index,
+            duplicates: Vec::new(),
+            base_index,
+            whole_index,
+            unverified: Mutex::default(),
+        })
     }
 
     /// The index of the base. It costs a few milliseconds, so ask only with a lead in hand.
     pub fn base_index(&self) -> Option<&Index<'_>> {
         self.base_index.get()
+    }
+
+    /// The index of head with all languages, where `index` has only those of the change.
+    pub fn whole_index(&self) -> Option<&Index<'_>> {
+        self.whole_index.get()
+    }
+
+    /// Adds a sentence to the report's "not verified".
+    pub fn leave_unverified(&self, sentence: String) {
+        self.unverified.lock().unwrap_or_else(PoisonError::into_inner).insert(sentence);
+    }
+
+    pub fn unverified(&self) -> BTreeSet<String> {
+        self.unverified.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     pub fn changed(&self, path: &str) -> Option<&FileChange> {

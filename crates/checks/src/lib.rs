@@ -52,6 +52,7 @@ pub fn check(inputs: &Inputs<'_>) -> Result<Report> {
             Err(_) => not_verified.push(format!("The rule {} failed, which is a bug.", rule.name)),
         }
     }
+    not_verified.extend(context.unverified());
 
     let policy = &inputs.config.policy;
     problems.retain_mut(|(rule, problem)| {

@@ -2,6 +2,7 @@
 
 use afterpass_syntax::{Family, Import, Span};
 
+use crate::paths::join;
 use crate::{Document, Index, IndexedFile, Mention, paths};
 
 impl<'a> Index<'a> {
@@ -95,17 +96,4 @@ impl<'a> Index<'a> {
         }
         files
     }
-}
-
-/// Resolves `.` and `..` in `relative`.
-fn join(folder: &str, relative: &str) -> String {
-    let mut segments = Vec::new();
-    for segment in folder.split('/').chain(relative.split('/')) {
-        match segment {
-            "" | "." => {}
-            ".." => drop(segments.pop()),
-            name => segments.push(name),
-        }
-    }
-    segments.join("/")
 }

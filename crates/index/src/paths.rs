@@ -14,6 +14,11 @@ const TEST_FOLDERS: Names =
 /// Code that is there to be read or fed to a tool, not to be tidy.
 const SAMPLE_FOLDERS: Names = Names("testdata fixtures __fixtures__ test-data test_data snippets");
 const EXAMPLE_FOLDERS: Names = Names("example examples _examples samples demo demos docs doc");
+const SCRIPTS_AND_SETTINGS: Names = Names(
+    "*.mk makefile GNUmakefile justfile Justfile Jenkinsfile Dockerfile.* *.dockerfile Containerfile \
+     *.bash *.zsh *.fish *.ps1 *.bat *.cmd .env* *.env *.conf *.service *.jsonc *.json5 *.nix *.bazel \
+     *.bzl *.in *.example *.sample *.template *.mdc *.markdown README CODEOWNERS pre-commit pre-push",
+);
 
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
@@ -28,6 +33,19 @@ pub fn folder(path: &str) -> &str {
 pub fn stem(path: &str) -> &str {
     let name = file_name(path);
     name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
+/// Resolves `.` and `..` in `relative`.
+pub fn join(folder: &str, relative: &str) -> String {
+    let mut segments = Vec::new();
+    for segment in folder.split('/').chain(relative.split('/')) {
+        match segment {
+            "" | "." => {}
+            ".." => drop(segments.pop()),
+            name => segments.push(name),
+        }
+    }
+    segments.join("/")
 }
 
 pub fn is_under(path: &str, folders: Names) -> bool {
@@ -76,6 +94,7 @@ pub(crate) fn can_name_symbols(path: &str) -> bool {
         "vue" | "svelte" | "astro" | "mdx" | "groovy" | "scala" | "clj" | "ipynb" | "pyx" | "c"
         | "s" | "sh" => true,
         "Makefile" | "Dockerfile" | "Procfile" => true,
+        _ if SCRIPTS_AND_SETTINGS.has(name) => true,
         _ => is_prose(name) || path.contains("META-INF/") && Language::of_path(path).is_none(),
     };
     is_wanted && !is_generated(path) && !is_vendored(path)

@@ -97,6 +97,13 @@ impl Snapshot {
         self.item(path).map(|item| item.entry)
     }
 
+    /// Whether any path lies below `folder`.
+    pub fn has_folder(&self, folder: &str) -> bool {
+        let prefix = format!("{folder}/");
+        let mut from_there = self.items.range(Arc::<str>::from(prefix.as_str())..);
+        from_there.next().is_some_and(|(path, _)| path.starts_with(&prefix))
+    }
+
     /// Sorted by path.
     pub fn entries(&self) -> impl Iterator<Item = (&str, Entry)> {
         self.items().map(|(path, item)| (path, item.entry))

@@ -7,6 +7,7 @@ mod debug_output;
 mod debugger_statement;
 pub mod duplicates;
 mod errors;
+mod incomplete;
 mod reordered_imports;
 mod scratch_file;
 mod unused_import;
@@ -29,6 +30,8 @@ pub static ALL: &[&Rule] = &[
     &duplicates::FRAGMENT_RULE,
     &errors::swallowed_error::RULE,
     &errors::discarded_error::RULE,
+    &incomplete::mentions::RULE,
+    &incomplete::placeholder_body::RULE,
     &unused_import::RULE,
     &unused_local::RULE,
     &unused_symbol::RULE,
