@@ -13,6 +13,7 @@ mod scratch_file;
 mod unused_import;
 mod unused_local;
 mod unused_symbol;
+mod unused_translation;
 
 mod whitespace_churn;
 
@@ -35,6 +36,7 @@ pub static ALL: &[&Rule] = &[
     &unused_import::RULE,
     &unused_local::RULE,
     &unused_symbol::RULE,
+    &unused_translation::RULE,
     &debugger_statement::RULE,
     &debug_output::RULE,
     &commented_out_code::RULE,

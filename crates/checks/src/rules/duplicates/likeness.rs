@@ -5,7 +5,7 @@ use afterpass_protocol::Severity;
 use afterpass_syntax::{Definition, Names, Span, TokenClass};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-const BRANCHES: Names =
+pub const BRANCHES: Names =
     Names("if for while match switch when try catch except loop with && || and or ?");
 
 /// Shares are between 0 and 1.
@@ -93,6 +93,15 @@ impl Likeness {
         self.density >= 0.97 && self.same_operations >= 0.999 && self.same_literals >= 0.999
     }
 
+    /// Much logic that does the very same, with at most a step changed.
+    pub fn is_retyped_logic(&self) -> bool {
+        self.branches >= 5
+            && self.operations >= 4
+            && self.density >= 0.9
+            && self.same_operations >= 0.999
+            && self.same_literals >= 0.999
+    }
+
     /// Short neighbours that differ in what they do, such as `read` and `write`, are siblings by
     /// design more often than not.
     pub fn severity(&self, is_same_file: bool, has_same_name: bool) -> Severity {
@@ -141,13 +150,22 @@ impl Likeness {
                     || self.lines >= 6 && self.tokens >= 60 && is_verbatim && self.branches >= 2
             }
         };
-        is_enough
-            && !self.is_other_text
-            && self.density >= 0.7
-            && self.variety >= if is_long && self.same_words >= 0.7 { 0.25 } else { 0.5 }
-            && (self.calls > 0 || self.branches > 0 || is_verbatim && is_long)
-            && (does_the_same && (has_logic || is_verbatim || is_long && self.same_words >= 0.7)
-                || is_intricate)
+        // Markup and settings have no logic to compare, so their words decide.
+        let is_same_wording = self.lines >= 20
+            && self.tokens >= 120
+            && self.same_words >= 0.85
+            && self.same_literals >= 0.8
+            && self.density >= 0.8
+            && self.variety >= 0.4;
+        is_same_wording
+            || is_enough
+                && !self.is_other_text
+                && self.density >= 0.7
+                && self.variety >= if is_long && self.same_words >= 0.7 { 0.25 } else { 0.5 }
+                && (self.calls > 0 || self.branches > 0 || is_verbatim && is_long)
+                && (does_the_same
+                    && (has_logic || is_verbatim || is_long && self.same_words >= 0.7)
+                    || is_intricate)
     }
 }
 

@@ -1,13 +1,17 @@
 //! The two duplicate rules, which share one search.
 
 mod freshness;
+mod kinship;
 mod likeness;
 mod search;
+mod stamps;
 
 use std::sync::Arc;
 
 use afterpass_protocol::{Category, Severity};
+use afterpass_syntax::Span;
 
+use self::freshness::Freshness;
 use self::search::{Copied, Place};
 use super::{Detector, Rule};
 use crate::context::Context;
@@ -27,7 +31,9 @@ operations as another, whatever its variable names, literals and comments, and d
 edited lines. The original may be anywhere in the repository, or in the change.
 
 Not reported: moved and extracted code, tables, examples, migrations, and files for different \
-platforms. A short, edited sibling of a function in the same file is `low`. In tests, a pasted \
+platforms. These are `low`: a short, edited sibling in the same file; an override, or the reverse \
+of an operation (`encode` beside `decode`), where each of the two calls something that the other \
+does not; and two functions that were already copies and are edited in step. In tests, a pasted \
 helper counts; a test body is `low` from 15 lines, and `medium` from 20 with the very same steps.",
     detector: Detector::Change(|context| problems(context, true)),
 };
@@ -42,7 +48,10 @@ A pasted block is a function that nobody has named yet, and its copies drift apa
 
 Eight lines or more count (six, if they branch and are nearly word for word), on the same terms as \
 for `duplicate-function`. In tests only 15 lines or more count, as `low`: a few like lines of \
-arrangement keep a test readable.",
+arrangement keep a test readable.
+
+A block of four lines or more that branches counts too if the change pastes it word for word five \
+times, or eight times in tests.",
     detector: Detector::Change(|context| problems(context, false)),
 };
 
@@ -67,7 +76,8 @@ pub fn causes(context: &Context<'_>) -> Vec<Cause> {
             && gap() <= NEARBY_LINES
     };
     let mut causes: Vec<Cause> = Vec::new();
-    for copied in search::copies(context) {
+    let freshness = Freshness::of(context);
+    for copied in search::copies(context, &freshness) {
         if let Some(last) = causes.last_mut()
             && follows(&last.first.copy, &copied.copy)
             && follows(&last.first.original, &copied.original)
@@ -97,7 +107,22 @@ pub fn causes(context: &Context<'_>) -> Vec<Cause> {
             None => causes.push(Cause { first: copied, pieces: 1, repeats: Vec::new() }),
         }
     }
+    for (first, repeats) in stamps::find(context, &freshness) {
+        let Place { document, span, .. } = &first.copy;
+        if !causes.iter().any(|cause| cause.covers(&document.path, *span)) {
+            causes.push(Cause { first, pieces: 1, repeats });
+        }
+    }
     causes
+}
+
+impl Cause {
+    /// Whether the code at `span` is part of what this cause reports.
+    pub fn covers(&self, path: &str, span: Span) -> bool {
+        let original = self.first.original_is_new.then_some(&self.first.original);
+        let mut places = std::iter::once(&self.first.copy).chain(original).chain(&self.repeats);
+        places.any(|place| place.span.overlaps(span) && place.document.path == path)
+    }
 }
 
 fn problems(context: &Context<'_>, of_functions: bool) -> Vec<Problem> {

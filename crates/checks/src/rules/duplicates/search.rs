@@ -9,9 +9,9 @@ use afterpass_syntax::{Definition, Names, Span};
 use rayon::prelude::*;
 
 use super::freshness::Freshness;
+use super::kinship::{Side, are_alternatives, are_kin, is_mostly_signature};
 use super::likeness::{Likeness, function_at};
 use crate::context::Context;
-use crate::phrases::name_parts;
 
 /// No shorter stretch can be a copy.
 const FEWEST_TOKENS: usize = 36;
@@ -20,9 +20,6 @@ const LEADS_TRIED: usize = 3;
 const LONGEST_EDITS: [usize; 2] = [80, 24];
 /// One very long stretch is searched in pieces, to keep the time linear.
 const LONGEST_STRETCH: usize = 4000;
-/// Words in the paths of files that are built instead of each other.
-const PLATFORMS: Names =
-    Names("windows linux darwin unix macos wasm js jvm native android ios apple posix non");
 
 #[derive(Clone)]
 pub struct Place {
@@ -44,13 +41,12 @@ pub struct Copied {
 
 struct Search<'a> {
     context: &'a Context<'a>,
-    freshness: Freshness<'a>,
+    freshness: &'a Freshness<'a>,
     finder: CloneFinder<'a>,
 }
 
 /// In order of place.
-pub fn copies(context: &Context<'_>) -> Vec<Copied> {
-    let freshness = Freshness::of(context);
+pub fn copies(context: &Context<'_>, freshness: &Freshness<'_>) -> Vec<Copied> {
     let mut stretches = Vec::new();
     for (_, head) in context.sources().filter(|(_, head)| !is_standalone(&head.path)) {
         for stretch in freshness.stretches(head) {
@@ -76,7 +72,7 @@ pub fn copies(context: &Context<'_>) -> Vec<Copied> {
 }
 
 /// Code that has to stand on its own, or stay as it was written.
-fn is_standalone(path: &str) -> bool {
+pub fn is_standalone(path: &str) -> bool {
     paths::is_example(path)
         || paths::is_sample(path)
         || paths::is_under(path, Names("migrations locale locales i18n versions"))
@@ -164,17 +160,25 @@ impl Search<'_> {
                 && document.slice(a.signature) == source.slice(b.signature)
                 && a.used_implicitly
         });
-        if is_variant || !in_tests && source.is_test_code(spans.1) {
+        let sides = (Side { document, span: spans.0 }, Side { document: source, span: spans.1 });
+        if is_variant || is_mostly_signature(sides.0) || !in_tests && source.is_test_code(spans.1) {
             return None;
         }
         let is_test_case = |function: &Definition| {
             function.used_implicitly || document.facts.enclosing(function.span).any(|it| it.is_test)
         };
         let is_helper = functions.is_some_and(|(function, _)| !is_test_case(function));
-        let severity = match in_tests && !is_helper {
+        let around = |span| document.facts.enclosing_function(span).map(|it| it.name);
+        let is_same_function =
+            is_same_file && around(spans.0).is_some() && around(spans.0) == around(spans.1);
+        let mut severity = match in_tests && !is_helper {
             true => likeness.severity_in_test()?,
+            false if is_same_function && likeness.is_retyped_logic() => Severity::Medium,
             false => likeness.severity(is_same_file, names.is_some_and(|(a, b)| a == b)),
         };
+        if severity > Severity::Low && are_kin(self.context, sides.0, sides.1, &likeness) {
+            severity = Severity::Low;
+        }
         let place = |document: &Arc<Document>, span, function: Option<&Definition>| Place {
             document: document.clone(),
             span: function.map_or_else(|| from_line_start(document, span), |it| it.span),
@@ -203,12 +207,4 @@ fn from_line_start(document: &Document, span: Span) -> Span {
         opens_line(it.span.start) && !matches!(document.slice(it.span), "}" | ")" | "]")
     });
     first.map_or(span, |token| token.span.to(span))
-}
-
-/// Two files for different platforms, of which a build takes one.
-fn are_alternatives(a: &str, b: &str) -> bool {
-    let platforms =
-        |path| name_parts(path).into_iter().filter(|part| PLATFORMS.has(part)).collect::<Vec<_>>();
-    let (a, b) = (platforms(a), platforms(b));
-    a != b && !a.is_empty() && !b.is_empty()
 }

@@ -263,15 +263,27 @@ fn is_probe(source: &Source<'_>, handler: &Handler, guarded: Span, is_broad: boo
             .steps
             .iter()
             .any(|it| matches!(it.kind, StepKind::Return { .. } | StepKind::Skip));
+    // `rows.sort(key=columns.index(name))`: a narrow handler is there for the inner call.
+    let holds_probe = is_catch
+        && !is_broad
+        && steps.len() == 1
+        && caught_by_probes(source, handler)
+        && calls.iter().any(|call| source.dialect.probe_calls.has(source.text(call.callee)));
     is_catch && steps.iter().any(|step| step.kind == StepKind::Import) && is_short
         || handler.has_success_branch
         || expects_failure
         || tries_one_way
         || parses
+        || holds_probe
         || is_question(source.function_name(handler.span))
         || source.is_in_clean_up(handler.span)
         || only(&|call| source.is_probe_call(call))
         || only(&|call| source.is_clean_up_call(call))
+}
+
+fn caught_by_probes(source: &Source<'_>, handler: &Handler) -> bool {
+    let raised = Names("ValueError TypeError IllegalArgumentException");
+    handler.caught.iter().all(|it| raised.has(source.text(*it)))
 }
 
 fn goes_on_after(source: &Source<'_>, handler: &Handler) -> bool {

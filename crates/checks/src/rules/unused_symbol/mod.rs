@@ -1,15 +1,20 @@
+mod usage;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use afterpass_index::{Document, Mention, Place, paths};
+use afterpass_index::{Document, Mention, paths};
 use afterpass_protocol::{Category, Severity};
-use afterpass_syntax::{Definition, DefinitionKind, Family, Names, Span, Visibility};
+use afterpass_syntax::{Definition, DefinitionKind, Family, Span, Visibility};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use self::usage::{
+    Usage, can_be_dead, can_see, is_allowed_by_crate, is_deprecated, usage, visibility,
+};
 use super::{Detector, Rule, Source};
-use crate::context::Context;
-use crate::phrases::counted;
+use crate::context::{Context, FileChange};
+use crate::phrases::{counted, listed, name_parts};
 use crate::problem::Problem;
 use crate::removal::{deletion, whole_lines};
 
@@ -26,21 +31,19 @@ a configuration file does. Entry points, overrides, annotated members and the me
 with a supertype are never reported.
 
 A new public symbol that only tests call, or nothing yet, is `low`: it may be the feature itself. \
-So is a public one that lost its last caller and is still tested or documented, and one that the \
-change extended although nothing calls it. Deleting a definition is only ever suggested.",
+So is a public one that lost its last caller and is still tested or documented, and the spare \
+members of a new table of constants. Many of these in one file are one finding. A deprecated \
+symbol may lose its callers.
+
+A function that nothing calls is also reported when the change extends it by 12 lines or more: \
+the new code never runs. Deleting a definition is only ever suggested.",
     detector: Detector::Change(detect),
 };
 
 /// Growing dead code by fewer lines is upkeep.
 const NOTABLE_GROWTH: usize = 12;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Usage {
-    Unused,
-    /// Only tests or documents name it.
-    Indirect,
-    Used,
-}
+/// More new symbols without a caller in one file are one piece of unfinished or outward work.
+const LISTED_APART: usize = 3;
 
 /// Why a definition is the change's business.
 #[derive(Clone, Copy)]
@@ -71,7 +74,7 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
     let in_document = |document: &Arc<Document>| {
         let Some(source) = Source::new(context, document) else { return Vec::new() };
         let file = context.changed(&document.path);
-        let mut problems: Vec<Problem> = Vec::new();
+        let (mut problems, mut spare) = (Vec::new(), Vec::new());
         let mut dead: Option<Span> = None;
         let was_here = |name| {
             let base = file.and_then(|file| file.base.as_ref());
@@ -90,24 +93,67 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
                 !is_recursive && (is_here || can_see(&source, definition, &base.path))
             };
             let lost = removed.get(name).and_then(|places| places.iter().find(could_see));
+            let growth = file.map_or(0, |file| growth(file, document, definition));
             let cause = match lost {
                 _ if added > 0 && !old_names.contains(&(name, definition.defines_name())) => {
                     Cause::Added
                 }
                 Some(&(base, span)) if definition.defines_name() => Cause::LostUse(base, span),
-                _ if added >= NOTABLE_GROWTH && was_here(name) => Cause::Grew(added),
+                _ if growth >= NOTABLE_GROWTH && was_here(name) => Cause::Grew(added),
                 _ => continue,
             };
             if !dead.is_some_and(|outer| outer.contains(definition.span))
                 && let Some(problem) = judge(&source, definition, cause)
             {
                 dead = Some(definition.span);
-                problems.push(problem);
+                match (cause, problem.severity) {
+                    (Cause::Added, Some(Severity::Low)) => spare.push(problem),
+                    _ => problems.push(problem),
+                }
             }
         }
+        problems.extend(gathered(spare));
         problems
     };
     documents.values().collect::<Vec<_>>().into_par_iter().flat_map(in_document).collect()
+}
+
+/// By how many lines the change made `definition` longer.
+fn growth(file: &FileChange, document: &Document, definition: &Definition) -> usize {
+    let lines = document.lines_of(definition.span);
+    let inside = file.hunks.iter().filter(|hunk| lines.contains(&hunk.new.start));
+    file.count_added(lines.clone()).saturating_sub(inside.map(|hunk| hunk.old.len()).sum())
+}
+
+fn gathered(mut problems: Vec<Problem>) -> Vec<Problem> {
+    if problems.len() <= LISTED_APART {
+        return problems;
+    }
+    let names: Vec<&str> = problems.iter().map(|it| it.document.slice(it.span)).collect();
+    let claim = format!("{} are new, and no production code uses them.", listed(&names));
+    let first = problems.remove(0).with_fix(None).says(
+        claim,
+        "At most tests or documents name them.",
+        "Use them, or remove them until they are needed.",
+    );
+    vec![problems.iter().fold(first, |first, it| first.see(&it.document, it.span, "unused too"))]
+}
+
+/// One of several new constants of one family, of which the code uses some: a list that mirrors
+/// a protocol is more useful whole.
+fn completes_table(source: &Source<'_>, definition: &Definition) -> bool {
+    let family = |it: &Definition| name_parts(source.text(it.name)).into_iter().next();
+    let file = source.context.changed(&source.document.path);
+    let is_member = |it: &&Definition| {
+        it.kind == DefinitionKind::Value
+            && it.parent == definition.parent
+            && file.is_some_and(|file| file.is_added(source.document.line_of(it.name)))
+            && family(it) == family(definition)
+    };
+    let members = || source.facts.definitions.iter().filter(is_member);
+    is_member(&definition)
+        && members().nth(3).is_some()
+        && members().any(|it| usage(source, it) == Usage::Used)
 }
 
 /// The names on removed lines, with their places in the base.
@@ -148,136 +194,21 @@ fn sole_unused_definer(context: &Context<'_>, family: Family, name: &str) -> Opt
     context.index.document(definer.path)
 }
 
-fn can_be_dead(source: &Source<'_>, definition: &Definition) -> bool {
-    let (facts, path) = (source.facts, source.document.path.as_str());
-    let parent = definition.parent.map(|parent| &facts.definitions[parent]);
-    let is_file_private = visibility(source, definition) == Visibility::File;
-    let is_member = parent.is_some_and(|parent| !parent.is_callable());
-    let may_override = parent.is_some_and(|parent| parent.inherits)
-        || source.dialect.structural_interfaces
-            && definition.kind == DefinitionKind::Method
-            && definition.visibility == Visibility::Public;
-    let is_loaded_by_tool = source.dialect.entry_files.has(paths::file_name(path))
-        || paths::is_example(path)
-        || paths::is_under(path, Names("migrations pages routes locale"));
-    let holds_entry_point = || {
-        let first = facts.definitions.partition_point(|it| it.span.start < definition.span.start);
-        let mut inner =
-            facts.definitions[first..].iter().take_while(|it| it.span.start < definition.span.end);
-        inner.any(|it| {
-            it.is_test && source.document.is_test_code(it.span) || source.text(it.name) == "main"
-        })
-    };
-    // Declaring a type is often the very thing that a test tries.
-    let is_test_subject =
-        (is_member || definition.kind == DefinitionKind::Type || !is_file_private)
-            && source.document.is_test_code(definition.span)
-            && !definition.is_callable();
-    definition.kind != DefinitionKind::Module
-        && !definition.used_implicitly
-        && !parent.is_some_and(|parent| parent.used_implicitly && !definition.is_callable())
-        && !definition.is_test
-        && !is_test_subject
-        && source.text(definition.name) != "_"
-        && (is_file_private || !may_override && !is_loaded_by_tool)
-        && !holds_entry_point()
-}
-
-fn visibility(source: &Source<'_>, definition: &Definition) -> Visibility {
-    let parent = definition.parent.map(|parent| &source.facts.definitions[parent]);
-    if parent.is_some_and(Definition::is_callable) {
-        Visibility::File
-    } else {
-        definition.visibility
-    }
-}
-
-fn can_see(source: &Source<'_>, definition: &Definition, path: &str) -> bool {
-    match visibility(source, definition) {
-        Visibility::File => path == source.document.path,
-        Visibility::Folder => paths::folder(path) == paths::folder(&source.document.path),
-        Visibility::Project | Visibility::Public => true,
-    }
-}
-
-fn usage(source: &Source<'_>, definition: &Definition) -> Usage {
-    let (index, document) = (&source.context.index, source.document);
-    let name = source.text(definition.name);
-    if definition.kind == DefinitionKind::DefaultExport {
-        let named_in_text = || {
-            let mentions = index.mentions(source.family, paths::module_name(&document.path));
-            mentions
-                .iter()
-                .any(|(file, how)| how.contains(Mention::TEXT) && file.path != document.path)
-        };
-        let imported = |member| !index.importers(source.family, &document.path, member).is_empty();
-        // Without a named import either, the file is an entry point or unused as a whole.
-        let is_spare = imported(name) && !imported("default") && !imported("*") && !named_in_text();
-        return if is_spare { Usage::Unused } else { Usage::Used };
-    }
-
-    let is_for_tests = document.is_test_code(definition.span);
-    let from_tests =
-        |in_tests: bool| if in_tests && !is_for_tests { Usage::Indirect } else { Usage::Used };
-    let own = source
-        .document
-        .uses_of(name)
-        .iter()
-        .filter(|it| it.place != Place::Comment && !definition.span.contains(it.span));
-    let own = own.map(|it| from_tests(source.facts.in_test_code(it.span))).max();
-    let imports_it = source.facts.imports.iter().any(|it| it.member.as_deref() == Some(name));
-    if own == Some(Usage::Used) || imports_it {
-        return Usage::Used;
-    }
-    let mut usage = own.unwrap_or(Usage::Unused);
-    for (file, how) in index.mentions(source.family, name) {
-        let is_twin = how.contains(Mention::DEFINED) && definition.kind == DefinitionKind::Method;
-        let visible = can_see(source, definition, file.path);
-        if file.path == document.path {
-            continue;
-        } else if visible && (is_twin || how.intersects(Mention::CODE))
-            || how.contains(Mention::TEXT) && (visible || definition.kind == DefinitionKind::Method)
-        {
-            usage = usage.max(from_tests(paths::is_test(file.path)));
-        } else if visible && how.contains(Mention::TEST) {
-            usage = usage.max(from_tests(true));
-        }
-    }
-    // A name may be put together at run time, as in `"visit_" + kind`.
-    let mut prefixes = name.char_indices().skip(2).filter_map(|(at, character)| match character {
-        '_' => Some(&name[..=at]),
-        _ => character.is_uppercase().then(|| &name[..at]),
-    });
-    if prefixes.any(|prefix| {
-        source
-            .document
-            .uses_of(prefix)
-            .iter()
-            .any(|it| it.place == Place::Text && !source.text(it.span).contains(' '))
-    }) && definition.is_callable()
-    {
-        return Usage::Used;
-    }
-    if usage != Usage::Used
-        && !matches!(visibility(source, definition), Visibility::File | Visibility::Folder)
-    {
-        for path in index.other_files_naming(name) {
-            usage = usage.max(if paths::is_prose(path) { Usage::Indirect } else { Usage::Used });
-        }
-    }
-    usage
-}
-
 fn judge(source: &Source<'_>, definition: &Definition, cause: Cause<'_>) -> Option<Problem> {
     let usage = usage(source, definition);
     let name = source.text(definition.name);
     let is_public = visibility(source, definition) == Visibility::Public;
+    let is_method = definition.kind == DefinitionKind::Method;
     let evidence = match usage {
         Usage::Used => return None,
         Usage::Indirect => "Only tests or documents name it.",
         Usage::Unused => "No code, string or configuration file that could reach it has its name.",
     };
-    if source.is_waived(definition.name) || !source.facts.errors.is_empty() && !is_public {
+    if source.is_waived(definition.name)
+        || is_public && is_deprecated(source, definition)
+        || is_allowed_by_crate(source)
+        || !source.facts.errors.is_empty() && !is_public
+    {
         return None;
     }
     let problem = source.problem(definition.name);
@@ -288,7 +219,8 @@ fn judge(source: &Source<'_>, definition: &Definition, cause: Cause<'_>) -> Opti
         }
         Cause::Added => {
             let claim = format!("{name} is new, and no production code uses it.");
-            (problem.says(claim, evidence, "Use it, or remove it until it is needed."), is_public)
+            let is_minor = is_public || completes_table(source, definition);
+            (problem.says(claim, evidence, "Use it, or remove it until it is needed."), is_minor)
         }
         Cause::LostUse(base, span) => {
             let from_test =
@@ -312,7 +244,7 @@ fn judge(source: &Source<'_>, definition: &Definition, cause: Cause<'_>) -> Opti
                     evidence,
                     remedy,
                 ),
-                is_public && from_test,
+                is_public && base.is_test_code(span) && (from_test || is_method),
             )
         }
         Cause::Grew(_) if usage == Usage::Indirect => return None,
@@ -327,7 +259,8 @@ fn judge(source: &Source<'_>, definition: &Definition, cause: Cause<'_>) -> Opti
                     evidence,
                     "Check that the change belongs here; else remove it.",
                 ),
-                true,
+                // A framework may call a public method by convention.
+                !definition.is_callable() || is_public && is_method,
             )
         }
     };
