@@ -19,6 +19,8 @@ export interface Requests {
   "afterpass/decide": { params: Decide; result: Decided };
   "afterpass/init": { params: Init; result: SetUp };
   "afterpass/agentStopped": { params: AgentStopped; result: StopAnswer };
+  "afterpass/refs": { params: FindReferences; result: References };
+  "afterpass/rename": { params: Rename; result: Renamed };
   "afterpass/dismiss": { params: Dismiss; result: Dismissal };
   "afterpass/undoDismissal": { params: UndoDismissal; result: Dismissal };
   "afterpass/listDismissals": { params: ListDismissals; result: DismissalList };
@@ -98,6 +100,22 @@ export interface Caller {
   env?: Record<string, string>;
 }
 
+/** A function, a test, or a module whose top level holds the call. */
+export interface CallingSymbol {
+  /** That of its surest call. */
+  certainty: Certainty;
+  column: number;
+  /** The name of the definition around it. */
+  container: string | null;
+  endColumn: number;
+  file: string;
+  kind: SymbolKind;
+  line: number;
+  name: string;
+  /** The member that it calls instead, which the symbol overrides or implements. */
+  through: string | null;
+}
+
 /** The session is `running` until its test processes are dead. */
 export interface CancelSession {
   caller?: Caller;
@@ -105,6 +123,14 @@ export interface CancelSession {
 }
 
 export type Category = "duplicate" | "error-handling" | "test-integrity" | "incomplete-change" | "dead-code" | "leftover" | "convention" | "contract-change" | "migration" | "security" | "dependency" | "inspection" | "logic";
+
+export type Certainty =
+  /** It means the symbol. */
+  | "resolved"
+  /** The symbol is one of several that it can mean. */
+  | "ambiguous"
+  /** It has the symbol's name, and nothing rules the symbol out. */
+  | "unknown";
 
 /** Which change to look at. */
 export type ChangeSpec =
@@ -148,6 +174,25 @@ export interface ChangeSummary {
   linesRemoved: number;
   /** The old path of each renamed file. */
   renamed: Record<string, string>;
+}
+
+/** The place of a removed one is in the base, and it has no callers or tests. */
+export interface ChangedSymbol {
+  /** Whatever calls or otherwise names it. */
+  callers: CallingSymbol[];
+  change: SymbolChange;
+  column: number;
+  /** The name of the definition around it. */
+  container: string | null;
+  endColumn: number;
+  file: string;
+  kind: SymbolKind;
+  line: number;
+  name: string;
+  /** The tests that name it, or a caller, or a caller's caller, and so on. Nearest first. */
+  tests: Symbol[];
+  /** Uses of its name that may be of it, and were not followed. */
+  unknownUses: number;
 }
 
 /** Findings that the change introduced. Runs no repository code. */
@@ -247,6 +292,8 @@ export interface EditScope {
 export interface Error {
   cause: string;
   kind: ErrorKind;
+  /** Every reason against a rename. `cause` has the first ones in words. */
+  refusals?: Refusal[];
   remedy: string;
 }
 
@@ -263,6 +310,16 @@ export type ErrorKind =
   /** The user's edits overlap the ones to be written. */
   | "conflict";
 
+/** A name in a file. */
+export interface Excerpt {
+  column: number;
+  endColumn: number;
+  file: string;
+  line: number;
+  /** Its line, trimmed, and cut if it is long. */
+  text: string;
+}
+
 /** One rule, or all. Needs no repository. */
 export interface Explain {
   caller?: Caller;
@@ -271,6 +328,14 @@ export interface Explain {
 
 /** The lowest severity that fails a command. */
 export type FailOn = "low" | "medium" | "high" | "critical" | "never";
+
+/** A symbol's definitions, references, callers and implementations, in the working tree. */
+export interface FindReferences {
+  caller?: Caller;
+  progressToken?: string | null;
+  /** A name such as `parse`, `Parser.parse` or `FILE:parse`, or `FILE:LINE[:COLUMN]`. */
+  target: string;
+}
 
 /**
  * Lines and columns count from 1, in characters of the head version. `endColumn` is the
@@ -320,6 +385,15 @@ export interface GetSession {
 /** What the server is doing. */
 export interface GetStatus {
   caller?: Caller;
+}
+
+export interface Impact {
+  /** Sentences that say where the search was cut short. If there are none, it was not. */
+  limits: string[];
+  /** Without test cases, locals, and the members of a type that is removed. */
+  symbols: ChangedSymbol[];
+  /** The tests that reach any of them. */
+  tests: Symbol[];
 }
 
 /**
@@ -392,6 +466,8 @@ export interface Packet {
   findings: Finding[];
   /** The findings that the patch resolves. */
   fixed: Finding[];
+  /** What the change touches. `null` if the session did not get as far, or is too old. */
+  impact: Impact | null;
   /** Suppressions and looser settings that the change itself added. */
   loosened: Loosening[];
   /** Sentences that say what was not looked at. */
@@ -427,10 +503,104 @@ export interface Progress {
   token: string;
 }
 
+/** A name in a file. */
+export interface Reference {
+  certainty: Certainty;
+  column: number;
+  endColumn: number;
+  file: string;
+  kind: ReferenceKind;
+  line: number;
+  /** Its line, trimmed, and cut if it is long. */
+  text: string;
+}
+
+export type ReferenceKind =
+  | "call" | "read" | "write"
+  /** Part of an import or an export. */
+  | "import";
+
+export interface References {
+  callers: CallingSymbol[];
+  /** Its own, and any others of the same symbol, such as overload signatures or a setter. */
+  definitions: Excerpt[];
+  /** The types below a type; the members that override or implement a member. */
+  implementations: Symbol[];
+  /** Sentences that say what was not looked at. */
+  notVerified: string[];
+  /** The project's types above a type; the members that a member overrides or implements. */
+  overrides: Symbol[];
+  references: Reference[];
+  schemaVersion: number;
+  symbol: Symbol;
+}
+
+/** One reason against a rename. */
+export interface Refusal {
+  column: number;
+  endColumn: number;
+  file: string;
+  line: number;
+  message: string;
+  reason: RefusalKind;
+  /** Its line, trimmed, and cut if it is long. */
+  text: string;
+}
+
+export type RefusalKind =
+  | "ambiguous-use" | "unknown-use"
+  /** The new name is no identifier, a keyword, or the old one. */
+  | "invalid-name"
+  /** The target is an alias, a module or otherwise not for `rename`. */
+  | "unsupported"
+  /** Something with the new name is there already. */
+  | "collision"
+  /** A name would come to mean something else. */
+  | "capture"
+  /** The name stands in a macro, in broken code or in a file that is not parsed. */
+  | "not-understood"
+  /** It overrides or implements a library's member, or may. */
+  | "library-member"
+  /** The language, a framework or reflection finds it by its name. */
+  | "implicit-use"
+  /** The new name would hide it from some of its users. */
+  | "visibility"
+  /** Generated or vendored code uses it. */
+  | "generated-code";
+
 export interface Related {
   file: string;
   line: number;
   note: string;
+}
+
+/** Renames a symbol in the working tree: everywhere, or with an error nowhere. */
+export interface Rename {
+  caller?: Caller;
+  /** Only says what would be written. */
+  dryRun?: boolean;
+  newName: string;
+  progressToken?: string | null;
+  /** As for `afterpass/refs`. */
+  target: string;
+}
+
+/** Places are those before the rename, except in `mentions` once it is written. */
+export interface Renamed {
+  edits: TextEdit[];
+  /** Strings, comments, documents and configuration that still hold the old name. */
+  mentions: Excerpt[];
+  /** The new path of each file that is named after the symbol. */
+  moved: Record<string, string>;
+  newName: string;
+  /** All of it as a unified diff. */
+  patch: string;
+  /** The symbol, and those that must keep the same name, such as its overrides. */
+  renamed: Symbol[];
+  schemaVersion: number;
+  symbol: Symbol;
+  /** The files that were changed, created or deleted. Empty for a dry run. */
+  written: string[];
 }
 
 export interface Report {
@@ -694,6 +864,27 @@ export interface SubmitDiagnostics {
   /** Relative to the repository's root, or absolute. */
   file: string;
 }
+
+/** The line and columns are those of its name. */
+export interface Symbol {
+  column: number;
+  /** The name of the definition around it. */
+  container: string | null;
+  endColumn: number;
+  file: string;
+  kind: SymbolKind;
+  line: number;
+  name: string;
+}
+
+export type SymbolChange = "added" | "modified" | "removed";
+
+export type SymbolKind =
+  | "function" | "method" | "type" | "module" | "parameter"
+  /** A constant, global or field. */
+  | "value"
+  /** A variable inside a function. */
+  | "local";
 
 export interface TestCounts {
   failed: number;

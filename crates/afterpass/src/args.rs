@@ -9,7 +9,7 @@ use clap::{Parser, Subcommand, ValueEnum, ValueHint};
 
 /// Finds what a code change made worse, fixes what is safe, and runs your tests on the result.
 ///
-/// Nothing in your tree changes until you run `afterpass apply`.
+/// Nothing in your tree changes until you run `afterpass apply` or `afterpass rename`.
 #[derive(Parser)]
 #[command(name = "afterpass", version, max_term_width = 100)]
 #[command(
@@ -101,6 +101,21 @@ pub enum Command {
     Undo(SessionId),
     /// Stop reporting a finding in this repository
     Dismiss(Dismiss),
+    /// List a symbol's definition, references, callers and implementations
+    Refs {
+        #[arg(help = TARGET)]
+        target: String,
+    },
+    /// Rename a symbol in the working tree, everywhere or not at all
+    Rename {
+        #[arg(help = TARGET)]
+        target: String,
+        /// The new name alone, without a qualifier
+        new_name: String,
+        /// Write nothing, and print the diff
+        #[arg(long)]
+        dry_run: bool,
+    },
     /// Start, stop or ask about this worktree's daemon
     #[command(subcommand)]
     Daemon(Daemon),
@@ -129,6 +144,8 @@ pub enum Command {
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
+
+const TARGET: &str = "A name (parse, Parser.parse, FILE:parse) or a place (FILE:LINE[:COLUMN])";
 
 #[derive(Subcommand)]
 pub enum Daemon {

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use afterpass_protocol::methods::*;
 use afterpass_protocol::notifications::{Progress, SessionChanged};
 use afterpass_protocol::{
-    Caller, Decision, Error, ErrorKind, FailOn, Outcome, Report, Result, SessionState,
-    VerificationStatus,
+    Caller, Decision, Error, ErrorKind, FailOn, FindReferences, Outcome, Rename, Report, Result,
+    SessionState, VerificationStatus,
 };
 use afterpass_server::{Client, Subscription};
 use clap::CommandFactory;
@@ -165,6 +165,15 @@ impl Context {
             Command::Reject(session) => self.decide(session.id, Decision::Reject, false).await,
             Command::Undo(session) => self.decide(session.id, Decision::Undo, false).await,
             Command::Dismiss(dismiss) => self.dismiss(dismiss).await,
+            Command::Refs { target } => {
+                let found = self.watch(FindReferences { caller, target, progress_token }).await?;
+                self.listing(&found, render::references(&found, self.palette))
+            }
+            Command::Rename { target, new_name, dry_run } => {
+                let request = Rename { caller, target, new_name, dry_run, progress_token };
+                let renamed = self.watch(request).await?;
+                self.listing(&renamed, render::renamed(&renamed, self.palette))
+            }
             Command::Init { mcp, hooks } => {
                 let set_up =
                     self.client.call(afterpass_protocol::Init { caller, mcp, hooks }).await?;

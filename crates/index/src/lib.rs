@@ -6,25 +6,34 @@
 mod alignment;
 mod cache;
 mod clones;
+mod describe;
 mod document;
+mod impact;
 mod index;
 mod modules;
 pub mod paths;
 mod postings;
 mod recent;
+mod references;
+mod rename;
 mod resolve;
 mod store;
 mod summary;
 mod symbols;
+mod targets;
 mod uses;
 
 pub use alignment::Alignment;
 pub use cache::{FactCache, Reader};
 pub use clones::{CloneFinder, Lead};
 pub use document::{Document, MAX_FILE_BYTES, Skip};
+pub use impact::impact;
 pub use index::{Index, IndexedFile, Progress};
+pub use references::references;
+pub use rename::{Renaming, rename};
 pub use resolve::{
     Certainty, Container, Fit, FunctionType, Resolution, Resolver, Supertypes, Symbol, Type, Usage,
 };
 pub use summary::{Mention, words};
+pub use targets::{Found, Target};
 pub use uses::{Place, Use};

@@ -29,12 +29,15 @@ objects! {
         pub kind: ErrorKind,
         pub cause: String,
         pub remedy: String,
+        /// Every reason against a rename. `cause` has the first ones in words.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub refusals: Vec<crate::Refusal>,
     }
 }
 
 impl Error {
     pub fn new(kind: ErrorKind, cause: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { kind, cause: cause.into(), remedy: remedy.into() }
+        Self { kind, cause: cause.into(), remedy: remedy.into(), refusals: Vec::new() }
     }
 
     /// `action` completes "could not …", as in "read src/a.py".

@@ -52,6 +52,8 @@ methods! {
     "afterpass/decide": Decide => Decided,
     "afterpass/init": crate::Init => crate::SetUp,
     "afterpass/agentStopped": crate::AgentStopped => crate::StopAnswer,
+    "afterpass/refs": crate::FindReferences => crate::References,
+    "afterpass/rename": crate::Rename => crate::Renamed,
     "afterpass/dismiss": Dismiss => Dismissal,
     "afterpass/undoDismissal": UndoDismissal => Dismissal,
     "afterpass/listDismissals": ListDismissals => DismissalList,

@@ -80,6 +80,9 @@ objects! {
         pub fixed: Vec<Finding>,
         /// Fixes that were tried or wanted, and are not in the patch.
         pub discarded: Vec<DiscardedFix>,
+        /// What the change touches. `null` if the session did not get as far, or is too old.
+        #[serde(default)]
+        pub impact: Option<crate::Impact>,
         /// Proposals by a model or an agent. Deterministic steps are free and not listed.
         pub attempts: Vec<Attempt>,
         pub spent: Spent,

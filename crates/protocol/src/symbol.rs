@@ -8,6 +8,9 @@ words! {
         /// A constant, global or field.
         Value,
         Module,
+        Parameter,
+        /// A variable inside a function.
+        Local,
     }
 }
 
@@ -22,5 +25,12 @@ objects! {
         pub line: u32,
         pub column: u32,
         pub end_column: u32,
+    }
+}
+
+impl Symbol {
+    pub fn qualified_name(&self) -> String {
+        let qualifier = self.container.iter().map(|container| format!("{container}."));
+        qualifier.chain([self.name.clone()]).collect()
     }
 }

@@ -79,6 +79,17 @@ pub fn build(state: Arc<State>) -> RpcModule<State> {
         state.work(cancel, None, |work| project.agent_stopped(&stop, work))
     });
 
+    table.add(|request: afterpass_protocol::FindReferences, state, cancel| {
+        let project = Project::open(request.caller)?;
+        let token = request.progress_token.as_deref();
+        state.work(cancel, token, |work| project.references(&request.target, work))
+    });
+    table.add(|request: afterpass_protocol::Rename, state, cancel| {
+        let (project, unsaved) = (Project::open(request.caller.clone())?, state.dirty_files());
+        let token = request.progress_token.as_deref();
+        state.work(cancel, token, |work| project.rename(&request, &unsaved, work))
+    });
+
     table.add(|Dismiss { caller, change, finding, reason }, state, cancel| {
         let project = Project::open(caller)?;
         state.work(cancel, None, |work| project.dismiss(&change, &finding, reason, work))

@@ -66,7 +66,7 @@ impl Project {
         Ok(decided)
     }
 
-    fn require_saved(&self, edits: &[FileEdit], unsaved: &[PathBuf]) -> Result<()> {
+    pub(crate) fn require_saved(&self, edits: &[FileEdit], unsaved: &[PathBuf]) -> Result<()> {
         let real = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
         let unsaved = Vec::from_iter(unsaved.iter().map(real));
         let paths = edits.iter().map(|edit| edit.path.as_str());

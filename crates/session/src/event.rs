@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use afterpass_protocol::{
-    ChangeSpec, ChangeSummary, Decision, Edit, EditScope, Error, Finding, Report, Run,
+    ChangeSpec, ChangeSummary, Decision, Edit, EditScope, Error, Finding, Impact, Report, Run,
     SessionSettings, Silenced, Verification,
 };
 use serde::{Deserialize, Serialize};
@@ -20,6 +20,8 @@ pub enum Event {
     /// The findings on head.
     Checked {
         report: Report,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        impact: Option<Impact>,
     },
     /// What editors found on head. It replaces what they found before.
     Inspected {

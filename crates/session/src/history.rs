@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use afterpass_protocol::{
-    Decision, EditScope, Finding, Report, Result, Run, SessionState, Silenced, TestFailure,
+    Decision, EditScope, Finding, Impact, Report, Result, Run, SessionState, Silenced, TestFailure,
     VerificationStatus,
 };
 
@@ -16,6 +16,7 @@ pub struct History {
     pub start: Start,
     pub state: SessionState,
     pub report: Option<Report>,
+    pub impact: Option<Impact>,
     pub inspections: Vec<Finding>,
     pub dismissed_inspections: Vec<Silenced>,
     pub scope: EditScope,
@@ -61,6 +62,7 @@ impl History {
             start,
             state: unended,
             report: None,
+            impact: None,
             inspections: Vec::new(),
             dismissed_inspections: Vec::new(),
             runs: Vec::new(),
@@ -80,7 +82,9 @@ impl History {
         for event in events {
             match event {
                 Event::Started(_) => return Err(log::damaged(folder, "its log starts twice")),
-                Event::Checked { report } => history.report = Some(report),
+                Event::Checked { report, impact } => {
+                    (history.report, history.impact) = (Some(report), impact);
+                }
                 Event::Inspected { findings, silenced } => {
                     (history.inspections, history.dismissed_inspections) = (findings, silenced);
                 }

@@ -15,6 +15,7 @@ mod next_scope;
 mod packet;
 mod prefix;
 mod project;
+mod references;
 mod resume;
 mod rules;
 mod scan;

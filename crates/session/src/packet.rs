@@ -73,6 +73,7 @@ impl History {
             discarded: discarded
                 .map(|it| DiscardedFix { finding: it.finding.clone(), reason: it.reason.clone() })
                 .collect(),
+            impact: self.impact.clone(),
             attempts: Vec::new(),
             spent: Spent { seconds: self.seconds, ..Spent::default() },
         })

@@ -1,13 +1,14 @@
 //! A caller's repository, and the work on it that needs no session.
 
 use std::fs;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use afterpass_checks::Inputs;
-use afterpass_index::FactCache;
+use afterpass_index::{FactCache, Reader};
 use afterpass_protocol::notifications::Activity;
-use afterpass_protocol::{Caller, ChangeSpec, Dismissal, Report, Result, Revision};
+use afterpass_protocol::{Caller, ChangeSpec, Dismissal, Error, Impact, Report, Result, Revision};
 use afterpass_verify::{Cancel, Progress, Setup, Verifier};
 use afterpass_workspace::{Change, Config, Home, Repository};
 
@@ -28,6 +29,18 @@ pub struct Work<'a> {
     pub cache: &'a FactCache,
     pub cancel: &'a Cancel,
     pub progress: &'a (dyn Fn(Activity) + Sync),
+}
+
+impl Work<'_> {
+    /// Reports how far the index is, and says whether to go on.
+    pub(crate) fn indexing(&self) -> impl Fn(usize, usize) -> bool + Sync {
+        move |done, total| {
+            if done.is_multiple_of(total / 100 + 1) || done == total {
+                (self.progress)(Activity::Indexing { done, total });
+            }
+            !self.cancel.is_cancelled()
+        }
+    }
 }
 
 /// A change with the policy that applies to it. Later edits on disk affect neither.
@@ -110,19 +123,26 @@ impl Project {
 impl Subject {
     /// `change` is the subject's own, or the same with a candidate as its head.
     pub fn check(&self, change: &Change, work: Work) -> Result<Report> {
-        let progress = |done: usize, total: usize| {
-            if done.is_multiple_of(total / 100 + 1) || done == total {
-                (work.progress)(Activity::Indexing { done, total });
-            }
-            !work.cancel.is_cancelled()
-        };
         afterpass_checks::check(&Inputs {
             change,
             config: &self.config,
             dismissals: &self.dismissals,
             cache: work.cache,
             cache_folder: Some(&self.cache_folder),
-            progress: &progress,
+            progress: &work.indexing(),
+        })
+    }
+
+    /// A fault here costs the impact, not the session.
+    pub fn impact(&self, work: Work) -> Impact {
+        let (snapshot, cache_folder) = (&self.change.head, Some(&*self.cache_folder));
+        let head = Reader { snapshot, cache: work.cache, cache_folder };
+        let goes_on = |_, _| !work.cancel.is_cancelled();
+        let impact = AssertUnwindSafe(|| afterpass_index::impact(&self.change, head, &goes_on));
+        let impact = catch_unwind(impact).unwrap_or_else(|_| Err(Error::internal("that is a bug")));
+        impact.unwrap_or_else(|error| Impact {
+            limits: vec![format!("The impact was not worked out: {error}.")],
+            ..Impact::default()
         })
     }
 }

@@ -50,6 +50,7 @@ pub struct Dialect {
     /// What to put around statements, declarations and members so that they parse alone.
     pub snippet_frames: &'static [(&'static str, &'static str)],
     pub indentation_matters: bool,
+    pub naming: crate::Naming,
     /// Names of files that hold tests.
     pub test_files: Names,
     /// Names of files that a tool loads, whose definitions and imports nothing else names.
@@ -107,6 +108,7 @@ impl Dialect {
         line_comment: "//",
         snippet_frames: &[("", "")],
         indentation_matters: false,
+        naming: crate::Naming::PLAIN,
         test_files: Names(""),
         entry_files: Names(""),
         prints: Names(""),

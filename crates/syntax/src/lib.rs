@@ -9,6 +9,7 @@ mod fingerprint;
 mod language;
 mod languages;
 mod model;
+mod naming;
 mod node;
 mod walk;
 
@@ -17,3 +18,4 @@ pub use facts::*;
 pub use fingerprint::{Fingerprint, GRAM, fingerprints, grams, hash_text};
 pub use language::{Depth, Family, Language, MAX_NESTING, Unparsed};
 pub use model::*;
+pub use naming::Naming;

@@ -59,7 +59,7 @@ fn write_files(repository: &Path, files: &str) -> Result {
 }
 
 /// Without the user's git settings, which may sign commits or point at another repository.
-fn in_sample(program: &Path, repository: &Path) -> Command {
+pub fn in_sample(program: &Path, repository: &Path) -> Command {
     let mut command = Command::new(program);
     for (name, _) in
         std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"GIT_"))

@@ -5,17 +5,21 @@
 
 mod agreement;
 mod bench;
+mod binary;
 mod demo;
 mod frames;
 mod generate;
+mod renames;
+mod replay;
 mod sampling;
+mod score;
 mod test;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+type Result<T = (), E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 
 const USAGE: &str = "\
 cargo xtask bench REPO   Measure speed and memory on a copy of a Python or Java repository
@@ -24,7 +28,10 @@ cargo xtask generate     Write the schemas and TypeScript types in protocol/
 cargo xtask test [ARGS]  Set up the test tools and run `cargo test --workspace ARGS`
 
 These measure accuracy, and each takes --help:
-cargo xtask agreement    Compare name resolution with a language server's";
+cargo xtask agreement    Compare name resolution with a language server's
+cargo xtask renames      Rename sampled symbols in a copy of a repository, and run its tests
+cargo xtask replay       Check a repository's last commits, and count the findings per rule
+cargo xtask score        Say how many of a file's labelled problems are found";
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
@@ -33,6 +40,9 @@ fn main() -> ExitCode {
         Some((task, [repository])) if task == "bench" => bench::run(repository),
         Some((task, [])) if task == "demo" => demo::run(),
         Some((task, [])) if task == "generate" => generate::run(),
+        Some((task, rest)) if task == "renames" => renames::run(&options(task, rest)),
+        Some((task, rest)) if task == "replay" => replay::run(&options(task, rest)),
+        Some((task, rest)) if task == "score" => score::run(&options(task, rest)),
         Some((task, rest)) if task == "test" => test::run(rest),
         Some((task, [])) if task == "--help" || task == "-h" => {
             println!("{USAGE}");
@@ -49,7 +59,7 @@ fn options<Options: clap::Parser>(task: &OsString, rest: &[OsString]) -> Options
     Options::parse_from(std::iter::once(task).chain(rest))
 }
 
-fn folder(path: &Path) -> Result<PathBuf> {
+fn existing(path: &Path) -> Result<PathBuf> {
     Ok(path
         .canonicalize()
         .map_err(|error| format!("could not open {}: {error}", path.display()))?)

@@ -7,6 +7,7 @@ use afterpass_protocol::{
 };
 
 use super::escape::shell_word;
+use super::references::impact;
 use super::verdict::safe_fixes;
 use super::{Origin, View, count};
 
@@ -32,6 +33,7 @@ pub fn facts(view: &View) -> Vec<Fact> {
         ("Fixable", fixable(view)),
         ("Fixed", packet.map(fixed).unwrap_or_default()),
         ("Not fixed", folded_discards(view)),
+        ("Impact", packet.and_then(|it| it.impact.as_ref()).map(impact).unwrap_or_default()),
         ("Tests", verification.map(tests).unwrap_or_default()),
         ("Failing", verification.map(failing).unwrap_or_default()),
         ("Failed before", verification.map(|it| failures(&it.already_failing)).unwrap_or_default()),

@@ -39,7 +39,7 @@ fn information(view: &mut View, symbol: Symbol) -> SymbolInformation {
             Kind::Function => SymbolKind::FUNCTION,
             Kind::Method => SymbolKind::METHOD,
             Kind::Type => SymbolKind::CLASS,
-            Kind::Value => SymbolKind::VARIABLE,
+            Kind::Value | Kind::Parameter | Kind::Local => SymbolKind::VARIABLE,
             Kind::Module => SymbolKind::MODULE,
         },
         container_name: symbol.container,

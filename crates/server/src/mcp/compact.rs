@@ -1,6 +1,9 @@
 //! Answers cut down for a model's context. Whatever is cut is named under `leftOut`.
 
-use afterpass_protocol::{Error, FailOn, Finding, Packet, Report, TestFailure, Verification};
+use afterpass_protocol::{
+    Error, Excerpt, FailOn, Finding, Impact, Packet, References, Renamed, Report, Symbol,
+    TestFailure, Verification,
+};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -36,15 +39,65 @@ pub fn evidence(packet: &Packet, fail_on: FailOn, offset: usize) -> Value {
         ("stopReasons", json!(packet.stop_reasons)),
         ("fixed", cuts.list("fixed", fixed)),
         ("discarded", cuts.list("discarded", &packet.discarded)),
-        ("patch", cuts.patch(&packet.patch)),
+        ("patch", cuts.patch(&packet.patch, "afterpass show")),
         ("patchTested", json!(packet.patch_tested)),
     ] {
         answer[key] = value;
+    }
+    if let Some(impact) = &packet.impact {
+        answer["impact"] = cuts.impact(impact);
     }
     if let Some(error) = &packet.error {
         answer["error"] = cuts.clipped(error);
     }
     cuts.finish(answer)
+}
+
+pub fn references(found: &References, offset: usize) -> Value {
+    let mut cuts = Cuts::default();
+    let page = found.references.iter().skip(offset);
+    let page = page.map(|it| format!("{} {} {}", it.certainty, it.kind, quoted(&it.excerpt)));
+    let page = cuts.fitting(page, FINDINGS_BYTES);
+    let (next, total) = (offset.saturating_add(page.len()), found.references.len());
+    cuts.note(offset.min(total), "references before `offset`");
+    cuts.note(total.saturating_sub(next), &format!("further references, from `offset` {next}"));
+    let callers = found.callers.iter().map(|it| {
+        let through = it.through.as_ref().map(|member| format!(" through {member}"));
+        format!("{} {}{}", it.certainty, located(&it.symbol), through.unwrap_or_default())
+    });
+    let answer = json!({
+        "symbol": cuts.clipped(format!("{} {}", found.symbol.kind, found.symbol.qualified_name())),
+        "definitions": cuts.list("definitions", found.definitions.iter().map(quoted)),
+        "references": page,
+        "callers": cuts.list("callers", callers),
+        "implementations": cuts.list("implementations", found.implementations.iter().map(located)),
+        "overrides": cuts.list("overrides", found.overrides.iter().map(located)),
+        "notVerified": cuts.list("notVerified", &found.not_verified),
+    });
+    cuts.finish(answer)
+}
+
+pub fn renamed(renamed: &Renamed) -> Value {
+    let mut cuts = Cuts::default();
+    let mut answer = json!({
+        "renamed": cuts.list("renamed", renamed.renamed.iter().map(located)),
+        "places": renamed.edits.len(),
+        "moved": renamed.moved,
+        "written": cuts.list("written", &renamed.written),
+        "mentions": cuts.list("mentions", renamed.mentions.iter().map(quoted)),
+    });
+    if renamed.written.is_empty() {
+        answer["patch"] = cuts.patch(&renamed.patch, "afterpass rename --dry-run");
+    }
+    cuts.finish(answer)
+}
+
+fn located(symbol: &Symbol) -> String {
+    format!("{}:{}:{} {}", symbol.file, symbol.line, symbol.column, symbol.qualified_name())
+}
+
+fn quoted(Excerpt { file, line, column, text, .. }: &Excerpt) -> String {
+    format!("{file}:{line}:{column} {text}")
 }
 
 pub fn error(error: &Error) -> Value {
@@ -110,13 +163,25 @@ impl Cuts {
         })
     }
 
+    fn impact(&mut self, impact: &Impact) -> Value {
+        let symbols = impact.symbols.iter().map(|it| {
+            let (callers, tests) = (it.callers.len(), it.tests.len());
+            format!("{} {}; callers: {callers}, tests: {tests}", it.change, located(&it.symbol))
+        });
+        json!({
+            "symbols": self.list("impact.symbols", symbols),
+            "tests": self.list("impact.tests", impact.tests.iter().map(located)),
+            "limits": self.list("impact.limits", &impact.limits),
+        })
+    }
+
     /// Whole or not at all, since a part of a patch looks like a whole one.
-    fn patch(&mut self, patch: &str) -> Value {
+    fn patch(&mut self, patch: &str, command: &str) -> Value {
         let whole = Value::from(patch);
         if whole.to_string().len() <= PATCH_BYTES {
             return whole;
         }
-        self.note(patch.lines().count(), "lines of the patch, which `afterpass show` prints");
+        self.note(patch.lines().count(), &format!("lines of the patch, which `{command}` prints"));
         Value::Null
     }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use afterpass_protocol::methods::{Check, GetEvidence, Verify};
-use afterpass_protocol::{ChangeSpec, Error, ErrorKind, FailOn, Result};
+use afterpass_protocol::{ChangeSpec, Error, ErrorKind, FailOn, FindReferences, Rename, Result};
 use rmcp::model::{Tool, ToolAnnotations};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
@@ -48,6 +48,30 @@ struct EvidenceArguments {
 }
 
 #[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct RefsArguments {
+    /// The project's absolute path. Default: where this server started.
+    folder: Option<PathBuf>,
+    /// A name such as `parse`, `Parser.parse` or `FILE:parse`, or a place `FILE:LINE[:COLUMN]`.
+    target: String,
+    /// How many references to skip, to see those that an answer left out.
+    offset: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct RenameArguments {
+    /// The project's absolute path. Default: where this server started.
+    folder: Option<PathBuf>,
+    /// A name such as `parse`, `Parser.parse` or `FILE:parse`, or a place `FILE:LINE[:COLUMN]`.
+    target: String,
+    /// The new name alone, without a qualifier.
+    new_name: String,
+    /// Write nothing, and return the patch.
+    dry_run: Option<bool>,
+}
+
+#[derive(Deserialize, JsonSchema)]
 struct Change {
     /// The project's absolute path. Default: where this server started.
     folder: Option<PathBuf>,
@@ -65,6 +89,7 @@ pub fn list() -> Vec<Tool> {
     let reads = |title| ToolAnnotations::with_title(title).read_only(true).open_world(false);
     // The project's tests may do anything that the user can.
     let runs_tests = ToolAnnotations::with_title("Run the tests").read_only(false);
+    let edits = ToolAnnotations::with_title("Rename a symbol").read_only(false);
     vec![
         tool::<CheckArguments>(
             "check",
@@ -87,6 +112,21 @@ pub fn list() -> Vec<Tool> {
              patch and test results, as of that session. Only the developer can apply the patch.",
             reads("Read a session's evidence"),
         ),
+        tool::<RefsArguments>(
+            "refs",
+            "Finds a symbol's definition, references, callers and implementations in the working \
+             tree, by name resolution rather than text. Each reference is `resolved`, or else \
+             `ambiguous` or `unknown`: read those before you rely on them.",
+            reads("Find a symbol's references"),
+        ),
+        tool::<RenameArguments>(
+            "rename",
+            "Renames a symbol in the working tree, with its imports, overrides and named \
+             arguments, and leaves other symbols of that name alone. Writes all of it, or refuses \
+             with reasons and writes nothing. Strings, comments and docs are not edited; those \
+             that hold the old name come back as `mentions`.",
+            edits.destructive(true).idempotent(false).open_world(false),
+        ),
     ]
 }
 
@@ -96,6 +136,8 @@ pub async fn call(name: &str, arguments: Value, link: &Link<'_>) -> Option<Resul
         "check" => check(arguments, link).await,
         "verify" => verify(arguments, link).await,
         "evidence" => evidence(arguments, link).await,
+        "refs" => refs(arguments, link).await,
+        "rename" => rename(arguments, link).await,
         _ => return None,
     })
 }
@@ -121,6 +163,20 @@ async fn evidence(arguments: Value, link: &Link<'_>) -> Result<Value> {
     let session = session.filter(|id| !id.is_empty());
     let packet = link.ask(folder.as_deref(), |caller, _| GetEvidence { caller, session }).await?;
     Ok(compact::evidence(&packet, fail_on.unwrap_or(packet.settings.fail_on), offset.unwrap_or(0)))
+}
+
+async fn refs(arguments: Value, link: &Link<'_>) -> Result<Value> {
+    let RefsArguments { folder, target, offset } = read(arguments)?;
+    let request = |caller, progress_token| FindReferences { caller, target, progress_token };
+    Ok(compact::references(&link.ask(folder.as_deref(), request).await?, offset.unwrap_or(0)))
+}
+
+async fn rename(arguments: Value, link: &Link<'_>) -> Result<Value> {
+    let RenameArguments { folder, target, new_name, dry_run } = read(arguments)?;
+    let dry_run = dry_run.unwrap_or(false);
+    let request =
+        |caller, progress_token| Rename { caller, target, new_name, dry_run, progress_token };
+    Ok(compact::renamed(&link.ask(folder.as_deref(), request).await?))
 }
 
 impl Change {

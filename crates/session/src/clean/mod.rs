@@ -70,7 +70,8 @@ impl<'a> Cleaning<'a> {
 
     fn check(&self) -> Result<Vec<Finding>> {
         let report = self.subject.check(&self.subject.change, self.work)?;
-        self.record(Event::Checked { report: report.clone() })?;
+        let impact = Some(self.subject.impact(self.work));
+        self.record(Event::Checked { report: report.clone(), impact })?;
         Ok(report.findings)
     }
 

@@ -44,7 +44,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result {
-    let root = crate::folder(&options.repository)?;
+    let root = crate::existing(&options.repository)?;
     let drawn = sampling::with_index(&root, |index| draw(options, &root, index))?;
     report(&drawn, options.size);
     Ok(())

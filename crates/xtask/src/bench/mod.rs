@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use self::checkout::Checkout;
 use self::measure::{Sample, memory, percentile, sample};
-use crate::{Result, cargo, succeed, workspace_root};
+use crate::{Result, binary};
 
 const COLD_RUNS: usize = 5;
 const WARM_RUNS: usize = 30;
@@ -22,10 +22,7 @@ const EDITS: usize = 200;
 const CLIENTS: usize = 32;
 
 pub fn run(repository: &OsString) -> Result {
-    succeed(cargo().args(["build", "--release", "--package", "afterpass"]))?;
-    let target =
-        std::env::var_os("CARGO_TARGET_DIR").map_or(workspace_root().join("target"), Into::into);
-    let checkout = Checkout::of(Path::new(repository), &target.join("release/afterpass"))?;
+    let checkout = Checkout::of(Path::new(repository), &binary::build_release()?)?;
     println!(
         "{} lines of {} in {} files\n",
         checkout.lines, checkout.language.format, checkout.files

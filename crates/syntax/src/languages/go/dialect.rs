@@ -1,7 +1,8 @@
-use crate::{Dialect, Names};
+use crate::{Dialect, Names, Naming};
 
 pub static DIALECT: Dialect = Dialect {
     snippet_frames: &[("package frame\nfunc frame() {\n", "}\n"), ("package frame\n", "")],
+    naming: NAMING,
     test_files: Names("*_test.go"),
     prints: Names("fmt.Print fmt.Printf fmt.Println"),
     debug_prints: Names("println print spew.Dump pp.Println debug.PrintStack"),
@@ -25,4 +26,18 @@ pub static DIALECT: Dialect = Dialect {
     success_values: Names("nil"),
     structural_interfaces: true,
     ..Dialect::PLAIN
+};
+
+const NAMING: Naming = Naming {
+    keywords: Names(
+        "break case chan const continue default defer else fallthrough for func go goto if import \
+         interface map package range return select struct switch type var",
+    ),
+    entry_points: Names("main init TestMain"),
+    implicit_members: Names(
+        "String GoString Format Error Unwrap Is As Read Write Close Seek ReadAt WriteAt ReadFrom \
+         WriteTo Len Less Swap Push Pop ServeHTTP RoundTrip Marshal* Unmarshal* GobEncode \
+         GobDecode Scan Value LogValue",
+    ),
+    ..Naming::PLAIN
 };

@@ -1,4 +1,4 @@
-use crate::{Dialect, Names};
+use crate::{Dialect, Names, Naming};
 
 pub const DIALECT: Dialect = Dialect {
     snippet_frames: &[
@@ -6,6 +6,7 @@ pub const DIALECT: Dialect = Dialect {
         ("class Frame {\n", "}"),
         ("", ""),
     ],
+    naming: NAMING,
     test_files: Names("*Test.java *Tests.java *IT.java *TestCase.java"),
     entry_files: Names("package-info.java module-info.java"),
     prints: Names("System.out.print* System.err.print*"),
@@ -23,4 +24,31 @@ pub const DIALECT: Dialect = Dialect {
          *.loadClass *.toInt *.toLong *.toDouble *.sleep",
     ),
     ..Dialect::PLAIN
+};
+
+const NAMING: Naming = Naming {
+    keywords: Names(
+        "abstract assert boolean break byte case catch char class const continue default do \
+         double else enum extends false final finally float for goto if implements import \
+         instanceof int interface long native new null package private protected public return \
+         short static strictfp super switch synchronized this throw throws transient true try var \
+         void volatile while yield",
+    ),
+    extra_letters: "$",
+    implicit_members: Names(
+        "main toString equals hashCode clone finalize getClass notify notifyAll wait \
+         serialVersionUID serialPersistentFields readObject readObjectNoData readResolve \
+         writeObject writeReplace",
+    ),
+    binding_words: Names("native Bean"),
+    plain_supertypes: Names("Object Serializable Cloneable"),
+    reflective_calls: Names(
+        "forName loadClass getField getDeclaredField getMethod getDeclaredMethod setField \
+         invokeMethod newUpdater findVirtual findStatic findVarHandle valueOf MethodSource",
+    ),
+    foreign_sources: Names("*.groovy *.scala *.clj *.jsp"),
+    overrides_silently: true,
+    files_are_named_after_types: true,
+    forbids_shadowing: true,
+    ..Naming::PLAIN
 };

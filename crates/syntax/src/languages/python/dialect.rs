@@ -1,9 +1,10 @@
-use crate::{Dialect, Names};
+use crate::{Dialect, Names, Naming};
 
 pub static DIALECT: Dialect = Dialect {
     line_comment: "#",
     snippet_frames: &[("", ""), ("", "    pass\n")],
     indentation_matters: true,
+    naming: NAMING,
     test_files: Names("test_* *_test.py tests.py conftest.py"),
     entry_files: Names(
         "__init__.py __main__.py conftest.py setup.py conf.py noxfile.py fabfile.py manage.py \
@@ -43,4 +44,37 @@ pub static DIALECT: Dialect = Dialect {
     ),
     imports_are_visible: true,
     ..Dialect::PLAIN
+};
+
+const NAMING: Naming = Naming {
+    keywords: Names(
+        "False None True and as assert async await break class continue def del elif else except \
+         finally for from global if import in is lambda nonlocal not or pass raise return try \
+         while with yield",
+    ),
+    entry_points: Names(
+        "pytest_* pytestmark setUpModule tearDownModule setup_module teardown_module \
+         setup_function teardown_function load_tests urlpatterns",
+    ),
+    implicit_members: Names(
+        "setUp tearDown setUpClass tearDownClass asyncSetUp asyncTearDown setup_method \
+         teardown_method setup_class teardown_class maxDiff _missing_ _generate_next_value_ \
+         _value_ _ignore_",
+    ),
+    binding_words: Names(
+        "fixture command group task shared_task template_filter template_test template_global \
+         simple_tag",
+    ),
+    plain_supertypes: Names(
+        "object ABC Generic Protocol *Exception *Error *Warning Enum IntEnum StrEnum Flag IntFlag \
+         NamedTuple TestCase IsolatedAsyncioTestCase",
+    ),
+    reflective_calls: Names(
+        "getattr setattr hasattr delattr attrgetter methodcaller patch object import_string",
+    ),
+    foreign_sources: Names("*.ipynb *.pyx"),
+    name_lists: Names("__all__ __slots__ __match_args__"),
+    overrides_silently: true,
+    has_named_arguments: true,
+    ..Naming::PLAIN
 };

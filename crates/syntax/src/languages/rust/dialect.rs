@@ -1,7 +1,8 @@
-use crate::{Dialect, Names};
+use crate::{Dialect, Names, Naming};
 
 pub static DIALECT: Dialect = Dialect {
     snippet_frames: &[("fn frame() {\n", "}")],
+    naming: NAMING,
     test_files: Names("tests.rs *_tests.rs *_test.rs"),
     entry_files: Names("build.rs"),
     prints: Names("println! print! eprintln! eprint!"),
@@ -30,4 +31,16 @@ pub static DIALECT: Dialect = Dialect {
     imports_chain: true,
     unwraps_single_import: true,
     ..Dialect::PLAIN
+};
+
+const NAMING: Naming = Naming {
+    keywords: Names(
+        "Self abstract as async await become box break const continue crate do dyn else enum \
+         extern false final fn for gen if impl in let loop macro match mod move mut override priv \
+         pub ref return self static struct super trait true try type typeof unsafe unsized use \
+         virtual where while yield",
+    ),
+    entry_points: Names("main"),
+    binding_words: Names("no_mangle proc_macro proc_macro_attribute wasm_bindgen pyfunction"),
+    ..Naming::PLAIN
 };

@@ -1,0 +1,130 @@
+//! The text of `refs` and `rename`, and of a change's impact.
+
+use std::cmp::Reverse;
+
+use afterpass_protocol::{
+    CallingSymbol, Certainty, ChangedSymbol, Excerpt, Impact, References, Renamed, Symbol,
+    SymbolChange,
+};
+
+use super::escape::{plain, plain_lines};
+use super::{Palette, count};
+
+const LISTED_MENTIONS: usize = 20;
+const LISTED_SYMBOLS: usize = 5;
+const NAMED_USERS: usize = 2;
+
+fn place(excerpt: &Excerpt) -> String {
+    format!("{}:{}:{}", excerpt.file, excerpt.line, excerpt.column)
+}
+
+fn located(symbol: &Symbol) -> String {
+    format!("{}:{}:{}  {}", symbol.file, symbol.line, symbol.column, symbol.qualified_name())
+}
+
+fn quoted(excerpt: &Excerpt) -> String {
+    format!("{}  {}", place(excerpt), excerpt.text)
+}
+
+/// Empty without lines.
+fn section(title: &str, lines: impl IntoIterator<Item = String>, palette: Palette) -> String {
+    let lines: String = lines.into_iter().map(|line| format!("  {}\n", plain(&line))).collect();
+    if lines.is_empty() { lines } else { format!("\n{}\n{lines}", palette.strong(plain(title))) }
+}
+
+pub fn references(found: &References, palette: Palette) -> String {
+    let doubtful = [Certainty::Ambiguous, Certainty::Unknown].into_iter().filter_map(|certainty| {
+        let number = found.references.iter().filter(|it| it.certainty == certainty).count();
+        (number > 0).then(|| format!(", {number} of them {certainty}"))
+    });
+    let heading = format!(
+        "{} {}: {}{}\n",
+        found.symbol.kind,
+        palette.strong(plain(&found.symbol.qualified_name())),
+        count(found.references.len(), "reference"),
+        String::from_iter(doubtful),
+    );
+    let references = found.references.iter().map(|it| {
+        format!("{}  {} {}  {}", place(&it.excerpt), it.certainty, it.kind, it.excerpt.text)
+    });
+    let callers = found.callers.iter().map(|CallingSymbol { symbol, certainty, through }| {
+        let doubt = (*certainty != Certainty::Resolved).then(|| format!(" ({certainty})"));
+        let through = through.as_ref().map(|member| format!(" (through {member})"));
+        [located(symbol)].into_iter().chain(doubt).chain(through).collect()
+    });
+    [
+        heading,
+        section("Definition", found.definitions.iter().map(quoted), palette),
+        section("References", references, palette),
+        section("Callers", callers, palette),
+        section("Implementations", found.implementations.iter().map(located), palette),
+        section("Implements or overrides", found.overrides.iter().map(located), palette),
+        section("Not checked", found.not_verified.iter().cloned(), palette),
+    ]
+    .concat()
+}
+
+pub fn renamed(renamed: &Renamed, palette: Palette) -> String {
+    let is_dry_run = renamed.written.is_empty();
+    let by_file = Vec::from_iter(renamed.edits.chunk_by(|one, other| one.file == other.file));
+    let mut text = format!(
+        "{} {}: {} in {}\n",
+        palette.good(if is_dry_run { "Would rename" } else { "Renamed" }),
+        plain(&format!("{} to {}", renamed.symbol.qualified_name(), renamed.new_name)),
+        count(renamed.edits.len(), "place"),
+        count(by_file.len(), "file"),
+    );
+    for edits in by_file {
+        let file = &edits[0].file;
+        let moved = renamed.moved.get(file).map(|new| format!(" -> {new}")).unwrap_or_default();
+        text += &format!("  {}\n", plain(&format!("{file}{moved} ({})", edits.len())));
+    }
+    text += &section("With it", renamed.renamed.iter().skip(1).map(located), palette);
+    let hidden = renamed.mentions.len().saturating_sub(LISTED_MENTIONS);
+    let more = (hidden > 0).then(|| format!("and {hidden} more; listed with `--format json`"));
+    let mentions = renamed.mentions.iter().take(LISTED_MENTIONS).map(quoted).chain(more);
+    let title = format!("Text that says {}, left as it is", renamed.symbol.name);
+    text += &section(&title, mentions, palette);
+    if is_dry_run {
+        text += "\n";
+        text.extend(plain_lines(&renamed.patch).lines().map(|it| palette.patch_line(it) + "\n"));
+    }
+    text
+}
+
+/// The totals, then the symbols with the most callers. Not yet escaped.
+pub fn impact(impact: &Impact) -> Vec<String> {
+    if impact.symbols.is_empty() {
+        return impact.limits.clone();
+    }
+    let (symbols, tests) = (count(impact.symbols.len(), "symbol"), impact.tests.len());
+    let mut lines = vec![format!("{symbols} changed, reached by {}", count(tests, "test"))];
+    let mut ranked = Vec::from_iter(&impact.symbols);
+    ranked.sort_by_key(|it| (it.change != SymbolChange::Modified, Reverse(it.callers.len())));
+    lines.extend(ranked.iter().take(LISTED_SYMBOLS).map(|it| changed(it)));
+    let hidden = ranked.len().saturating_sub(LISTED_SYMBOLS);
+    lines.extend((hidden > 0).then(|| format!("and {hidden} more; listed with `--format json`")));
+    lines.extend(impact.limits.iter().cloned());
+    lines
+}
+
+fn changed(changed: &ChangedSymbol) -> String {
+    let head = format!("`{}` {}", changed.symbol.qualified_name(), changed.change);
+    if changed.change == SymbolChange::Removed {
+        return head;
+    }
+    let some = |noun: &str, all: Vec<&Symbol>| {
+        let names = Vec::from_iter(all.iter().take(NAMED_USERS).map(|it| format!("`{}`", it.name)));
+        match all.len() {
+            0 => format!("no known {noun}"),
+            1..=NAMED_USERS => format!("{} ({})", count(all.len(), noun), names.join(", ")),
+            _ => format!("{} ({}, …)", count(all.len(), noun), names.join(", ")),
+        }
+    };
+    let callers = some("caller", changed.callers.iter().map(|it| &it.symbol).collect());
+    let unknown = match changed.unknown_uses {
+        0 => String::new(),
+        uses => format!(", {}", count(uses, "unknown use")),
+    };
+    format!("{head}: {callers}, {}{unknown}", some("test", changed.tests.iter().collect()))
+}

@@ -1,0 +1,168 @@
+//! Code that may use the symbol although no reference says so.
+
+use std::sync::Arc;
+
+use afterpass_protocol::RefusalKind;
+use afterpass_syntax::{Access, DeclarationKind, Depth, Family, Language, Modifiers, Span};
+
+use super::collisions::share_a_package;
+use super::occurrences::whole_words;
+use super::{Refusals, Subject, naming};
+use crate::{Document, MAX_FILE_BYTES, Place, Symbol, paths, words};
+
+pub fn find(subject: &Subject<'_>, refusals: &mut Refusals) {
+    let family = subject.target.family();
+    for document in &subject.with_old.sources {
+        if document.language.is_some_and(|it| it.family == family) {
+            unmodelled_names(subject, document, refusals);
+            same_by_shape(subject, document, refusals);
+        }
+    }
+    if subject.family.iter().any(|it| it.declaration().access != Access::Private) {
+        for document in &subject.with_old.others {
+            unindexed_file(subject, document, refusals);
+        }
+    }
+}
+
+fn unmodelled_names(subject: &Subject<'_>, document: &Arc<Document>, refusals: &mut Refusals) {
+    let (model, old) = (document.model(), subject.old());
+    let code = document.uses_of(old).iter().filter(|it| match it.place {
+        Place::Code => true,
+        Place::Member => !subject.target.is_local(),
+        Place::Text | Place::Comment => false,
+    });
+    for found in code {
+        let is_broken = document.facts.errors.iter().any(|it| it.contains(found.span));
+        let is_name = document.facts.tokens_in(found.span).first().is_some_and(|it| it.is_name());
+        for word in whole_words(document.slice(found.span), old).filter(|_| is_broken || is_name) {
+            let start = found.span.start;
+            let name = Span { start: start + word.start, end: start + word.end };
+            let is_modelled =
+                model.references_in(found.span).iter().any(|it| it.name.contains(name))
+                    || model.declarations.iter().any(|it| it.name.contains(name));
+            let is_text = super::occurrences::string_around(document, name).is_some()
+                || document.facts.comments.iter().any(|it| it.span.contains(name));
+            if !is_modelled && !is_text && subject.is_within_reach(document, name) {
+                let place =
+                    if is_broken { "code that does not parse" } else { "a macro or other code" };
+                let message = format!("this may mean it, in {place} whose names are not resolved");
+                refusals.at(RefusalKind::NotUnderstood, document, name, message);
+            }
+        }
+    }
+}
+
+/// A TypeScript type or a Python protocol is met by whatever has its members, without a word.
+fn same_by_shape(subject: &Subject<'_>, document: &Arc<Document>, refusals: &mut Refusals) {
+    let resolver = subject.resolver;
+    if !matches!(subject.target.family(), Family::JavaScript | Family::Python) {
+        return;
+    }
+    let fits = |value: &Symbol, shape: &Symbol| {
+        let mut required = shape.members().filter(|it| !it.is(Modifiers::OPTIONAL));
+        is_shape(shape) && required.all(|it| resolver.member(value, it.name()).symbol().is_some())
+    };
+    let public = subject.family.iter().filter(|it| it.declaration().access != Access::Private);
+    let owners: Vec<Symbol> =
+        public.filter(|it| it.is_member()).filter_map(Symbol::parent).collect();
+    for other in document.model().named(subject.old()).map(|id| Symbol::new(document, id)) {
+        let is_stranger =
+            other.is_member() && other.name() == subject.old() && !subject.family.contains(&other);
+        let Some(theirs) = other.parent().filter(|_| is_stranger) else { continue };
+        if owners.iter().any(|ours| fits(&theirs, ours) || fits(ours, &theirs)) {
+            let message =
+                "this type and the symbol's fit each other, so this may be the same member";
+            refusals.of(RefusalKind::AmbiguousUse, &other, message.to_owned());
+        }
+    }
+}
+
+fn is_shape(owner: &Symbol) -> bool {
+    let (document, model) = (&owner.document, owner.document.model());
+    let mut supertypes =
+        owner.declaration().supertypes.iter().filter_map(|&it| model.last_name(it));
+    matches!(owner.kind(), DeclarationKind::Interface | DeclarationKind::Alias)
+        || supertypes.any(|it| document.slice(it) == "Protocol")
+}
+
+/// Generated, vendored, too large, or in a language that is not parsed.
+fn unindexed_file(subject: &Subject<'_>, file: &Document, refusals: &mut Refusals) {
+    let (target, path, text) = (&subject.target, &file.path, file.text.as_str());
+    let spellings = &subject.with_old.spellings;
+    let Some(first) = spellings.iter().find_map(|it| whole_words(text, it).next()) else { return };
+    let Some(language) = Language::of_path(path) else {
+        if naming(&target.document).foreign_sources.has(path)
+            && homes(subject).iter().any(|home| whole_words(text, home).next().is_some())
+        {
+            let message = "this may mean it, in a language that is not parsed".to_owned();
+            refusals.at(RefusalKind::NotUnderstood, file, first, message);
+        }
+        return;
+    };
+    if language.family != target.family() {
+        return;
+    }
+    let Err(why) = subject.reader.cache.document(subject.reader.snapshot, path) else { return };
+    let is_small = text.len() as u64 <= MAX_FILE_BYTES;
+    let parsed = is_small.then(|| Document::parse(path, file.text.clone(), Depth::Full).ok());
+    let used = match parsed.flatten() {
+        Some(document) => use_in(subject, &document),
+        None => Some(first),
+    };
+    if let Some(name) = used {
+        use crate::Skip::{Generated, Minified, Vendored};
+        let is_derived = matches!(why, Generated | Minified | Vendored);
+        let reason =
+            if is_derived { RefusalKind::GeneratedCode } else { RefusalKind::NotUnderstood };
+        refusals.at(
+            reason,
+            file,
+            name,
+            format!("this may mean it, in a file that is not edited: {why}"),
+        );
+    }
+}
+
+/// The names of the modules and types that a user of the symbol would import.
+fn homes(subject: &Subject<'_>) -> Vec<String> {
+    let mut homes = Vec::new();
+    for symbol in &subject.family {
+        homes.push(paths::module_name(&symbol.document.path).to_owned());
+        homes.extend(
+            symbol.document.facts.package.iter().map(|it| paths::last_segment(it).to_owned()),
+        );
+        homes.extend(subject.resolver.owner(symbol).map(|owner| owner.name().to_owned()));
+    }
+    homes.retain(|home| !home.is_empty());
+    homes
+}
+
+/// Its names are not resolved, so any counts if the file can see the symbol's module.
+fn use_in(subject: &Subject<'_>, document: &Document) -> Option<Span> {
+    let (old, homes, model) = (subject.old(), homes(subject), document.model());
+    let is_home = |name: &str| homes.iter().any(|home| home == name);
+    let imports_it = document.facts.imports.iter().any(|import| {
+        let is_ours = import.module.starts_with('.') && !paths::is_vendored(&document.path);
+        is_home(paths::last_segment(&import.module))
+            || import.member.as_deref().is_some_and(|it| is_home(it) || it == old && is_ours)
+    });
+    let mut neighbours = subject.family.iter().map(|it| &it.document);
+    let is_included =
+        subject.target.family() == Family::Rust && !paths::is_vendored(&document.path);
+    if !imports_it && !is_included && !neighbours.any(|it| share_a_package(it, document)) {
+        return None;
+    }
+    let is_named = |span: &Span| subject.with_old.is_spelling(document.slice(*span));
+    let mut declared = model.declarations.iter().filter(|it| it.kind != DeclarationKind::Import);
+    let own = declared.find(|it| is_named(&it.name)).map(|it| it.name);
+    // A generated mock has the members of its interface.
+    let implements = subject.target.is_member()
+        && words(document.text.as_str()).any(|word| {
+            subject.family.iter().filter_map(Symbol::parent).any(|owner| owner.name() == word)
+        });
+    match own {
+        Some(own) => implements.then_some(own),
+        None => model.references.iter().map(|it| it.name).find(is_named),
+    }
+}
