@@ -3,12 +3,14 @@
 use std::sync::{Arc, Mutex, OnceLock};
 
 use afterpass_protocol::{Error, ErrorKind, Result};
-use afterpass_syntax::{Family, Language, hash_text};
+use afterpass_syntax::{DefinitionKind, Family, Language, hash_text};
+use afterpass_workspace::Snapshot;
 use rustc_hash::FxHashMap;
 
 use crate::cache::{Key, lock};
 use crate::postings::{Coverage, Postings};
-use crate::summary::{Summary, member_key};
+use crate::resolve::Layout;
+use crate::summary::{Outline, Summary, member_key};
 use crate::{Document, Mention, Reader, Skip, paths};
 
 /// So many files are worth a table of postings, if they are asked about often: in a process that
@@ -30,6 +32,21 @@ impl IndexedFile<'_> {
         self.summary.has_effects
     }
 
+    pub(crate) fn has_errors(&self) -> bool {
+        self.summary.has_errors
+    }
+
+    pub(crate) fn has_types(&self) -> bool {
+        self.summary.definitions.iter().any(|it| it.kind == DefinitionKind::Type)
+    }
+
+    /// Whether a type's own brackets define the name, as those of a Rust trait do.
+    pub(crate) fn defines_in_type(&self, name: &str) -> bool {
+        let all = &self.summary.definitions;
+        let is_type = |parent: u32| all[parent as usize].kind == DefinitionKind::Type;
+        all.iter().any(|it| &*it.name == name && it.parent.is_some_and(is_type))
+    }
+
     pub fn mention(&self, name: &str) -> Mention {
         self.summary.mention(hash_text(name))
     }
@@ -42,6 +59,7 @@ pub struct Index<'a> {
     pub(crate) coverage: Coverage,
     /// Source files whose references are unknown.
     pub skipped: Vec<(&'a str, Skip)>,
+    pub(crate) layout: Layout,
     other_files: OnceLock<Vec<(String, Arc<Summary>)>>,
     documents: Mutex<FxHashMap<String, Option<Arc<Document>>>>,
 }
@@ -108,6 +126,7 @@ impl<'a> Index<'a> {
             files,
             coverage,
             skipped,
+            layout: Layout::default(),
             other_files: OnceLock::new(),
             documents: Mutex::new(documents),
         })
@@ -173,8 +192,31 @@ impl<'a> Index<'a> {
             .collect()
     }
 
+    /// Whether any file mentions `key` in one of these ways.
+    pub(crate) fn has_key(&self, key: u32, how: Mention) -> bool {
+        let mut numbers =
+            self.coverage.mentioning(key).chain(self.coverage.uncovered.iter().copied());
+        numbers.any(|number| self.files[number as usize].summary.mention(key).intersects(how))
+    }
+
+    pub(crate) fn has_function(&self, family: Family, name: &str) -> bool {
+        let is_it = |it: &Outline| {
+            &*it.name == name
+                && matches!(it.kind, DefinitionKind::Function | DefinitionKind::Method)
+        };
+        let mut definers = self
+            .mentions(family, name)
+            .into_iter()
+            .filter(|(_, how)| how.contains(Mention::DEFINED));
+        definers.any(|(file, _)| file.summary.definitions.iter().any(is_it))
+    }
+
+    pub fn snapshot(&self) -> &'a Snapshot {
+        self.reader.snapshot
+    }
+
     /// In order of path.
-    fn lookup(&self, family: Family, key: u32) -> Vec<(&IndexedFile<'a>, Mention)> {
+    pub(crate) fn lookup(&self, family: Family, key: u32) -> Vec<(&IndexedFile<'a>, Mention)> {
         let numbers = self.coverage.mentioning(key).chain(self.coverage.uncovered.iter().copied());
         let mut found: Vec<_> = numbers
             .map(|number| (number, self.files[number as usize].summary.mention(key)))

@@ -1,6 +1,6 @@
 //! What the index keeps of one file.
 
-use afterpass_syntax::{DefinitionKind, Fingerprint, TokenClass, fingerprints, hash_text};
+use afterpass_syntax::{DefinitionKind, Family, Fingerprint, TokenClass, fingerprints, hash_text};
 use afterpass_workspace::Position;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -37,6 +37,7 @@ pub struct Summary {
     pub fingerprints: Box<[Fingerprint]>,
     pub definitions: Box<[Outline]>,
     pub has_effects: bool,
+    pub has_errors: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -58,6 +59,20 @@ pub(crate) fn member_key(module: &str, member: &str) -> u32 {
     hash_text(module).rotate_left(13).wrapping_mul(31) ^ hash_text(member)
 }
 
+/// The key of a top-level Java or Kotlin name. With an empty name, that of the package itself.
+pub(crate) fn package_key(package: &str, name: &str) -> u32 {
+    !member_key(package, name)
+}
+
+/// The key of a type or trait that is in the head of a Rust `impl`.
+pub(crate) fn impl_key(name: &str) -> u32 {
+    member_key("impl", name)
+}
+
+pub(crate) fn macro_key(name: &str) -> u32 {
+    member_key("macro_rules", name)
+}
+
 #[derive(Default)]
 struct Mentions(FxHashMap<u32, Mention>);
 
@@ -74,6 +89,40 @@ impl Mentions {
             if let Some(module) = previous.replace(word).filter(|_| !text.contains(' ')) {
                 self.add(member_key(module, word), Mention::TEXT);
             }
+        }
+    }
+
+    /// What lets the resolver find a declaration without parsing every file that has its name.
+    fn add_homes(&mut self, document: &Document) {
+        let facts = &document.facts;
+        match document.language.map(|language| language.family) {
+            Some(Family::Jvm) => {
+                let package = facts.package.as_deref().unwrap_or_default();
+                for (end, _) in package.match_indices('.') {
+                    self.add(package_key(&package[..end], ""), Mention::CODE);
+                }
+                self.add(package_key(package, ""), Mention::DEFINED);
+                for definition in facts.definitions.iter().filter(|it| it.parent.is_none()) {
+                    self.add(
+                        package_key(package, document.slice(definition.name)),
+                        Mention::DEFINED,
+                    );
+                }
+            }
+            Some(Family::Rust) => {
+                let impls = facts.definitions.iter().filter(|it| document.slice(it.name) == "impl");
+                for word in impls.flat_map(|it| words(document.slice(it.signature))) {
+                    self.add(impl_key(word), Mention::CODE);
+                }
+                for pair in facts
+                    .tokens
+                    .windows(2)
+                    .filter(|pair| document.slice(pair[0].span) == "macro_rules!")
+                {
+                    self.add(macro_key(document.slice(pair[1].span)), Mention::CODE);
+                }
+            }
+            _ => {}
         }
     }
 
@@ -114,6 +163,7 @@ impl Summary {
             }
         }
         defined.sort_unstable();
+        mentions.add_homes(document);
 
         let has_test_module = facts.definitions.iter().any(|definition| definition.test_only);
         for (index, token) in facts.tokens.iter().enumerate() {
@@ -140,6 +190,7 @@ impl Summary {
             fingerprints: fingerprints(&facts.tokens).into(),
             definitions: outlines(document),
             has_effects: facts.has_effects,
+            has_errors: !facts.errors.is_empty(),
         }
     }
 

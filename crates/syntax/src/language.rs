@@ -7,8 +7,9 @@ use std::ops::ControlFlow;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use tree_sitter::{ParseOptions, Parser};
+use tree_sitter::{ParseOptions, Parser, Tree};
 
+use crate::model::builder::{Builder, Lower};
 use crate::walk::{Role, Roles, Walk};
 use crate::{Dialect, Facts, languages};
 
@@ -53,6 +54,7 @@ pub struct Language {
     pub(crate) kinds: &'static [(&'static str, Role)],
     /// Blanks what the grammar is known to misparse, keeping every offset.
     pub(crate) prepare: fn(&str) -> Cow<'_, str>,
+    pub(crate) lower: Lower,
     pub(crate) roles: OnceLock<Roles>,
 }
 
@@ -73,24 +75,37 @@ impl Language {
     }
 
     pub fn parse(&self, source: &str, depth: Depth) -> Result<Facts, Unparsed> {
-        let grammar = (self.grammar)();
-        let prepared = (self.prepare)(source);
-        let bytes = prepared.as_bytes();
-        let tree = PARSER.with_borrow_mut(|parser| {
-            parser.set_language(&grammar).expect("the grammars are built for this tree-sitter");
+        let tree = self.tree(&(self.prepare)(source)).ok_or(Unparsed::TooSlow)?;
+        let roles = self.roles.get_or_init(|| Roles::new(&(self.grammar)(), self.kinds));
+        let mut facts = Walk::run(source, &tree, roles, depth)?;
+        if depth == Depth::Full {
+            facts.model = Builder::run(self, source, tree.root_node());
+        }
+        Ok(facts)
+    }
+
+    /// `None` if it takes too long.
+    pub(crate) fn tree(&self, text: &str) -> Option<Tree> {
+        PARSER.with_borrow_mut(|parser| {
+            parser
+                .set_language(&(self.grammar)())
+                .expect("the grammars are built for this tree-sitter");
             let started = Instant::now();
             let mut watch = |_: &_| match started.elapsed() < PARSE_PATIENCE {
                 true => ControlFlow::Continue(()),
                 false => ControlFlow::Break(()),
             };
             parser.parse_with_options(
-                &mut |offset, _| bytes.get(offset..).unwrap_or_default(),
+                &mut |offset, _| text.as_bytes().get(offset..).unwrap_or_default(),
                 None,
                 Some(ParseOptions::new().progress_callback(&mut watch)),
             )
-        });
-        let roles = self.roles.get_or_init(|| Roles::new(&grammar, self.kinds));
-        Walk::run(source, &tree.ok_or(Unparsed::TooSlow)?, roles, depth)
+        })
+    }
+
+    /// Whether a compiler holds its code to declared types.
+    pub fn is_typed(&self) -> bool {
+        !matches!(self.name, "Python" | "JavaScript")
     }
 
     /// The facts of `snippet` if it is valid by itself, as statements or as declarations, with

@@ -184,6 +184,10 @@ impl<'tree> Walk<'tree> {
         }
     }
 
+    pub fn package(&mut self, name: Option<Node<'_>>) {
+        self.facts.package = name.map(|name| self.text(name).replace('`', ""));
+    }
+
     /// The node leaves no tokens.
     pub fn skip_tokens(&mut self, node: Node<'_>) {
         self.skip_until = node.span().end;

@@ -103,8 +103,7 @@ bitflags::bitflags! {
         const REASSIGNED = 1 << 22;
         /// A Go type defined from another: it has that one's fields, but not its methods.
         const DISTINCT = 1 << 23;
-        /// A name in a pattern, which is a reference instead if a constant or variant has it.
-        const PATTERN = 1 << 24;
+
     }
 }
 
@@ -131,7 +130,8 @@ pub struct Declaration {
     pub value: Option<ExpressionId>,
     pub parameters: Vec<DeclarationId>,
     pub type_parameters: Vec<DeclarationId>,
-    /// Also embedded Go types, and the bounds of a type parameter.
+    /// Also embedded Go types, the bounds of a type parameter, and the declared type of a
+    /// TypeScript variable that holds a function literal.
     pub supertypes: Vec<ExpressionId>,
     /// The type that a Go method, Kotlin extension or Rust `impl` is for.
     pub receiver: Option<ExpressionId>,

@@ -80,6 +80,13 @@ pub enum Expression {
         lambda: ScopeId,
         position: usize,
     },
+    /// The parameter that gets that argument of the call.
+    Parameter {
+        call: ExpressionId,
+        position: usize,
+    },
+    /// The type of that value.
+    TypeOf(ExpressionId),
     /// `this`, `self` or `Self`, with the name of the type or function if it says which.
     This {
         scope: ScopeId,
@@ -130,6 +137,8 @@ pub struct Reference {
     pub expression: ExpressionId,
     /// The call that calls it.
     pub call: Option<ExpressionId>,
+    /// Only a type or module can stand here.
+    pub is_type: bool,
     /// It is only assigned to.
     pub is_write: bool,
     /// Part of an import or export.

@@ -1,5 +1,6 @@
 //! What one file declares and refers to: all that name resolution needs to know of it.
 
+pub(crate) mod builder;
 mod declaration;
 mod expression;
 
@@ -64,6 +65,8 @@ pub struct Scope {
     pub argument_of: Option<(ExpressionId, usize)>,
     /// It may hold names that the model does not show: those made by a macro, or in broken code.
     pub is_open: bool,
+    /// A JavaScript function whose `this` is whatever its caller says.
+    pub has_own_this: bool,
 }
 
 impl Model {

@@ -1,4 +1,7 @@
 mod bodies;
+mod declarations;
+mod expressions;
+
 mod dialect;
 
 use std::borrow::Cow;
@@ -25,7 +28,7 @@ pub static GO: Language = Language {
         ("int_literal float_literal imaginary_literal rune_literal true false nil", Role::Literal),
         ("interpreted_string_literal raw_string_literal", Role::Text),
         ("comment", Role::Comment),
-        ("package_clause", Role::Ignored),
+        ("package_clause", Role::Whole(|walk, node| walk.package(node.first_part()))),
         ("import_declaration", Role::Whole(imports)),
         ("function_declaration method_declaration method_elem", Role::Outline(function)),
         ("type_spec type_alias", Role::Outline(type_spec)),
@@ -36,6 +39,7 @@ pub static GO: Language = Language {
         ("if_statement", Role::Detail(bodies::error_check)),
     ],
     prepare: |source| Cow::Borrowed(source),
+    lower: expressions::lower,
     roles: OnceLock::new(),
 };
 

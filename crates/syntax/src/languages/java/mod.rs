@@ -1,4 +1,7 @@
 mod bodies;
+pub(super) mod declarations;
+mod expressions;
+
 pub(super) mod dialect;
 
 use std::borrow::Cow;
@@ -26,7 +29,7 @@ pub static JAVA: Language = Language {
         ),
         ("string_literal", Role::Text),
         ("line_comment block_comment", Role::Comment),
-        ("package_declaration", Role::Ignored),
+        ("package_declaration", Role::Whole(|walk, node| walk.package(node.parts().pop()))),
         ("import_declaration", Role::Whole(import)),
         (
             "class_declaration interface_declaration enum_declaration record_declaration \
@@ -40,6 +43,7 @@ pub static JAVA: Language = Language {
     ],
     // The grammar fails on `Object @Nullable ... values`.
     prepare: |source| blank_annotations_before(" ...", source),
+    lower: expressions::lower,
     roles: OnceLock::new(),
 };
 

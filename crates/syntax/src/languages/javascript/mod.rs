@@ -1,8 +1,12 @@
 //! JavaScript, TypeScript and TSX, whose grammars share their node kinds.
 
 mod bodies;
+mod declarations;
 mod dialect;
+mod expressions;
 mod imports;
+mod modules;
+mod types;
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
@@ -71,6 +75,7 @@ const fn language(
         grammar,
         kinds: KINDS,
         prepare: |source| Cow::Borrowed(source),
+        lower: expressions::lower,
         roles: OnceLock::new(),
     }
 }

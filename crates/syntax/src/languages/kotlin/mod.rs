@@ -1,6 +1,9 @@
 //! The grammar has almost no field names, so parts are found by kind.
 
 mod bodies;
+mod declarations;
+mod expressions;
+
 mod dialect;
 
 use std::sync::OnceLock;
@@ -30,7 +33,13 @@ pub static KOTLIN: Language = Language {
         ),
         ("string_literal", Role::Text),
         ("line_comment multiline_comment", Role::Comment),
-        ("package_header", Role::Whole(|walk, node| walk.comments_inside(node))),
+        (
+            "package_header",
+            Role::Whole(|walk, node| {
+                walk.comments_inside(node);
+                walk.package(node.first_part());
+            }),
+        ),
         ("import_header", Role::Whole(import)),
         (
             "class_declaration object_declaration type_alias function_declaration \
@@ -42,6 +51,7 @@ pub static KOTLIN: Language = Language {
     ],
     // The grammar fails on `@Composable () -> Unit`.
     prepare: |source| blank_annotations_before(" (", source),
+    lower: expressions::lower,
     roles: OnceLock::new(),
 };
 

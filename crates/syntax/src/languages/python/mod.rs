@@ -1,4 +1,7 @@
 mod bodies;
+mod declarations;
+mod expressions;
+
 mod dialect;
 
 use std::borrow::Cow;
@@ -32,6 +35,7 @@ pub static PYTHON: Language = Language {
         ("block", Role::Detail(bodies::block)),
     ],
     prepare: |source| Cow::Borrowed(source),
+    lower: expressions::lower,
     roles: OnceLock::new(),
 };
 

@@ -1,5 +1,9 @@
 mod bodies;
+mod declarations;
 mod dialect;
+mod expressions;
+mod macros;
+mod patterns;
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
@@ -36,6 +40,7 @@ pub static RUST: Language = Language {
         ("if_expression", Role::Detail(bodies::if_let)),
     ],
     prepare: |source| Cow::Borrowed(source),
+    lower: expressions::lower,
     roles: OnceLock::new(),
 };
 
