@@ -55,6 +55,23 @@ export type Activity =
       run: Run;
     };
 
+export interface Addition {
+  file: string;
+  kind: AdditionKind;
+  line: number;
+  /** Such as `Cart.total` or `GET /orders`. */
+  name: string;
+}
+
+export type AdditionKind =
+  | "route"
+  /** A public function, type or member. */
+  | "symbol"
+  /** A serialised field. */
+  | "field"
+  /** An entry of an OpenAPI, protobuf or GraphQL schema. */
+  | "schema";
+
 /** Checks the default change, and says whether a coding agent should go back to work. */
 export interface AgentStopped {
   agent: CodingAgent;
@@ -454,6 +471,8 @@ export type Outcome =
   | "needs-approval";
 
 export interface Packet {
+  /** What the change adds to public contracts. These are not findings. */
+  additions: Addition[];
   /** Proposals by a model or an agent. Deterministic steps are free and not listed. */
   attempts: Attempt[];
   change: ChangeSummary;
@@ -604,6 +623,8 @@ export interface Renamed {
 }
 
 export interface Report {
+  /** What the change adds to public contracts. These are not findings. */
+  additions: Addition[];
   change: ChangeSummary;
   /** Worst first. */
   findings: Finding[];

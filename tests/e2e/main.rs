@@ -6,6 +6,7 @@ mod sandbox;
 mod bad_input;
 mod check;
 mod clean;
+mod contracts;
 mod daemon;
 mod decisions;
 mod dismiss;

@@ -22,8 +22,7 @@ use afterpass_workspace::{CONFIG_FILE, Change, Config, Level, Text};
 use rayon::prelude::*;
 
 use crate::context::Context;
-use crate::problem::Problem;
-use crate::rules::{Detector, Rule};
+use crate::rules::{Detector, Outcome, Rule};
 
 pub struct Inputs<'a> {
     pub change: &'a Change,
@@ -45,10 +44,14 @@ pub fn check(inputs: &Inputs<'_>) -> Result<Report> {
     let outcomes: Vec<_> = (rules::ALL.par_iter())
         .map(|rule| (*rule, catch_unwind(AssertUnwindSafe(|| run(rule, &context)))))
         .collect();
-    let mut problems = Vec::new();
+    let (mut problems, mut additions) = (Vec::new(), Vec::new());
     for (rule, outcome) in outcomes {
         match outcome {
-            Ok(found) => problems.extend(found.into_iter().map(|problem| (rule, problem))),
+            Ok(found) => {
+                problems.extend(found.problems.into_iter().map(|problem| (rule, problem)));
+                additions.extend(found.additions);
+                not_verified.extend(found.not_verified);
+            }
             Err(_) => not_verified.push(format!("The rule {} failed, which is a bug.", rule.name)),
         }
     }
@@ -62,6 +65,9 @@ pub fn check(inputs: &Inputs<'_>) -> Result<Report> {
         }
         !matches!(level, Some(Level::Off))
     });
+    additions.retain(|addition| !policy.excludes(&addition.file));
+    additions.sort_by(|a, b| (&a.file, a.line, &a.name).cmp(&(&b.file, b.line, &b.name)));
+    additions.dedup_by(|a, b| (&a.file, a.line, &a.name) == (&b.file, b.line, &b.name));
     let findings = problem::into_findings(problems);
     let (mut findings, silenced) = silencing::apply(&context, findings, inputs.dismissals);
     findings.sort_by_key(|finding| Reverse(finding.severity));
@@ -80,19 +86,21 @@ pub fn check(inputs: &Inputs<'_>) -> Result<Report> {
         findings,
         silenced,
         loosened,
+        additions,
         not_verified,
         verification: None,
     })
 }
 
-fn run(rule: &Rule, context: &Context<'_>) -> Vec<Problem> {
+fn run(rule: &Rule, context: &Context<'_>) -> Outcome {
     let mut problems = match rule.detector {
         Detector::File(detect) => novelty::introduced(context, detect),
         Detector::Change(detect) => detect(context),
-        Detector::Text(detect) => return detect(context),
+        Detector::Text(detect) => return detect(context).into(),
+        Detector::Contract(compare) => return compare(context),
     };
     problems.retain(|problem| !problem.is_in_broken_code());
-    problems
+    problems.into()
 }
 
 pub fn rules() -> Vec<RuleDescription> {

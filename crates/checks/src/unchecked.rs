@@ -34,7 +34,10 @@ pub fn sentences(context: &Context<'_>) -> Vec<String> {
         "of test data, not checked",
         &samples.iter().map(|it| it.path.as_str()).collect::<Vec<_>>(),
     );
-    let foreign = others.iter().filter(|head| head.language.is_none()).map(|it| it.path.as_str());
+    let foreign = others
+        .iter()
+        .filter(|head| head.language.is_none() && !crate::rules::contracts::reads(head))
+        .map(|it| it.path.as_str());
     note("in no supported language, read only for conflict markers", &foreign.collect::<Vec<_>>());
 
     let broken = others.iter().filter_map(|head| {

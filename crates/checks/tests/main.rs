@@ -1,5 +1,6 @@
 //! The rules, on real git repositories.
 
+mod contracts;
 mod engine;
 mod examples;
 mod fixture;

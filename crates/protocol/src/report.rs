@@ -14,6 +14,16 @@ words! {
         /// A setting in `afterpass.toml`.
         Setting,
     }
+
+    pub enum AdditionKind {
+        /// A public function, type or member.
+        Symbol,
+        Route,
+        /// A serialised field.
+        Field,
+        /// An entry of an OpenAPI, protobuf or GraphQL schema.
+        Schema,
+    }
 }
 
 objects! {
@@ -26,6 +36,9 @@ objects! {
         pub silenced: Vec<Silenced>,
         /// Suppressions and looser settings that the change itself added.
         pub loosened: Vec<Loosening>,
+        /// What the change adds to public contracts. These are not findings.
+        #[serde(default)]
+        pub additions: Vec<Addition>,
         /// Sentences that say what was not looked at.
         pub not_verified: Vec<String>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -39,6 +52,14 @@ objects! {
         pub line: u32,
         pub by: SilencedBy,
         pub reason: Option<String>,
+    }
+
+    pub struct Addition {
+        pub kind: AdditionKind,
+        /// Such as `Cart.total` or `GET /orders`.
+        pub name: String,
+        pub file: String,
+        pub line: u32,
     }
 
     pub struct Loosening {

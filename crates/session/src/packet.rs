@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use afterpass_protocol::{
-    BudgetUse, ChangeSummary, DiscardedFix, Finding, Outcome, Packet, Report, Result,
+    BudgetUse, Category, ChangeSummary, DiscardedFix, Finding, Outcome, Packet, Report, Result,
     SCHEMA_VERSION, SessionBudget, SessionState, SessionSummary, Spent, StopReason, Verification,
     VerificationStatus,
 };
@@ -156,6 +156,8 @@ impl History {
             VerificationStatus::NotRun => Some(StopReason::Unverified),
         }));
         reasons.extend(self.blocking().filter_map(|finding| match self.discard(finding) {
+            _ if finding.category == Category::Migration => Some(StopReason::Migration),
+            _ if finding.category == Category::ContractChange => Some(StopReason::PublicContract),
             Some(discard) if !discard.outside_scope.is_empty() => Some(StopReason::Scope),
             None if cut_short && safe_fix(finding).is_some() => None,
             _ => Some(StopReason::NoModel),
@@ -228,6 +230,7 @@ pub fn empty_report(change: ChangeSummary) -> Report {
         findings: Vec::new(),
         silenced: Vec::new(),
         loosened: Vec::new(),
+        additions: Vec::new(),
         not_verified: Vec::new(),
         verification: None,
     }

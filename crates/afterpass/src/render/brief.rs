@@ -1,6 +1,6 @@
 //! A work order for a coding agent: what to change, where, and how to know that it is done.
 
-use afterpass_protocol::{Finding, SessionState, Verification, VerificationStatus};
+use afterpass_protocol::{Category, Finding, SessionState, Verification, VerificationStatus};
 
 use super::escape::{plain, plain_lines, shell_word};
 use super::facts::failure;
@@ -12,6 +12,9 @@ const LINE_CHARACTERS: usize = 240;
 
 pub fn brief(view: &View) -> String {
     let (findings, low) = view.shown_and_folded();
+    let is_decision =
+        |it: &&Finding| matches!(it.category, Category::ContractChange | Category::Migration);
+    let (decisions, findings): (Vec<_>, Vec<_>) = findings.into_iter().partition(is_decision);
     let mut tasks = Vec::from_iter(view.report.verification.as_ref().and_then(failing_tests));
     let has_failures = !tasks.is_empty();
     tasks.extend(findings.iter().map(|it| finding(view, it)));
@@ -27,6 +30,12 @@ pub fn brief(view: &View) -> String {
     }];
     blocks.extend(context(view));
     blocks.extend(tasks.iter().zip(1..).map(|(task, number)| format!("{number}. {task}")));
+    let decisions = decisions.iter().map(|it| format!("{}:{}: {}", it.file, it.line, it.claim));
+    blocks.extend(list(
+        "These are for the developer to decide. Undo one that the task did not call for; leave \
+         the others, and tell the developer:",
+        decisions,
+    ));
     if !low.is_empty() {
         blocks.push(format!("Left out: {}.", count(low.len(), "low finding")));
     }

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use afterpass_protocol::{
-    Finding, Packet, Run, SilencedBy, StopReason, TestFailure, Verification, VerificationStatus,
+    Addition, AdditionKind, Finding, Packet, Run, SilencedBy, StopReason, TestFailure,
+    Verification, VerificationStatus,
 };
 
 use super::escape::shell_word;
@@ -12,6 +13,7 @@ use super::verdict::safe_fixes;
 use super::{Origin, View, count};
 
 const LISTED_FAILURES: usize = 5;
+const LISTED_ADDITIONS: usize = 5;
 const MESSAGE_CHARACTERS: usize = 160;
 
 pub struct Fact {
@@ -29,6 +31,7 @@ pub fn facts(view: &View) -> Vec<Fact> {
     let facts = [
         ("Low", low(view)),
         ("Loosened", loosened.collect()),
+        ("Adds", additions(&report.additions)),
         ("Silenced", silenced(view)),
         ("Fixable", fixable(view)),
         ("Fixed", packet.map(fixed).unwrap_or_default()),
@@ -69,6 +72,25 @@ fn tally<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
 fn low(view: &View) -> Vec<String> {
     let folded = tally(view.shown_and_folded().1);
     Vec::from_iter((!folded.is_empty()).then(|| format!("{folded}; listed with `--fail-on low`")))
+}
+
+/// A line for each kind.
+fn additions(all: &[Addition]) -> Vec<String> {
+    let line = |kind: &AdditionKind| {
+        let names = Vec::from_iter(all.iter().filter(|it| it.kind == *kind).map(|it| &*it.name));
+        let noun = match kind {
+            AdditionKind::Symbol => "public symbol",
+            AdditionKind::Route => "route",
+            AdditionKind::Field => "serialised field",
+            AdditionKind::Schema => "schema item",
+        };
+        let (shown, rest) = names.split_at(names.len().min(LISTED_ADDITIONS));
+        let more =
+            if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+        let line = format!("{}: {}{more}", count(names.len(), noun), shown.join(", "));
+        (!names.is_empty()).then_some(line)
+    };
+    AdditionKind::ALL.iter().filter_map(line).collect()
 }
 
 fn silenced(view: &View) -> Vec<String> {
@@ -196,6 +218,10 @@ fn stops(packet: &Packet) -> Vec<String> {
             }
             StopReason::TestsFailed => {
                 "the change fails tests, with or without the fixes".to_owned()
+            }
+            StopReason::Migration => "a person must approve a database migration".to_owned(),
+            StopReason::PublicContract => {
+                "a person must decide whether a public contract may change".to_owned()
             }
             StopReason::NoModel => "what is open needs a person or a coding agent".to_owned(),
             StopReason::Unverified => "no test could run".to_owned(),

@@ -3,11 +3,13 @@
 
 mod commented_out_code;
 mod conflict_marker;
+pub mod contracts;
 mod debug_output;
 mod debugger_statement;
 pub mod duplicates;
 mod errors;
 mod incomplete;
+pub mod migrations;
 mod reordered_imports;
 mod scratch_file;
 mod unused_import;
@@ -20,7 +22,7 @@ mod whitespace_churn;
 use std::sync::Arc;
 
 use afterpass_index::Document;
-use afterpass_protocol::{Category, RuleDescription, Severity};
+use afterpass_protocol::{Addition, Category, RuleDescription, Severity};
 use afterpass_syntax::{Dialect, Facts, Family, Span};
 
 use crate::context::Context;
@@ -33,6 +35,11 @@ pub static ALL: &[&Rule] = &[
     &errors::discarded_error::RULE,
     &incomplete::mentions::RULE,
     &incomplete::placeholder_body::RULE,
+    &contracts::routes::RULE,
+    &contracts::schemas::RULE,
+    &contracts::toolchain::RULE,
+    &migrations::NEW_RULE,
+    &migrations::EDITED_RULE,
     &unused_import::RULE,
     &unused_local::RULE,
     &unused_symbol::RULE,
@@ -65,6 +72,21 @@ pub enum Detector {
     Change(fn(&Context<'_>) -> Vec<Problem>),
     /// The same, from text alone, so that code which does not parse counts too.
     Text(fn(&Context<'_>) -> Vec<Problem>),
+    /// Compares what the base promised with what head does.
+    Contract(fn(&Context<'_>) -> Outcome),
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    pub problems: Vec<Problem>,
+    pub additions: Vec<Addition>,
+    pub not_verified: Vec<String>,
+}
+
+impl From<Vec<Problem>> for Outcome {
+    fn from(problems: Vec<Problem>) -> Self {
+        Self { problems, ..Self::default() }
+    }
 }
 
 impl Rule {

@@ -126,6 +126,9 @@ impl Cuts {
         if !report.loosened.is_empty() {
             answer["loosened"] = self.list("loosened", &report.loosened);
         }
+        if !report.additions.is_empty() {
+            answer["additions"] = self.list("additions", &report.additions);
+        }
         if let Some(verification) = &report.verification {
             answer["verification"] = self.verification(verification);
         }

@@ -1,6 +1,7 @@
 //! The loop.
 
 mod bisect;
+mod reserved;
 mod trial;
 
 use std::ops::Range;
@@ -52,7 +53,7 @@ impl<'a> Cleaning<'a> {
         loop {
             let scope = self.present_scope()?;
             let fixer = Fixer::new(self.subject, &scope, &findings, self.work);
-            let fixes = self.set_aside_what_is_out_of_scope(&fixer)?;
+            let fixes = self.set_aside_what_is_not_ours(&fixer, &findings)?;
             let fixes = self.keep_fixes_that_check_out(&fixer, &fixes)?;
             self.keep_fixes_that_pass_tests(&fixer, &fixes, on_head.clone())?;
             if let Some(mut shared) = self.under_same_scope() {
@@ -82,10 +83,14 @@ impl<'a> Cleaning<'a> {
         Ok(verdict)
     }
 
-    fn set_aside_what_is_out_of_scope<'f>(&self, fixer: &Fixer<'f>) -> Result<Vec<&'f Finding>> {
+    fn set_aside_what_is_not_ours<'f>(
+        &self,
+        fixer: &Fixer<'f>,
+        findings: &[Finding],
+    ) -> Result<Vec<&'f Finding>> {
         let mut permitted = Vec::new();
         for finding in fixer.fixable() {
-            match fixer.scope_refusal(finding) {
+            match reserved::refusal(finding, findings).or_else(|| fixer.scope_refusal(finding)) {
                 Some(refusal) => self.discard(finding, refusal)?,
                 None => permitted.push(finding),
             }
