@@ -12,6 +12,7 @@ use rayon::prelude::*;
 
 use crate::Inputs;
 use crate::rules::duplicates::Cause;
+use crate::rules::test_integrity::TestChanges;
 
 pub struct Context<'a> {
     pub change: &'a Change,
@@ -22,6 +23,8 @@ pub struct Context<'a> {
     pub index: Index<'a>,
     /// Searched once for both duplicate rules.
     pub duplicates: Vec<Cause>,
+    /// Read once for all rules about tests.
+    pub tests: OnceLock<TestChanges>,
     /// A trait object, because a cell here would pin the lifetime for every rule.
     base_index: Box<dyn IndexOnDemand + 'a>,
     whole_index: Box<dyn IndexOnDemand + 'a>,
@@ -117,6 +120,7 @@ impl<'a> Context<'a> {
             excluded,
             index,
             duplicates: Vec::new(),
+            tests: OnceLock::new(),
             base_index,
             whole_index,
             unverified: Mutex::default(),

@@ -12,6 +12,7 @@ mod incomplete;
 pub mod migrations;
 mod reordered_imports;
 mod scratch_file;
+pub mod test_integrity;
 mod unused_import;
 mod unused_local;
 mod unused_symbol;
@@ -33,6 +34,17 @@ pub static ALL: &[&Rule] = &[
     &duplicates::FRAGMENT_RULE,
     &errors::swallowed_error::RULE,
     &errors::discarded_error::RULE,
+    &test_integrity::deleted_test::RULE,
+    &test_integrity::skipped_test::RULE,
+    &test_integrity::weakened_assertion::RULE,
+    &test_integrity::narrowed_run::RULE,
+    &test_integrity::lowered_coverage::RULE,
+    &test_integrity::blanket_suppression::RULE,
+    &test_integrity::assertion_free::RULE,
+    &test_integrity::without_subject::RULE,
+    &test_integrity::tautology::RULE,
+    &test_integrity::inert_assertion::RULE,
+    &test_integrity::any_exception::RULE,
     &incomplete::mentions::RULE,
     &incomplete::placeholder_body::RULE,
     &contracts::routes::RULE,

@@ -1,0 +1,216 @@
+use afterpass_index::{Mention, paths};
+use afterpass_protocol::{Category, Severity};
+use afterpass_syntax::Span;
+use rustc_hash::FxHashSet;
+
+use super::subjects::{Departures, Fate, subject};
+use super::{added_vocabulary, cases, scar};
+use crate::context::Context;
+use crate::phrases::{counted, excerpt, listed};
+use crate::problem::Problem;
+use crate::rules::test_integrity::TestChanges;
+use crate::rules::test_integrity::pairing::Version;
+use crate::rules::test_integrity::reading::Role;
+use crate::rules::{Detector, Rule};
+
+pub static RULE: Rule = Rule {
+    name: "deleted-test",
+    category: Category::TestIntegrity,
+    severity: Severity::High,
+    summary: "A test that is gone, while the code that it tested remains.",
+    explanation: "\
+Deleting a test is the shortest way to make it stop failing. A test also counts as deleted if it \
+is commented out, loses its annotation, or gets a name or a file name that its runner does not \
+collect. So does a case that is taken out of a test's table.
+
+Not reported: a test that moved, was renamed, or was merged into another or into a table; a copy \
+of a test that remains; benchmarks; and a test that names something which the change removed from \
+production code. It is `low` if production code lost a message or key that the test spells out, \
+or if the change edits production code and puts other tests in its place.
+
+The finding stands where the test stood. If the whole file is gone, it stands at the definition \
+that lost its tests.",
+    detector: Detector::Change(detect),
+};
+
+/// The share of a test's words that new test code must have to stand in for it.
+const MERGED: f64 = 0.8;
+
+fn detect(context: &Context<'_>) -> Vec<Problem> {
+    let changes = TestChanges::of(context);
+    let is_test = |it: &&Version| matches!(it.role, Role::Test | Role::Generated);
+    let mut lost: Vec<&Version> = changes.lost.iter().filter(is_test).collect();
+    let retired = changes.kept.iter().filter(|(old, new)| is_test(&old) && !new.runs());
+    let retired: Vec<_> = retired.filter(|(_, new)| !is_called(context, new)).collect();
+    let shrunk = cases::lost(context, changes);
+    if lost.is_empty() && retired.is_empty() && shrunk.is_empty() {
+        return Vec::new();
+    }
+    let (departures, added) = (Departures::of(context), added_vocabulary(context, changes));
+    lost.retain(|old| {
+        let head = context.files[old.file].head.as_ref();
+        // While a file is half typed, its tests come and go.
+        let is_broken =
+            head.is_some_and(|it| it.facts.errors.len() > old.document().facts.errors.len());
+        !is_broken
+            && !context.excluded.contains(&old.document().path.as_str())
+            && departures.fate(old.code(), old.words.clone()) != Fate::Gone
+            && !departures.took_namesake(&old.name)
+            && !lives_on(changes, &added, old)
+    });
+    let by_file = lost.chunk_by(|a, b| a.file == b.file);
+    let mut problems: Vec<_> =
+        by_file.filter_map(|tests| deleted(context, &departures, tests)).collect();
+    problems.extend(retired.chunk_by(|a, b| a.1.file == b.1.file).map(uncollected));
+    problems.extend(shrunk.into_iter().filter_map(|it| it.judge(context, &departures, &added)));
+    problems
+}
+
+/// A test may have become a helper of other tests.
+fn is_called(context: &Context<'_>, function: &Version) -> bool {
+    let (document, name) = (function.document(), &function.name);
+    let is_shared = || {
+        let mentions = context.index.mentions(function.code().family, name);
+        mentions.iter().any(|(file, how)| {
+            file.path != document.path
+                && how.contains(Mention::CODE)
+                && !how.contains(Mention::DEFINED)
+        })
+    };
+    document
+        .uses_of(name)
+        .iter()
+        .any(|it| matches!(it.place, afterpass_index::Place::Code | afterpass_index::Place::Member))
+        || is_shared()
+}
+
+fn lives_on(changes: &TestChanges, added: &FxHashSet<&str>, old: &Version) -> bool {
+    if old.body.is_empty() || changes.kept.iter().any(|(_, new)| new.hash == old.hash && new.runs())
+    {
+        return true;
+    }
+    let (code, words) = (old.code(), old.vocabulary());
+    // The test that took it in already had the words that they share.
+    let hosts = changes.edited().filter(|(was, now)| was.hash != now.hash && now.file == old.file);
+    let hosted: FxHashSet<&str> = hosts.flat_map(|(_, now)| now.vocabulary()).collect();
+    let is_kept = |word: &str| added.contains(word) || hosted.contains(word);
+    let literals: Vec<&str> =
+        old.body.clone().filter(|&at| code.is_literal(at)).map(|at| code.unquoted(at)).collect();
+    let share = |kept: usize, all: usize| if all == 0 { 1.0 } else { kept as f64 / all as f64 };
+    let in_row = |literal: &str| {
+        added.iter().any(|row| {
+            row.contains(',')
+                && row.split(',').any(|cell| cell.trim().trim_matches('\'') == literal)
+        })
+    };
+    let kept_literals =
+        share(literals.iter().filter(|it| is_kept(it) || in_row(it)).count(), literals.len());
+    let kept_words = share(words.iter().filter(|it| is_kept(it)).count(), words.len());
+    let is_in_new_code = words.iter().any(|it| added.contains(it));
+    // A row of a table keeps a test's data, but few of its names. Go's messages are not data.
+    let data =
+        old.assertions().iter().flat_map(|it| it.check.operands.iter().flat_map(Clone::clone));
+    let asserted: FxHashSet<usize> = data.collect();
+    let is_message = |at: usize| {
+        !asserted.contains(&at) && old.assertions().iter().any(|it| it.words.contains(&at))
+    };
+    let mut data = old
+        .body
+        .clone()
+        .filter(|&at| code.is_literal(at) && !is_message(at))
+        .map(|at| code.unquoted(at))
+        .filter(|it| !matches!(*it, "nil" | "null"))
+        .peekable();
+    let is_tabled = data.peek().is_some() && data.all(|it| added.contains(it) || in_row(it));
+    is_in_new_code && kept_literals >= MERGED && kept_words >= MERGED || is_tabled
+}
+
+fn deleted(
+    context: &Context<'_>,
+    departures: &Departures<'_>,
+    tests: &[&Version],
+) -> Option<Problem> {
+    let changes = TestChanges::of(context);
+    let (first, file) = (*tests.first()?, &context.files[tests[0].file]);
+    let base = first.document();
+    let found =
+        tests.iter().take(5).find_map(|it| subject(context, it.code(), it.body.clone(), &it.name));
+    let names: Vec<String> = tests.iter().map(|it| excerpt(&it.name)).collect();
+    let head = file.head.as_ref().filter(|head| !head.text.as_str().trim().is_empty());
+    let comment = head.and_then(|head| {
+        let is_new = |span: Span| {
+            file.is_added(head.lines_of(span).start) || file.is_added(head.lines_of(span).end - 1)
+        };
+        let mut comments = head.facts.comments.iter().map(|it| it.span);
+        comments.find(|&it| {
+            is_new(it)
+                && head.slice(it).contains(base.text.line(base.line_of(first.name_span)).trim())
+        })
+    });
+    let problem = match (head, &found) {
+        (Some(head), _) => {
+            let whole = Span::new(0, head.text.as_str().len());
+            let line = base.line_of(first.code().span(first.words.clone()));
+            Problem::at(head, comment.unwrap_or_else(|| scar(file, head, line, whole)))
+        }
+        (None, Some((document, name))) => Problem::at(document, *name),
+        (None, None) => Problem::at(base, first.name_span),
+    };
+    let what = match tests {
+        [_] => format!("The test {}", names[0]),
+        _ => format!("{} ({})", counted(tests.len(), "test"), listed(&names)),
+    };
+    let is = if tests.len() == 1 { "is" } else { "are" };
+    let claim = match &file.head {
+        _ if comment.is_some() => format!("{what} {is} commented out."),
+        None => format!("{what} {is} deleted with {}.", base.path),
+        Some(head) if head.path != base.path && changes.suites[first.file][1].is_none() => {
+            format!(
+                "{what} {is} no longer run: no runner collects {}.",
+                paths::file_name(&head.path)
+            )
+        }
+        Some(_) => format!("{what} {is} deleted."),
+    };
+    let evidence = match &found {
+        Some((document, name)) => {
+            format!("{} is still there, and no new test takes over.", document.slice(*name))
+        }
+        None if departures.removes_code => {
+            "Nothing that it names was removed, and no new test takes over.".to_owned()
+        }
+        None => "The change removes no production code, and no new test takes over.".to_owned(),
+    };
+    let mut problem = problem.identified_by(names.join(" ")).says(
+        claim,
+        evidence,
+        "Restore it, and mend the code if it fails.",
+    );
+    if let Some((document, name)) = found.as_ref().filter(|_| head.is_some()) {
+        problem = problem.see(document, *name, "what it tested");
+    }
+    let successors =
+        changes.gained.iter().filter(|new| new.runs() && new.file == first.file).count();
+    let is_doubtful = departures.removes_code && (found.is_none() || successors >= tests.len())
+        || tests.iter().all(|it| departures.fate(it.code(), it.words.clone()) == Fate::Changed);
+    Some(if is_doubtful && comment.is_none() { problem.rated(Severity::Low) } else { problem })
+}
+
+fn uncollected(pairs: &[&(Version, Version)]) -> Problem {
+    let (old, new) = pairs[0];
+    let names: Vec<String> = pairs.iter().map(|(old, _)| excerpt(&old.name)).collect();
+    let evidence = if old.document().path != new.document().path {
+        format!("The runner does not look for tests in {}.", paths::file_name(&new.document().path))
+    } else if old.name != new.name {
+        format!("The runner does not collect the name {}, and nothing calls it.", new.name)
+    } else if old.group != new.group {
+        format!("The runner does not look for tests in {}.", new.group)
+    } else {
+        "It is no longer declared as a test, and nothing calls it.".to_owned()
+    };
+    Problem::at(new.document(), new.name_span).identified_by(names.join(" ")).says(
+        format!("{} no longer {}.", listed(&names), if names.len() == 1 { "runs" } else { "run" }),
+        evidence,
+        "Make it a test again, and mend the code if it fails.",
+    )
+}
