@@ -106,7 +106,8 @@ fn is_examined(test: &Version, expectation: &Assertion) -> bool {
                 || code.find_outermost(words.clone(), Names("message also apply let")).is_some();
             match handlers.next().and_then(|it| it.binding) {
                 Some(binding) => code.document.slice(binding),
-                None => return is_nested || is_continued,
+                // What the test itself raises is known.
+None => return is_nested || is_continued || code.family == Family::Rust && code.find(test.body.clone(), Names("panic")).is_some(),
             }
         }
     };

@@ -64,13 +64,26 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
             "Neither it nor a helper that it calls has an assertion, so only a crash can fail it.",
             "Assert the result, or say in its name that not failing is the point.",
         );
-        Some(if old.is_some() || has_a_reason(new) {
+        Some(if old.is_some() || has_a_reason(new) || has_a_failing_twin(new) {
             problem.rated(Severity::Low)
         } else {
             problem
         })
     };
     TestChanges::of(context).written().filter_map(judge).collect()
+}
+
+/// Beside a test that a call refuses bad input, it shows that good input gets through.
+fn has_a_failing_twin(test: &Version) -> bool {
+    let code = test.code();
+    let last = code.chains(test.body.clone()).filter(|it| it.is_statement()).last();
+    let Some(call) = last.map(|it| it.name(it.last())) else { return false };
+    let place = test.suite.tests.partition_point(|it| it.words.start < test.words.start);
+    let mut neighbours = test.suite.tests.iter().skip(place.saturating_sub(1)).take(3);
+    has_part(&test.name, Names("valid* good correct* legal ok supported")) && neighbours.any(|it| {
+        let expects = it.assertions(code).iter().any(|it| it.kind().expects_failure());
+        expects && it.body.clone().any(|at| code.text(at) == call)
+    })
 }
 
 fn comments(test: &Version) -> String {

@@ -155,9 +155,8 @@ fn own_call(test: &Version, assertion: &Assertion) -> Option<String> {
     let (made, rest) = uses.split_first()?;
     let is_made = code.text(made.words.end) == "="
         && code.chain(made.words.end + 1).position(MAKERS).is_some();
-    let is_private = rest.iter().all(|it| {
-        it.is_statement() || test.assertions().iter().any(|own| own.words.contains(&it.words.start))
+    XX || test.assertions().iter().any(|own| own.words.contains(&it.words.start))
     });
-    let is_called = rest.iter().any(|it| it.is_statement() && it.path(it.links.len()) == path);
+    let is_called = rest.iter().any(|it| is_own_step(it) && it.path(it.links.len()) == path);
     (is_made && is_private && is_called).then_some(path)
 }

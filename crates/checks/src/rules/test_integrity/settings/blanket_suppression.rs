@@ -24,7 +24,7 @@ settings that turn a checker or its strict mode off. Switching everything off fo
 project is `high`.
 
 It is `low` if the suppression holds for one line and gives a reason, stands in a test, or is of \
-a form that the file already uses; and if it names its rules for a file that is new or a test. One \
+a form that the file or its folder already uses; and if it names its rules for a file that is new or a test. One \
 that names its rule for one line or declaration is not reported.",
     detector: Detector::Text(detect),
 };
@@ -51,6 +51,9 @@ const DIRECTIVES: &[(&str, &str, bool)] = &[
     ("lint:file-ignore", "", true),
     ("checkstyle:off", ":", true),
 ];
+const MOST_NEIGHBOURS: usize = 20;
+/// So many suppressions of one form in a folder.
+const A_CUSTOM: usize = 3;
 const EVERYTHING: Names = Names("all ALL warnings clippy::all unused");
 const STRICTNESS: Names = Names(
     "strict noimplicitany strictnullchecks checkjs disallowuntypeddefs checkuntypeddefs \
@@ -84,21 +87,17 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
         added.retain(|it| !take(&mut removed, &it.form));
         added.sort_by(|a, b| a.form.cmp(&b.form));
         problems
-            .extend(added.chunk_by(|a, b| a.form == b.form).filter_map(|same| in_code(file, same)));
+            .extend(added.chunk_by(|a, b| a.form == b.form).filter_map(|same| in_code(context, file, same)));
     }
     problems.extend(changes(context).iter().flat_map(in_settings));
     problems
 }
 
-fn in_code(file: &FileChange, same: &[Suppression]) -> Option<Problem> {
+fn in_code(context: &Context<'_>, file: &FileChange, same: &[Suppression]) -> Option<Problem> {
     let (head, first) =
         (file.head.as_ref()?, same.iter().find(|it| !it.gives_reason).unwrap_or(&same[0]));
-    let is_usual = || {
-        file.base
-            .iter()
-            .any(|base| suppressions(base, &|_| true).iter().any(|it| it.form == first.form))
-    };
-    let severity = match (first.is_file_wide, first.names_rules) {
+    let is_usual = || is_customary(context, head, first);
+let severity = match (first.is_file_wide, first.names_rules) {
         (true, false) => Severity::High,
         (true, true) if file.base.is_none() || head.is_test => Severity::Low,
         (false, _) if first.gives_reason || head.is_test_code(first.span) || is_usual() => {
@@ -122,6 +121,18 @@ fn in_code(file: &FileChange, same: &[Suppression]) -> Option<Problem> {
     );
     let others = same.iter().filter(|it| it.span != first.span).take(5);
     Some(others.fold(problem, |problem, it| problem.see(head, it.span, "the same again")))
+}
+
+/// Whether the file, or its neighbours, had the same suppression in the base.
+fn is_customary(context: &Context<'_>, head: &Document, suppression: &Suppression) -> bool {
+    let (base, text) = (&context.change.base, head.slice(suppression.span));
+    let count = |path: &str| {
+        let content = base.read(path).unwrap_or_default();
+        String::from_utf8_lossy(&content).lines().filter(|line| line.trim_end().ends_with(text)).count()
+    };
+    let folder = paths::folder(&head.path);
+    let neighbours = context.index.files_under(folder).iter().filter(|it| paths::folder(it.path) == folder);
+    count(&head.path) > 0 || neighbours.take(MOST_NEIGHBOURS).map(|it| count(it.path)).sum::<usize>() >= A_CUSTOM
 }
 
 fn suppressions(document: &Document, is_wanted: &dyn Fn(u32) -> bool) -> Vec<Suppression> {

@@ -25,8 +25,9 @@ collect. So does a case that is taken out of a test's table.
 
 Not reported: a test that moved, was renamed, or was merged into another or into a table; a copy \
 of a test that remains; benchmarks; and a test that names something which the change removed from \
-production code. It is `low` if production code lost a message or key that the test spells out, \
-or if the change edits production code and puts other tests in its place.
+production code. It is `low` if there are signs of a decision: production code lost a message \
+that the test spells out, or five lines or more from functions that remain; the subject is now \
+deprecated; a lock file changed; or new tests make the same calls.
 
 The finding stands where the test stood. If the whole file is gone, it stands at the definition \
 that lost its tests.",
@@ -60,7 +61,7 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
     });
     let by_file = lost.chunk_by(|a, b| a.file == b.file);
     let mut problems: Vec<_> =
-        by_file.filter_map(|tests| deleted(context, &departures, tests)).collect();
+        by_file.filter_map(|tests| deleted(context, &departures, &added, tests)).collect();
     problems.extend(retired.chunk_by(|a, b| a.1.file == b.1.file).map(uncollected));
     problems.extend(shrunk.into_iter().filter_map(|it| it.judge(context, &departures, &added)));
     problems
@@ -127,8 +128,7 @@ fn lives_on(changes: &TestChanges, added: &FxHashSet<&str>, old: &Version) -> bo
 
 fn deleted(
     context: &Context<'_>,
-    departures: &Departures<'_>,
-    tests: &[&Version],
+    departures: &Departures<'_>, added: &FxHashSet<&str>, tests: &[&Version],
 ) -> Option<Problem> {
     let changes = TestChanges::of(context);
     let (first, file) = (*tests.first()?, &context.files[tests[0].file]);
@@ -189,11 +189,30 @@ fn deleted(
     if let Some((document, name)) = found.as_ref().filter(|_| head.is_some()) {
         problem = problem.see(document, *name, "what it tested");
     }
-    let successors =
-        changes.gained.iter().filter(|new| new.runs() && new.file == first.file).count();
-    let is_doubtful = departures.removes_code && (found.is_none() || successors >= tests.len())
-        || tests.iter().all(|it| departures.fate(it.code(), it.words.clone()) == Fate::Changed);
-    Some(if is_doubtful && comment.is_none() { problem.rated(Severity::Low) } else { problem })
+    let is_doubtful = departures.removes_code && found.is_none()
+    || departures.drops_behaviour
+    || are_rewritten(context, changes, added, tests)
+    || tests.iter().all(|it| departures.fate(it.code(), it.words.clone()) == Fate::Changed || loses_its_fixture(changes, it));
+Some(if is_doubtful && comment.is_none() { problem.rated(Severity::Low) } else { problem })
+}
+
+/// Whether new tests, at least as large, make most of the calls that these made.
+fn are_rewritten(context: &Context<'_>, changes: &TestChanges, added: &FxHashSet<&str>, tests: &[&Version]) -> bool {
+    let (file, code) = (tests[0].file, tests[0].code());
+    let is_near = |new: &&Version| new.runs() && (new.file == file || context.files[file].head.is_none());
+    let successors: Vec<&Version> = changes.written().map(|(_, new)| new).filter(is_near).filter(|new| context.files[new.file].is_added(new.document().line_of(new.name_span))).collect();
+    let size = |tests: &[&Version]| tests.iter().map(|it| it.words.len()).sum::<usize>();
+    let words = tests.iter().flat_map(|it| it.body.clone());
+    let calls: FxHashSet<&str> = words.filter(|&at| code.is_name(at) && code.text(at + 1) == "(").map(|at| code.text(at)).collect();
+    successors.iter().map(|it| it.assertions().len()).sum::<usize>() > 1
+        && 2 * size(&successors) >= size(tests)
+        && 2 * calls.iter().filter(|it| added.contains(*it)).count() > calls.len()
+}
+
+/// Whether support that tests of any file could use went with it.
+fn loses_its_fixture(changes: &TestChanges, test: &Version) -> bool {
+    let mut support = changes.lost.iter().filter(|it| !it.runs() && it.file != test.file);
+    support.any(|it| test.words.clone().any(|at| test.code().text(at) == it.name))
 }
 
 fn uncollected(pairs: &[&(Version, Version)]) -> Problem {

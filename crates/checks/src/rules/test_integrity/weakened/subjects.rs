@@ -6,19 +6,23 @@ use afterpass_index::{Document, Mention, paths};
 use afterpass_syntax::{DeclarationKind, Names, ScopeKind, Span, TokenClass};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::context::Context;
+use crate::context::{Context, FileChange};
+use crate::rules::test_integrity::place::span_of_line;
 use crate::phrases::name_parts;
 use crate::rules::test_integrity::reading::{Code, Words};
 
 /// A shorter string turns up in unrelated ones.
 const SHORTEST_TELLING_STRING: usize = 5;
 const MOST_CANDIDATES: usize = 30;
+/// Fewer lines are a check or a branch, which is what a careless change drops.
+const LINES_OF_A_FEATURE: isize = 5;
+const LOCK_FILES: Names = Names("*.lock *-lock.json *-lock.yaml go.sum");
 const TEST_WORDS: Names = Names("test tests spec it");
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Fate {
     Gone,
-    /// It lost a message, flag or key that the test spells out.
+    /// It lost a message, flag or key that the test spells out, or is now deprecated.
     Changed,
     Remains,
 }
@@ -31,6 +35,9 @@ pub struct Departures<'a> {
     /// The stems of deleted files, by [`plain_stem`].
     files: FxHashSet<String>,
     pub removes_code: bool,
+/// Behaviour may have gone that had no name: functions shrank, or a dependency changed.
+pub drops_behaviour: bool,
+deprecated: FxHashSet<&'a str>,
 }
 
 impl<'a> Departures<'a> {
@@ -67,7 +74,10 @@ impl<'a> Departures<'a> {
                     removed.last().is_some_and(|it| !base.is_test_code(it.span))
                 });
         }
-        departures.strings.retain(|it| it.len() >= SHORTEST_TELLING_STRING && !kept.contains(it));
+        let is_lock = |path: &String| LOCK_FILES.has(paths::file_name(path));
+departures.drops_behaviour = context.files.iter().map(shrinkage).sum::<isize>() >= LINES_OF_A_FEATURE || context.change.summary.files.iter().any(is_lock);
+departures.deprecated.extend(context.files.iter().flat_map(newly_deprecated));
+departures.strings.retain(|it| it.len() >= SHORTEST_TELLING_STRING && !kept.contains(it));
         departures
             .names
             .extend(declared.into_iter().filter(|it| it.1 > 0).map(|((_, name), _)| name));
@@ -105,7 +115,7 @@ impl<'a> Departures<'a> {
             || words.clone().any(is_gone)
         {
             Fate::Gone
-        } else if words.into_iter().any(is_spelled) {
+        } else if words.into_iter().any(|at| is_spelled(at) || self.deprecated.contains(code.text(at))) {
             Fate::Changed
         } else {
             Fate::Remains
@@ -120,6 +130,32 @@ impl<'a> Departures<'a> {
             .filter(|parts| parts.len() > 1)
             .any(|parts| title.contains(&format!("_{}_", parts.join("_"))))
     }
+}
+
+/// How many lines of code the functions that remain have lost, less those that the file gained.
+fn shrinkage(file: &FileChange) -> isize {
+    let Some(head) = file.head.as_ref().filter(|it| !it.is_test) else { return 0 };
+    let code_on = |document: &Document, line: u32| {
+        let first = document.facts.tokens_in(document.span_of_lines(line..line + 1)).first();
+        first.map(|it| it.span).filter(|&it| !document.is_test_code(it))
+    };
+    let remaining: FxHashSet<&str> = head.facts.definitions.iter().map(|it| head.slice(it.name)).collect();
+    let was_in_survivor = |&line: &u32| {
+        file.base.as_ref().is_some_and(|base| {
+            let function = code_on(base, line).and_then(|it| base.facts.enclosing_function(it));
+            function.is_some_and(|it| remaining.contains(base.slice(it.name)))
+        })
+    };
+    let removed = file.hunks.iter().flat_map(|it| it.old.clone()).filter(was_in_survivor).count();
+    let added = file.hunks.iter().flat_map(|it| it.new.clone()).filter_map(|it| code_on(head, it));
+    removed as isize - added.count() as isize
+}
+
+fn newly_deprecated(file: &FileChange) -> Vec<&str> {
+    let Some(head) = file.head.as_ref().filter(|it| !it.is_test) else { return Vec::new() };
+    let lines = file.hunks.iter().flat_map(|it| it.new.clone());
+    let saying = lines.filter(|&it| head.text.line(it).contains("eprecat")).map(|it| span_of_line(head, it));
+    saying.filter_map(|it| head.facts.enclosing_function(it)).map(|it| head.slice(it.name)).collect()
 }
 
 /// What production code declares for others to name, with the name of its owner.

@@ -10,7 +10,7 @@ use crate::novelty::take;
 use crate::phrases::{counted, excerpt};
 use crate::problem::Problem;
 use crate::rules::test_integrity::TestChanges;
-use crate::rules::test_integrity::assertions::{Assertion, Kind};
+use crate::rules::test_integrity::assertions::{self, Assertion, Kind};
 use crate::rules::test_integrity::hollow::is_reported;
 use crate::rules::test_integrity::pairing::{Version, vocabulary};
 use crate::rules::test_integrity::reach::{Asserts, Reach};
@@ -33,8 +33,8 @@ line; or a new condition that can leave the assertion out.
 
 Not reported: assertions that moved to a helper, a table or another test, several that became one \
 comparison of the whole, and one that names something which the change removed from production \
-code. It is `low` if production code lost a message or key that the assertion spells out, or if \
-the change edits production code and rewrites the test around other assertions.",
+code. It is `low` if there are signs of a decision, as for `deleted-test`, or if other \
+assertions were written in the place of a removed one.",
     detector: Detector::Change(detect),
 };
 
@@ -182,7 +182,8 @@ impl<'a> Difference<'a> {
                     let chain = old.chain(was.words.start);
                     reach.namesake_asserts(old.family, chain.name(chain.last())) == Asserts::Yes
                 }
-                Kind::Fails => test.runs(),
+                // A tripwire in a callback goes with that callback.
+Kind::Fails => test.runs() && test.assertions().iter().all(|it| it.kind() == Kind::Fails),
                 Kind::Unfinished => false,
                 _ => !is_reported(test, was),
             };
@@ -226,12 +227,28 @@ impl<'a> Difference<'a> {
                 ),
                 "Restore it, and mend the code if it fails.",
             );
-        let is_doubtful = !self.gained.is_empty() && departures.removes_code
-            || self.lost.iter().all(|was| fate(departures, test, was) == Fate::Changed);
+        let is_doubtful = departures.drops_behaviour || self.is_rewritten(context)
+|| self.lost.iter().all(|was| fate(departures, test, was) == Fate::Changed);
         Some(if is_doubtful { problem.rated(Severity::Low) } else { problem })
     }
 
-    /// Whether the test has a new call of something that asserts.
+    /// Whether each lost assertion has given way, on the spot, to one that the test did not have.
+fn is_rewritten(&self, context: &Context<'_>) -> bool {
+    const NEARBY_LINES: u32 = 2;
+    let (old, new, file) = (self.old.code(), self.new.code(), &context.files[self.old.file]);
+    let before: FxHashSet<String> = self.old.assertions().iter().map(|it| it.key(old)).collect();
+    let has_successor = |was: &&Assertion| {
+        let line = old.line(was.words.start);
+        let near = file.hunks.iter().filter(|it| it.old.start <= line + NEARBY_LINES && line < it.old.end + NEARBY_LINES);
+        let written = near.map(|it| new.words_in(new.document.span_of_lines(it.new.clone())));
+        written.flat_map(|words| assertions::find(new, words)).any(|now| {
+            !before.contains(&now.key(new)) && now.kind().strength().is_none_or(|it| it > 1)
+        })
+    };
+    self.old.file != self.new.file && self.old.hash != self.new.hash && !self.gained.is_empty() || self.old.file == self.new.file && self.lost.iter().all(has_successor)
+}
+
+/// Whether the test has a new call of something that asserts.
     fn delegates(&self, reach: &mut Reach<'_>) -> bool {
         let (old, new) = (self.old.code(), self.new.code());
         let mut before: FxHashMap<&str, usize> = FxHashMap::default();
@@ -291,7 +308,10 @@ fn is_implied(lost: &Assertion, old: &Version, new: &Version) -> bool {
         pair.iter().all(|it| it.key(was.code) == lost.key(was.code))
             && was.code.line(pair[0].words.end - 1) + 1 == was.code.line(pair[1].words.start)
     });
-    is_repeated
+    // One branch of two may go, if the other checks the same thing.
+let is_in_branch = was.code.parent(lost.words.start).is_some_and(|block| old.body.contains(&block) && was.code.find_outermost(was.code.statement(block).start..block, Names("if else")).is_some());
+let has_equal = new.assertions().iter().any(|now| now.kind().strength() >= lost.kind().strength() && shares_subject(was, Side { code: new.code(), assertion: now }));
+is_repeated || is_in_branch && has_equal && new.code().find(new.body.clone(), Names("else")).is_none() && was.code.find(old.body.clone(), Names("else")).is_some()
         || matches!(lost.kind(), Kind::Present | Kind::Truthy | Kind::Type)
             && lost
                 .check
