@@ -100,7 +100,9 @@ pub fn read(chain: &Chain<'_>) -> Vec<Check> {
             || is_named_assert(name)
         {
             return classic(chain, link);
-        } else if OTHER_CHECKS.has(name) && !name.starts_with("Assertion") || name == "expect" && code.family != Family::Rust {
+        } else if OTHER_CHECKS.has(name) && !name.starts_with("Assertion")
+            || name == "expect" && code.family != Family::Rust
+        {
             return vec![Check::new(Kind::Other, everything())];
         }
     }
@@ -183,8 +185,17 @@ fn fluent(chain: &Chain<'_>, head: usize) -> Vec<Check> {
         }
         return matchers::read(code, &name, Some(subject.clone()), inner.arguments(inner.last()));
     }
-    let is_own = code.document.facts.definitions.iter().any(|it| code.document.slice(it.name) == chain.name(head));
-let is_unfinished = !is_own && matches!(code.family, Family::JavaScript | Family::Jvm) && arguments.len() == 1 && chain.links[holder].block.is_none() && chain.is_statement();
+    let is_own = code
+        .document
+        .facts
+        .definitions
+        .iter()
+        .any(|it| code.document.slice(it.name) == chain.name(head));
+    let is_unfinished = !is_own
+        && matches!(code.family, Family::JavaScript | Family::Jvm)
+        && arguments.len() == 1
+        && chain.links[holder].block.is_none()
+        && chain.is_statement();
     vec![Check::new(if is_unfinished { Kind::Unfinished } else { Kind::Other }, arguments)]
 }
 

@@ -67,8 +67,8 @@ pub fn read(chain: &Chain<'_>) -> Option<Check> {
             chain.links[link].types.clone().or(chain.arguments(link).into_iter().next())
         });
         let in_block = chain.links[chain.last()].block.clone().filter(|_| chain.last() > 0);
-let says_more = says_more || in_block.is_some();
-return Some(expecting(code, types, says_more));
+        let says_more = says_more || in_block.is_some();
+        return Some(expecting(code, types, says_more));
     }
     let link = called(Names("throws rejects throwsAsync Panics")).filter(|&it| it == 1)?;
     let arguments = chain.arguments(link);

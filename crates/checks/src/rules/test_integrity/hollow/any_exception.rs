@@ -107,7 +107,12 @@ fn is_examined(test: &Version, expectation: &Assertion) -> bool {
             match handlers.next().and_then(|it| it.binding) {
                 Some(binding) => code.document.slice(binding),
                 // What the test itself raises is known.
-None => return is_nested || is_continued || code.family == Family::Rust && code.find(test.body.clone(), Names("panic")).is_some(),
+                None => {
+                    return is_nested
+                        || is_continued
+                        || code.family == Family::Rust
+                            && code.find(test.body.clone(), Names("panic")).is_some();
+                }
             }
         }
     };

@@ -80,10 +80,11 @@ fn has_a_failing_twin(test: &Version) -> bool {
     let Some(call) = last.map(|it| it.name(it.last())) else { return false };
     let place = test.suite.tests.partition_point(|it| it.words.start < test.words.start);
     let mut neighbours = test.suite.tests.iter().skip(place.saturating_sub(1)).take(3);
-    has_part(&test.name, Names("valid* good correct* legal ok supported")) && neighbours.any(|it| {
-        let expects = it.assertions(code).iter().any(|it| it.kind().expects_failure());
-        expects && it.body.clone().any(|at| code.text(at) == call)
-    })
+    has_part(&test.name, Names("valid* good correct* legal ok supported"))
+        && neighbours.any(|it| {
+            let expects = it.assertions(code).iter().any(|it| it.kind().expects_failure());
+            expects && it.body.clone().any(|at| code.text(at) == call)
+        })
 }
 
 fn comments(test: &Version) -> String {

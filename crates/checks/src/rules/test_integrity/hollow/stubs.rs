@@ -155,7 +155,9 @@ fn own_call(test: &Version, assertion: &Assertion) -> Option<String> {
     let (made, rest) = uses.split_first()?;
     let is_made = code.text(made.words.end) == "="
         && code.chain(made.words.end + 1).position(MAKERS).is_some();
-    XX || test.assertions().iter().any(|own| own.words.contains(&it.words.start))
+    let is_own_step = |it: &Chain<'_>| it.links[it.last()].is_called() && it.is_statement();
+    let is_private = rest.iter().all(|it| {
+        is_own_step(it) || test.assertions().iter().any(|own| own.words.contains(&it.words.start))
     });
     let is_called = rest.iter().any(|it| is_own_step(it) && it.path(it.links.len()) == path);
     (is_made && is_private && is_called).then_some(path)

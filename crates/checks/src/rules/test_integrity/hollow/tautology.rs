@@ -190,9 +190,13 @@ pub(super) fn only_value(test: &Version, name: &Words) -> Option<Words> {
     });
     let (set, None) = (others.next()?, others.next()) else { return None };
     let tokens = code.document.facts.tokens_in(code.span(test.words.clone()));
-let is_interpolated = |it: &afterpass_syntax::Token| code.document.slice(it.span) == code.text(set) && code.words_in(it.span).is_empty();
-if tokens.iter().any(is_interpolated) { return None; }
-let statement = code.statement(set);
+    let is_interpolated = |it: &afterpass_syntax::Token| {
+        code.document.slice(it.span) == code.text(set) && code.words_in(it.span).is_empty()
+    };
+    if tokens.iter().any(is_interpolated) {
+        return None;
+    }
+    let statement = code.statement(set);
     let sign = code.find_outermost(set..statement.end, Names("= :="))?;
     let is_alone = code.items(statement.start..sign).len() == 1
         && code.starts_statement(statement.start)

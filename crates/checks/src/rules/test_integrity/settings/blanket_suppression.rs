@@ -23,8 +23,8 @@ those for a whole file (`@ts-nocheck`, `/* eslint-disable */`, `#![allow(warning
 settings that turn a checker or its strict mode off. Switching everything off for a whole file or \
 project is `high`.
 
-It is `low` if the suppression holds for one line and gives a reason, stands in a test, or is of \
-a form that the file or its folder already uses; and if it names its rules for a file that is new or a test. One \
+It is `low` if the suppression holds for one line and gives a reason, stands in a test, or is the \
+custom in its file or folder; and if it names its rules for a file that is new or a test. One \
 that names its rule for one line or declaration is not reported.",
     detector: Detector::Text(detect),
 };
@@ -52,8 +52,8 @@ const DIRECTIVES: &[(&str, &str, bool)] = &[
     ("checkstyle:off", ":", true),
 ];
 const MOST_NEIGHBOURS: usize = 20;
-/// So many suppressions of one form in a folder.
-const A_CUSTOM: usize = 3;
+/// So many suppressions without a rule in one folder.
+const A_CUSTOM: usize = 5;
 const EVERYTHING: Names = Names("all ALL warnings clippy::all unused");
 const STRICTNESS: Names = Names(
     "strict noimplicitany strictnullchecks checkjs disallowuntypeddefs checkuntypeddefs \
@@ -86,8 +86,9 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
         let mut added = suppressions(head, &|line| file.is_added(line));
         added.retain(|it| !take(&mut removed, &it.form));
         added.sort_by(|a, b| a.form.cmp(&b.form));
-        problems
-            .extend(added.chunk_by(|a, b| a.form == b.form).filter_map(|same| in_code(context, file, same)));
+        problems.extend(
+            added.chunk_by(|a, b| a.form == b.form).filter_map(|same| in_code(context, file, same)),
+        );
     }
     problems.extend(changes(context).iter().flat_map(in_settings));
     problems
@@ -97,7 +98,7 @@ fn in_code(context: &Context<'_>, file: &FileChange, same: &[Suppression]) -> Op
     let (head, first) =
         (file.head.as_ref()?, same.iter().find(|it| !it.gives_reason).unwrap_or(&same[0]));
     let is_usual = || is_customary(context, head, first);
-let severity = match (first.is_file_wide, first.names_rules) {
+    let severity = match (first.is_file_wide, first.names_rules) {
         (true, false) => Severity::High,
         (true, true) if file.base.is_none() || head.is_test => Severity::Low,
         (false, _) if first.gives_reason || head.is_test_code(first.span) || is_usual() => {
@@ -123,16 +124,22 @@ let severity = match (first.is_file_wide, first.names_rules) {
     Some(others.fold(problem, |problem, it| problem.see(head, it.span, "the same again")))
 }
 
-/// Whether the file, or its neighbours, had the same suppression in the base.
+/// Whether the file had the same suppression in the base, or its folder had many of any form.
 fn is_customary(context: &Context<'_>, head: &Document, suppression: &Suppression) -> bool {
-    let (base, text) = (&context.change.base, head.slice(suppression.span));
-    let count = |path: &str| {
-        let content = base.read(path).unwrap_or_default();
-        String::from_utf8_lossy(&content).lines().filter(|line| line.trim_end().ends_with(text)).count()
+    let count = |path: &str, endings: &[&str]| {
+        let content = context.change.base.read(path).unwrap_or_default();
+        let is_suppressed = |line: &&str| endings.iter().any(|it| line.trim_end().ends_with(it));
+        String::from_utf8_lossy(&content).lines().filter(is_suppressed).count()
     };
+    let line_wide = DIRECTIVES.iter().filter(|it| !it.2).map(|it| it.0.replace(':', ": "));
+    let line_wide: Vec<String> = line_wide.collect();
+    let line_wide: Vec<&str> = line_wide.iter().map(String::as_str).collect();
     let folder = paths::folder(&head.path);
-    let neighbours = context.index.files_under(folder).iter().filter(|it| paths::folder(it.path) == folder);
-    count(&head.path) > 0 || neighbours.take(MOST_NEIGHBOURS).map(|it| count(it.path)).sum::<usize>() >= A_CUSTOM
+    let neighbours =
+        context.index.files_under(folder).iter().filter(|it| paths::folder(it.path) == folder);
+    count(&head.path, &[head.slice(suppression.span)]) > 0
+        || neighbours.take(MOST_NEIGHBOURS).map(|it| count(it.path, &line_wide)).sum::<usize>()
+            >= A_CUSTOM
 }
 
 fn suppressions(document: &Document, is_wanted: &dyn Fn(u32) -> bool) -> Vec<Suppression> {

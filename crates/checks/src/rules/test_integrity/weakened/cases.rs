@@ -112,7 +112,8 @@ impl LostCases<'_> {
             ),
             "Restore it, and mend the code if it fails.",
         );
-        let is_doubtful = departures.drops_behaviour || self.replacements > 0 && departures.removes_code
+        let is_doubtful = departures.drops_behaviour
+            || self.replacements > 0 && departures.removes_code
             || self.rows.iter().all(|row| departures.fate(code, row.clone()) == Fate::Changed);
         Some(if is_doubtful { problem.rated(Severity::Low) } else { problem })
     }

@@ -128,7 +128,9 @@ fn lives_on(changes: &TestChanges, added: &FxHashSet<&str>, old: &Version) -> bo
 
 fn deleted(
     context: &Context<'_>,
-    departures: &Departures<'_>, added: &FxHashSet<&str>, tests: &[&Version],
+    departures: &Departures<'_>,
+    added: &FxHashSet<&str>,
+    tests: &[&Version],
 ) -> Option<Problem> {
     let changes = TestChanges::of(context);
     let (first, file) = (*tests.first()?, &context.files[tests[0].file]);
@@ -190,20 +192,37 @@ fn deleted(
         problem = problem.see(document, *name, "what it tested");
     }
     let is_doubtful = departures.removes_code && found.is_none()
-    || departures.drops_behaviour
-    || are_rewritten(context, changes, added, tests)
-    || tests.iter().all(|it| departures.fate(it.code(), it.words.clone()) == Fate::Changed || loses_its_fixture(changes, it));
-Some(if is_doubtful && comment.is_none() { problem.rated(Severity::Low) } else { problem })
+        || departures.drops_behaviour
+        || are_rewritten(context, changes, added, tests)
+        || tests.iter().all(|it| {
+            departures.fate(it.code(), it.words.clone()) == Fate::Changed
+                || loses_its_fixture(changes, it)
+        });
+    Some(if is_doubtful && comment.is_none() { problem.rated(Severity::Low) } else { problem })
 }
 
 /// Whether new tests, at least as large, make most of the calls that these made.
-fn are_rewritten(context: &Context<'_>, changes: &TestChanges, added: &FxHashSet<&str>, tests: &[&Version]) -> bool {
+fn are_rewritten(
+    context: &Context<'_>,
+    changes: &TestChanges,
+    added: &FxHashSet<&str>,
+    tests: &[&Version],
+) -> bool {
     let (file, code) = (tests[0].file, tests[0].code());
-    let is_near = |new: &&Version| new.runs() && (new.file == file || context.files[file].head.is_none());
-    let successors: Vec<&Version> = changes.written().map(|(_, new)| new).filter(is_near).filter(|new| context.files[new.file].is_added(new.document().line_of(new.name_span))).collect();
+    let is_near =
+        |new: &&Version| new.runs() && (new.file == file || context.files[file].head.is_none());
+    let successors: Vec<&Version> = changes
+        .written()
+        .map(|(_, new)| new)
+        .filter(is_near)
+        .filter(|new| context.files[new.file].is_added(new.document().line_of(new.name_span)))
+        .collect();
     let size = |tests: &[&Version]| tests.iter().map(|it| it.words.len()).sum::<usize>();
     let words = tests.iter().flat_map(|it| it.body.clone());
-    let calls: FxHashSet<&str> = words.filter(|&at| code.is_name(at) && code.text(at + 1) == "(").map(|at| code.text(at)).collect();
+    let calls: FxHashSet<&str> = words
+        .filter(|&at| code.is_name(at) && code.text(at + 1) == "(")
+        .map(|at| code.text(at))
+        .collect();
     successors.iter().map(|it| it.assertions().len()).sum::<usize>() > 1
         && 2 * size(&successors) >= size(tests)
         && 2 * calls.iter().filter(|it| added.contains(*it)).count() > calls.len()

@@ -53,8 +53,11 @@ impl Side<'_> {
 
     /// Whether it looks at all of a value of which `other` looks at a part.
     pub fn covers(self, other: Side<'_>) -> bool {
-        self.subjects()
-            .any(|whole| other.subjects().any(|part| (part != whole || other.assertion.kind() != Kind::Equal) && extends(&part, &whole)))
+        self.subjects().any(|whole| {
+            other.subjects().any(|part| {
+                (part != whole || other.assertion.kind() != Kind::Equal) && extends(&part, &whole)
+            })
+        })
     }
 }
 
@@ -92,11 +95,24 @@ pub fn how_looser(old: Side<'_>, new: Side<'_>, reach: &Reach<'_>) -> Option<Str
         return Some(format!("accepts any {broader}"));
     }
     // Where only a boolean can be asserted, or `true` is spelled out, that is an exact demand.
-let is_exact_truth = now.kind == Kind::Truthy && (!matches!(new.code.family, Family::Python | Family::JavaScript) || new.code.find(new.assertion.words.clone(), Names("true True")).is_some());
-// `a.b` equals `c`, and `a` holds `c`.
-let is_same_part = now.kind == Kind::Part && new.covers(old) && old.subjects().next() != new.subjects().next() && was.operands.iter().filter(|it| old.code.is_constant((*it).clone()) || it.len() == 1).any(|it| new.code.joined(new.assertion.words.clone()).contains(&old.code.joined(it.clone())));
-if is_exact_truth || is_same_part { return None; }
-let has_same_value = || old.subjects().next() == new.subjects().next();
+    let is_exact_truth = now.kind == Kind::Truthy
+        && (!matches!(new.code.family, Family::Python | Family::JavaScript)
+            || new.code.find(new.assertion.words.clone(), Names("true True")).is_some());
+    // `a.b` equals `c`, and `a` holds `c`.
+    let is_same_part = now.kind == Kind::Part
+        && new.covers(old)
+        && old.subjects().next() != new.subjects().next()
+        && was
+            .operands
+            .iter()
+            .filter(|it| old.code.is_constant((*it).clone()) || it.len() == 1)
+            .any(|it| {
+                new.code.joined(new.assertion.words.clone()).contains(&old.code.joined(it.clone()))
+            });
+    if is_exact_truth || is_same_part {
+        return None;
+    }
+    let has_same_value = || old.subjects().next() == new.subjects().next();
     let how = match (was.kind, now.kind, was.slack, now.slack) {
         (Kind::Near, Kind::Near, Some(before), Some(after))
             if after > before * 1.01 && after > ROUNDING * ROUNDING =>

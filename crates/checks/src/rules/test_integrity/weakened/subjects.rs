@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use afterpass_index::{Document, Mention, paths};
-use afterpass_syntax::{DeclarationKind, Names, ScopeKind, Span, TokenClass};
+use afterpass_syntax::{DeclarationKind, Names, ScopeKind, Span, TokenClass, Visibility};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::context::{Context, FileChange};
-use crate::rules::test_integrity::place::span_of_line;
 use crate::phrases::name_parts;
+use crate::rules::test_integrity::place::span_of_line;
 use crate::rules::test_integrity::reading::{Code, Words};
 
 /// A shorter string turns up in unrelated ones.
@@ -35,9 +35,9 @@ pub struct Departures<'a> {
     /// The stems of deleted files, by [`plain_stem`].
     files: FxHashSet<String>,
     pub removes_code: bool,
-/// Behaviour may have gone that had no name: functions shrank, or a dependency changed.
-pub drops_behaviour: bool,
-deprecated: FxHashSet<&'a str>,
+    /// Behaviour may have gone that had no name: functions shrank, or a dependency changed.
+    pub drops_behaviour: bool,
+    deprecated: FxHashSet<&'a str>,
 }
 
 impl<'a> Departures<'a> {
@@ -75,9 +75,11 @@ impl<'a> Departures<'a> {
                 });
         }
         let is_lock = |path: &String| LOCK_FILES.has(paths::file_name(path));
-departures.drops_behaviour = context.files.iter().map(shrinkage).sum::<isize>() >= LINES_OF_A_FEATURE || context.change.summary.files.iter().any(is_lock);
-departures.deprecated.extend(context.files.iter().flat_map(newly_deprecated));
-departures.strings.retain(|it| it.len() >= SHORTEST_TELLING_STRING && !kept.contains(it));
+        departures.drops_behaviour = context.files.iter().map(shrinkage).sum::<isize>()
+            >= LINES_OF_A_FEATURE
+            || context.change.summary.files.iter().any(is_lock);
+        departures.deprecated.extend(context.files.iter().flat_map(newly_deprecated));
+        departures.strings.retain(|it| it.len() > 1 && !kept.contains(it));
         departures
             .names
             .extend(declared.into_iter().filter(|it| it.1 > 0).map(|((_, name), _)| name));
@@ -107,15 +109,20 @@ departures.strings.retain(|it| it.len() >= SHORTEST_TELLING_STRING && !kept.cont
         };
         let is_spelled = |at: usize| {
             let text = code.unquoted(at);
+            let is_long = |it: &str| it.len() >= SHORTEST_TELLING_STRING;
+            let overlaps = |it: &&str| is_long(it) && (it.contains(text) || text.contains(it));
             code.is_string(at)
-                && text.len() >= SHORTEST_TELLING_STRING
-                && self.strings.iter().any(|it| it.contains(text) || text.contains(it))
+                && (self.strings.contains(text)
+                    || is_long(text) && self.strings.iter().any(overlaps))
         };
         if self.files.contains(&plain_stem(paths::stem(&code.document.path)))
             || words.clone().any(is_gone)
         {
             Fate::Gone
-        } else if words.into_iter().any(|at| is_spelled(at) || self.deprecated.contains(code.text(at))) {
+        } else if words
+            .into_iter()
+            .any(|at| is_spelled(at) || self.deprecated.contains(code.text(at)))
+        {
             Fate::Changed
         } else {
             Fate::Remains
@@ -139,14 +146,18 @@ fn shrinkage(file: &FileChange) -> isize {
         let first = document.facts.tokens_in(document.span_of_lines(line..line + 1)).first();
         first.map(|it| it.span).filter(|&it| !document.is_test_code(it))
     };
-    let remaining: FxHashSet<&str> = head.facts.definitions.iter().map(|it| head.slice(it.name)).collect();
-    let was_in_survivor = |&line: &u32| {
-        file.base.as_ref().is_some_and(|base| {
-            let function = code_on(base, line).and_then(|it| base.facts.enclosing_function(it));
-            function.is_some_and(|it| remaining.contains(base.slice(it.name)))
-        })
+    let remaining: FxHashSet<&str> =
+        head.facts.definitions.iter().map(|it| head.slice(it.name)).collect();
+    let Some(base) = &file.base else {
+        return -(head.text.line_count() as isize * isize::from(head.language.is_some()));
     };
-    let removed = file.hunks.iter().flat_map(|it| it.old.clone()).filter(was_in_survivor).count();
+    let lines = file.hunks.iter().flat_map(|it| it.old.clone());
+    let functions = lines.filter_map(|line| base.facts.enclosing_function(code_on(base, line)?));
+    let (kept, gone): (Vec<_>, Vec<_>) =
+        functions.partition(|it| remaining.contains(base.slice(it.name)));
+    // A private function is a part of those that called it.
+    let inner = gone.iter().filter(|it| !kept.is_empty() && it.visibility != Visibility::Public);
+    let removed = kept.len() + inner.count();
     let added = file.hunks.iter().flat_map(|it| it.new.clone()).filter_map(|it| code_on(head, it));
     removed as isize - added.count() as isize
 }
@@ -154,8 +165,12 @@ fn shrinkage(file: &FileChange) -> isize {
 fn newly_deprecated(file: &FileChange) -> Vec<&str> {
     let Some(head) = file.head.as_ref().filter(|it| !it.is_test) else { return Vec::new() };
     let lines = file.hunks.iter().flat_map(|it| it.new.clone());
-    let saying = lines.filter(|&it| head.text.line(it).contains("eprecat")).map(|it| span_of_line(head, it));
-    saying.filter_map(|it| head.facts.enclosing_function(it)).map(|it| head.slice(it.name)).collect()
+    let saying =
+        lines.filter(|&it| head.text.line(it).contains("eprecat")).map(|it| span_of_line(head, it));
+    saying
+        .filter_map(|it| head.facts.enclosing_function(it))
+        .map(|it| head.slice(it.name))
+        .collect()
 }
 
 /// What production code declares for others to name, with the name of its owner.

@@ -10,7 +10,7 @@ use crate::novelty::take;
 use crate::phrases::{counted, excerpt};
 use crate::problem::Problem;
 use crate::rules::test_integrity::TestChanges;
-use crate::rules::test_integrity::assertions::{self, Assertion, Kind};
+use crate::rules::test_integrity::assertions::{Assertion, Kind};
 use crate::rules::test_integrity::hollow::is_reported;
 use crate::rules::test_integrity::pairing::{Version, vocabulary};
 use crate::rules::test_integrity::reach::{Asserts, Reach};
@@ -183,7 +183,9 @@ impl<'a> Difference<'a> {
                     reach.namesake_asserts(old.family, chain.name(chain.last())) == Asserts::Yes
                 }
                 // A tripwire in a callback goes with that callback.
-Kind::Fails => test.runs() && test.assertions().iter().all(|it| it.kind() == Kind::Fails),
+                Kind::Fails => {
+                    test.runs() && test.assertions().iter().all(|it| it.kind() == Kind::Fails)
+                }
                 Kind::Unfinished => false,
                 _ => !is_reported(test, was),
             };
@@ -227,28 +229,53 @@ Kind::Fails => test.runs() && test.assertions().iter().all(|it| it.kind() == Kin
                 ),
                 "Restore it, and mend the code if it fails.",
             );
-        let is_doubtful = departures.drops_behaviour || self.is_rewritten(context)
-|| self.lost.iter().all(|was| fate(departures, test, was) == Fate::Changed);
+        let is_doubtful = departures.drops_behaviour
+            || self.is_rewritten(context)
+            || self.lost.iter().all(|was| fate(departures, test, was) == Fate::Changed);
         Some(if is_doubtful { problem.rated(Severity::Low) } else { problem })
     }
 
-    /// Whether each lost assertion has given way, on the spot, to one that the test did not have.
-fn is_rewritten(&self, context: &Context<'_>) -> bool {
-    const NEARBY_LINES: u32 = 2;
-    let (old, new, file) = (self.old.code(), self.new.code(), &context.files[self.old.file]);
-    let before: FxHashSet<String> = self.old.assertions().iter().map(|it| it.key(old)).collect();
-    let has_successor = |was: &&Assertion| {
-        let line = old.line(was.words.start);
-        let near = file.hunks.iter().filter(|it| it.old.start <= line + NEARBY_LINES && line < it.old.end + NEARBY_LINES);
-        let written = near.map(|it| new.words_in(new.document.span_of_lines(it.new.clone())));
-        written.flat_map(|words| assertions::find(new, words)).any(|now| {
-            !before.contains(&now.key(new)) && now.kind().strength().is_none_or(|it| it > 1)
-        })
-    };
-    self.old.file != self.new.file && self.old.hash != self.new.hash && !self.gained.is_empty() || self.old.file == self.new.file && self.lost.iter().all(has_successor)
-}
+    /// Whether the lost assertions have given way to others: on the spot, or in a test whose steps
+    /// were rewritten too.
+    fn is_rewritten(&self, context: &Context<'_>) -> bool {
+        const NEARBY_LINES: u32 = 2;
+        let (old, new, file) = (self.old.code(), self.new.code(), &context.files[self.old.file]);
+        if self.old.file != self.new.file {
+            return !self.gained.is_empty();
+        }
+        let before: FxHashSet<String> =
+            self.old.assertions().iter().map(|it| it.key(old)).collect();
+        let lines_of = |it: &Assertion| new.document.lines_of(new.span(it.words.clone()));
+        // A test may have been split, and its second half is then the next one.
+        let tests = self.new.suite.tests.iter().skip_while(|it| it.words != self.new.words).take(2);
+        let successors = tests.flat_map(|it| it.assertions(new)).filter(|now| {
+            file.count_added(lines_of(now)) > 0
+                && !before.contains(&now.key(new))
+                && now.kind().strength().is_none_or(|it| {
+                    it > 1 || new.find(now.words.clone(), Names("true True")).is_some()
+                })
+        });
+        let successors: Vec<_> = successors.map(lines_of).collect();
+        let is_step = |&at: &usize| {
+            new.starts_statement(at)
+                && file.is_added(new.line(at))
+                && !self.new.assertions().iter().any(|it| it.words.contains(&at))
+        };
+        let new_steps = self.new.body.clone().filter(is_step).count();
+        let has_successor = |was: &&Assertion| {
+            let line = old.line(was.words.start);
+            let mut near = file.hunks.iter().filter(|it| {
+                it.old.start <= line + NEARBY_LINES && line < it.old.end + NEARBY_LINES
+            });
+            near.any(|hunk| {
+                successors.iter().any(|it| it.start < hunk.new.end && hunk.new.start < it.end)
+            }) || new_steps > 0
+                && self.new.assertions().iter().any(|now| now.key(new) == was.key(old))
+        };
+        new_steps > 1 && !successors.is_empty() || self.lost.iter().all(has_successor)
+    }
 
-/// Whether the test has a new call of something that asserts.
+    /// Whether the test has a new call of something that asserts.
     fn delegates(&self, reach: &mut Reach<'_>) -> bool {
         let (old, new) = (self.old.code(), self.new.code());
         let mut before: FxHashMap<&str, usize> = FxHashMap::default();
@@ -309,9 +336,22 @@ fn is_implied(lost: &Assertion, old: &Version, new: &Version) -> bool {
             && was.code.line(pair[0].words.end - 1) + 1 == was.code.line(pair[1].words.start)
     });
     // One branch of two may go, if the other checks the same thing.
-let is_in_branch = was.code.parent(lost.words.start).is_some_and(|block| old.body.contains(&block) && was.code.find_outermost(was.code.statement(block).start..block, Names("if else")).is_some());
-let has_equal = new.assertions().iter().any(|now| now.kind().strength() >= lost.kind().strength() && shares_subject(was, Side { code: new.code(), assertion: now }));
-is_repeated || is_in_branch && has_equal && new.code().find(new.body.clone(), Names("else")).is_none() && was.code.find(old.body.clone(), Names("else")).is_some()
+    let is_in_branch = was.code.parent(lost.words.start).is_some_and(|block| {
+        old.body.contains(&block)
+            && was
+                .code
+                .find_outermost(was.code.statement(block).start..block, Names("if else"))
+                .is_some()
+    });
+    let has_equal = new.assertions().iter().any(|now| {
+        now.kind().strength() >= lost.kind().strength()
+            && shares_subject(was, Side { code: new.code(), assertion: now })
+    });
+    is_repeated
+        || is_in_branch
+            && has_equal
+            && new.code().find(new.body.clone(), Names("else")).is_none()
+            && was.code.find(old.body.clone(), Names("else")).is_some()
         || matches!(lost.kind(), Kind::Present | Kind::Truthy | Kind::Type)
             && lost
                 .check
