@@ -150,7 +150,9 @@ impl Resolver<'_> {
             (Family::JavaScript, _) => true,
             (Family::Go, Type::External(name, _)) => !matches!(name.as_str(), "map" | "slice"),
             (Family::Go, _) => true,
-            (_, Type::Declared(symbol, _)) => symbol.kind() == Kind::Enum,
+            (_, Type::Declared(..)) => {
+                return self.member_of(&whole, &Query { want: Want::Any, ..*query });
+            }
             // The label of a `switch` over an unknown value may be a constant or a variant.
             (_, Type::Unknown) => return Meaning::Unknown,
             (_, _) => !library::is_final(&whole),

@@ -18,6 +18,11 @@ impl Resolver<'_> {
 
     pub(super) fn member_of(&self, whole: &Type, query: &Query<'_>) -> Meaning {
         match whole {
+            Type::Declared(variant, _)
+                if variant.kind() == Kind::Variant && query.want == Want::Callee =>
+            {
+                self.member_of(&self.symbol_type(variant), query)
+            }
             Type::Declared(symbol, arguments) => self.in_type(symbol, arguments, 0, query),
             Type::External(name, arguments) if library::hides_members(name, arguments, query) => {
                 Meaning::Unknown
@@ -87,6 +92,7 @@ impl Resolver<'_> {
         skipped: usize,
         query: &Query<'_>,
     ) -> Meaning {
+        let of = &self.for_platform(of.clone(), query.document);
         let mut found = Found { bindings: bindings_of(of, arguments), ..Found::default() };
         // Most members are a type's own, and then nothing above it need be read.
         if skipped == 0
@@ -109,6 +115,7 @@ impl Resolver<'_> {
                     && query.family() == Family::Python;
                 continue;
             };
+            let holder = self.for_platform(holder, query.document);
             found.bindings.extend(bindings_of(&holder, &arguments));
             for member in self.own_members(&holder, &arguments, query, &mut found.bindings) {
                 let hides = |it: &Symbol| {

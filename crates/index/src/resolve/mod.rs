@@ -52,6 +52,8 @@ pub struct Resolver<'a> {
     /// Keeps those addresses from being used again.
     documents: RefCell<FxHashMap<usize, Arc<Document>>>,
     packages: RefCell<FxHashMap<(String, String), Vec<Symbol>>>,
+    /// Modules are wanted by their paths alone.
+    only_locates: Cell<bool>,
     depth: Cell<u32>,
     steps: Cell<u32>,
     hops: Cell<u32>,
@@ -71,6 +73,7 @@ impl<'a> Resolver<'a> {
             exports: Memory::default(),
             documents: RefCell::default(),
             packages: RefCell::default(),
+            only_locates: Cell::new(false),
             depth: Cell::new(0),
             steps: Cell::new(0),
             hops: Cell::new(0),

@@ -89,7 +89,12 @@ impl Resolver<'_> {
     pub fn namesakes(&self, symbol: &Symbol) -> Vec<Symbol> {
         let (document, name) = (&symbol.document, symbol.name());
         let mut candidates: Vec<Symbol> = match symbol.family() {
-            _ if symbol.is_local() && symbol.kind() != Kind::Function => Vec::new(),
+            _ if symbol.is_local()
+                && matches!(symbol.kind(), Kind::Variable | Kind::Parameter)
+                && symbol.family() != Family::Python =>
+            {
+                Vec::new()
+            }
             Family::Go => {
                 let folder = paths::folder(&document.path);
                 let outermost = std::iter::successors(Some(symbol.clone()), Symbol::parent).last();

@@ -241,7 +241,7 @@ impl Resolver<'_> {
             .or_else(|| {
                 doubts.is_open |= !doubts.is_open
                     && !super::library::is_builtin(query)
-                    && self.is_in_unparsed_file(query.name);
+                    && self.may_be_unseen(query);
                 None
             })
     }

@@ -71,6 +71,8 @@ impl Resolver<'_> {
             _ if library::is_builtin(query) => Meaning::External(query.name.to_owned()),
             (_, Doubts { is_open: true, .. }) => self.beyond_doubt(query),
             (_, Doubts { misfit: Some(misfit), .. }) => misfit,
+            // The grammar can join two statements, and so misplace a declaration.
+            _ if query.is_kotlin() && model.named(query.name).next().is_some() => Meaning::Unknown,
             // Runtimes, test runners and other scripts add globals.
             _ if family == Family::JavaScript => self.beyond_doubt(query),
             _ => Meaning::Missing(Container::Scope),
@@ -124,6 +126,18 @@ impl Resolver<'_> {
         let shadows =
             |it: &Symbol| it.kind() == Kind::Variable && it.is_local() && query.admits(it);
         if let Some(latest) = symbols.iter().rposition(shadows).filter(|_| family != Family::Python)
+        {
+            symbols = vec![symbols.swap_remove(latest)];
+        }
+        // Python runs a scope from the top, so of several definitions the latest so far counts.
+        let has_begun = |it: &Symbol| {
+            it.declaration().visible_from <= query.offset && !it.is(Modifiers::SIGNATURE)
+        };
+        if let Some(latest) = symbols
+            .iter()
+            .rposition(has_begun)
+            .filter(|_| family == Family::Python && !left_function)
+            && symbols.iter().all(|it| it.kind() != Kind::Import)
         {
             symbols = vec![symbols.swap_remove(latest)];
         }

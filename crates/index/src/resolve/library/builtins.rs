@@ -82,7 +82,7 @@ fn is_kotlin_type(name: &str) -> bool {
     JAVA.has(name)
         || Names(
             "*Exception *Error *Array *Range *Iterator *Progression *List *Map *Set *Collection *Iterable Any Annotation* \
-             ArrayDeque Char Charsets Comparator Deprecat* DslMarker Experimental* Function* Int Jvm* KotlinVersion \
+             ArrayDeque Char Charsets Comparator Deprecat* DslMarker Experimental* Function* Int Js* Wasm* ObjC* CName Jvm* KotlinVersion \
              Lazy* Match* Metadata MustBeDocumented Nothing OptIn Pair PublishedApi RandomAccess Regex* Repeatable \
              ReplaceWith RequiresOptIn Result Retention Sequence* SinceKotlin Strictfp Suppress Synchronized Target \
              Throws Transient Triple Typography UByte UInt ULong UShort Unit UnsafeVariance Volatile",

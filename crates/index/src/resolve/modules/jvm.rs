@@ -1,6 +1,6 @@
 //! Java's and Kotlin's packages, which are what their files say, wherever those lie.
 
-use afterpass_syntax::{Access, DeclarationKind as Kind, Family, Modifiers, ScopeId};
+use afterpass_syntax::{Access, DeclarationKind as Kind, Family, Modifiers, Names, ScopeId};
 
 use super::super::meaning::{Meaning, Module, Query, Want, declared, is_kotlin};
 use super::super::namesakes::module_folder;
@@ -47,6 +47,18 @@ impl Resolver<'_> {
         };
         Meaning::of(symbols.iter().filter(is_nearest).cloned().collect())
             .or_else(|| self.file_facade(package, query))
+    }
+
+    /// The `actual` for the platform of `from`, in place of an `expect`.
+    pub(in super::super) fn for_platform(&self, of: Symbol, from: &Document) -> Symbol {
+        if !of.is(Modifiers::SIGNATURE) || of.family() != Family::Jvm {
+            return of;
+        }
+        self.namesakes(&of)
+            .into_iter()
+            .filter(|it| it.kind() == of.kind())
+            .max_by_key(|it| nearness(it, from))
+            .unwrap_or(of)
     }
 
     /// Java sees the top-level declarations of `Name.kt` as members of `NameKt`.
@@ -108,18 +120,36 @@ impl Resolver<'_> {
             let is_own = !package.is_empty()
                 && self.index.has_key(package_key(package, ""), Mention::DEFINED);
             match is_own && (!goes_on || query.name.starts_with(char::is_uppercase)) {
-                true if self.is_in_unparsed_file(query.name) => Meaning::Unknown,
+                true if self.may_be_unseen(query) => Meaning::Unknown,
                 true => Meaning::Missing(Container::Module(package.to_owned())),
                 false => Meaning::External(whole),
             }
         })
     }
 
-    /// Whether a generated file, or one that the grammar misreads, may declare the name.
-    pub(in super::super) fn is_in_unparsed_file(&self, name: &str) -> bool {
-        self.index.mentions(Family::Jvm, name).iter().any(|(file, how)| {
-            file.has_errors() || *how == Mention::TEXT && paths::stem(file.path) == name
-        })
+    /// Whether generated code, or a file that the grammar misreads, may declare the name.
+    pub(in super::super) fn may_be_unseen(&self, query: &Query<'_>) -> bool {
+        const GENERATED: Names = Names(
+            "R BR BuildConfig Manifest *Binding *Directions *Args Dagger* Hilt_* Auto* Immutable* *_ *_* *MapperImpl *JsonAdapter *Grpc *GrpcKt",
+        );
+        const SCHEMAS: Names = Names(
+            "*.proto *.avsc *.thrift *.g4 *.graphql *.graphqls *.xsd *.wsdl *.sq *openapi* *swagger* *.java.* *.kt.*",
+        );
+        let name = query.name;
+        let module = module_folder(&query.document.path);
+        let has_schemas = || {
+            self.index
+                .snapshot()
+                .entries()
+                .any(|(path, _)| path.starts_with(module) && SCHEMAS.has(path))
+        };
+        let is_query_type =
+            name.strip_prefix('Q').is_some_and(|rest| rest.starts_with(char::is_uppercase));
+        name.starts_with(char::is_uppercase)
+            && (GENERATED.has(name) || is_query_type || has_schemas())
+            || self.index.mentions(Family::Jvm, name).iter().any(|(file, how)| {
+                file.has_errors() || *how == Mention::TEXT && paths::stem(file.path) == name
+            })
     }
 
     /// The first name of a qualified one, as `java` in `java.util.List`.
@@ -132,10 +162,8 @@ impl Resolver<'_> {
             .starts_with('.');
         let is_own = self.index.has_key(package_key(query.name, ""), Mention::all());
         let is_known = is_own
-            || afterpass_syntax::Names(
-                "java javax jakarta kotlin kotlinx android androidx com org io net",
-            )
-            .has(query.name);
+            || Names("java javax jakarta kotlin kotlinx android androidx com org io net")
+                .has(query.name);
         (goes_on && is_known && query.want != Want::Callee).then(|| self.below_package("", query))
     }
 }

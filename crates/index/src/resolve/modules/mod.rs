@@ -19,6 +19,7 @@ use super::meaning::{Meaning, Module, Query, Want, declared, family_of};
 use super::scopes::Doubts;
 use super::{Container, Resolver, Symbol};
 use crate::Document;
+use crate::paths::join;
 
 impl Resolver<'_> {
     pub(super) fn module_named(&self, from: &Arc<Document>, name: &str) -> Meaning {
@@ -31,8 +32,26 @@ impl Resolver<'_> {
         }
     }
 
+    /// The file, or in Go the folder, that a Go, JavaScript or Python file at `from` means by
+    /// `module`. It parses nothing.
+    pub fn module_path(&self, from: &str, family: Family, module: &str) -> Option<String> {
+        let from = Arc::new(Document::empty(from));
+        self.only_locates.set(true);
+        let meaning = match family {
+            Family::Go => self.go_package(module),
+            Family::JavaScript => self.javascript_module(&from, module),
+            Family::Python => self.python_module(&from, module),
+            Family::Jvm | Family::Rust => Meaning::Unknown,
+        };
+        self.only_locates.set(false);
+        if let Meaning::Module(found) = meaning { Some(found.name()) } else { None }
+    }
+
     /// The module in the file at `path`, unless that is generated or cannot be read.
     fn module_at(&self, path: &str) -> Meaning {
+        if self.only_locates.get() {
+            return Meaning::Module(Module::Folder(path.to_owned()));
+        }
         self.index
             .document(path)
             .filter(|it| it.language.is_some())
@@ -142,19 +161,6 @@ impl Resolver<'_> {
         paths.dedup();
         paths
     }
-}
-
-/// Resolves `.` and `..` in `relative`.
-pub fn join(folder: &str, relative: &str) -> String {
-    let mut segments = Vec::new();
-    for segment in folder.split('/').chain(relative.split('/')) {
-        match segment {
-            "" | "." => {}
-            ".." => drop(segments.pop()),
-            name => segments.push(name),
-        }
-    }
-    segments.join("/")
 }
 
 /// The folders around a path, nearest first, and last the root.

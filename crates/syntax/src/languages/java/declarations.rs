@@ -85,6 +85,8 @@ fn define(
     let is_bodiless =
         kind == Kind::Function && node.field("body").or(node.field("value")).is_none();
     draft.modifiers.set(Modifiers::ABSTRACT, in_interface && is_bodiless);
+    // Several variables can share one list.
+    let is_repeated = node.field("declarator").is_some_and(|first| first.field("name") != name);
     let list = node.child(0).filter(|first| first.is("modifiers"));
     for word in list.iter().flat_map(|list| list.children(&mut list.walk()).collect::<Vec<_>>()) {
         match word.kind() {
@@ -100,14 +102,7 @@ fn define(
                     draft.modifiers |= Modifiers::OVERRIDE;
                 }
                 draft.annotations.push(Annotation { name, span: to.span(word) });
-                let is_visited = to
-                    .model
-                    .references
-                    .iter()
-                    .rev()
-                    .take_while(|it| it.name.start >= name.start)
-                    .any(|it| it.name.start == name.start);
-                if !is_visited {
+                if !is_repeated {
                     to.visit(word);
                 }
             }

@@ -183,8 +183,9 @@ fn annotation(to: &mut Builder<'_>, node: Node<'_>) -> ExpressionId {
         name => to.optional(name).unwrap_or(OPAQUE),
     };
     for part in node.field("arguments").iter().flat_map(NodeExt::parts) {
-        if part.is("element_value_pair") {
-            to.member(written, part.field("key"));
+        if let Some(name) = part.field("key").map(|key| to.span(key)) {
+            let expected = Some(to.typed(written));
+            to.refer(name, Expression::Key { name, expected });
         }
         to.visit(part.field("value").filter(|_| part.is("element_value_pair")).unwrap_or(part));
     }

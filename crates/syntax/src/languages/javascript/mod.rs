@@ -6,6 +6,7 @@ mod dialect;
 mod expressions;
 mod imports;
 mod modules;
+mod prepare;
 mod types;
 
 use std::borrow::Cow;
@@ -20,9 +21,13 @@ use crate::{Definition, DefinitionKind, Family, Language, Names, Visibility};
 pub static JAVASCRIPT: Language = language("JavaScript", &["js", "jsx", "mjs", "cjs"], || {
     tree_sitter_javascript::LANGUAGE.into()
 });
-pub static TYPESCRIPT: Language = language("TypeScript", &["ts", "mts", "cts"], || {
-    tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into()
-});
+pub static TYPESCRIPT: Language = {
+    let mut typescript = language("TypeScript", &["ts", "mts", "cts"], || {
+        tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into()
+    });
+    typescript.prepare = prepare::prepare;
+    typescript
+};
 pub static TSX: Language =
     language("TSX", &["tsx"], || tree_sitter_typescript::LANGUAGE_TSX.into());
 

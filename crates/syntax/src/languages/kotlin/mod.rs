@@ -3,6 +3,7 @@
 mod bodies;
 mod declarations;
 mod expressions;
+mod prepare;
 
 mod dialect;
 
@@ -10,10 +11,7 @@ use std::sync::OnceLock;
 
 use tree_sitter::Node;
 
-use super::java::{
-    INERT_ANNOTATIONS, TEST_ANNOTATIONS, annotation_name, blank_annotations_before,
-    qualified_import,
-};
+use super::java::{INERT_ANNOTATIONS, TEST_ANNOTATIONS, annotation_name, qualified_import};
 use crate::node::NodeExt;
 use crate::walk::{Role, Walk};
 use crate::{DefinitionKind, Family, Language, Names, Visibility};
@@ -49,8 +47,7 @@ pub static KOTLIN: Language = Language {
         ("call_expression", Role::Detail(bodies::call)),
         ("catch_block", Role::Detail(bodies::catch_block)),
     ],
-    // The grammar fails on `@Composable () -> Unit`.
-    prepare: |source| blank_annotations_before(" (", source),
+    prepare: prepare::prepare,
     lower: expressions::lower,
     roles: OnceLock::new(),
 };

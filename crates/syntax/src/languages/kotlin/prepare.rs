@@ -1,0 +1,46 @@
+//! Rewrites what the grammar misparses, keeping every offset.
+
+use std::borrow::Cow;
+
+use crate::Names;
+use crate::languages::java::blank_annotations_before;
+
+const BEFORE_CONSTRUCTOR: Names = Names("@* public internal protected private actual");
+
+pub fn prepare(source: &str) -> Cow<'_, str> {
+    // The grammar fails on `@Composable () -> Unit`.
+    let mut prepared = blank_annotations_before(" (", source);
+    for (at, _) in source.match_indices("constructor") {
+        if let Some(gap) = gap_before_primary_constructor(source, at) {
+            let joined =
+                source[gap.clone()].split_inclusive('\n').map(|line| match is_comment(line) {
+                    true => " ".repeat(line.len()),
+                    false => line.replace(['\r', '\n'], " "),
+                });
+            prepared.to_mut().replace_range(gap, &joined.collect::<String>());
+        }
+    }
+    prepared
+}
+
+fn is_comment(line: &str) -> bool {
+    line.trim_start().starts_with(['/', '*'])
+}
+
+/// The line ends between a class's name and a `constructor` on a line of its own.
+fn gap_before_primary_constructor(source: &str, keyword: usize) -> Option<std::ops::Range<usize>> {
+    let start = source[..keyword].rfind('\n')? + 1;
+    if !source[start..keyword].split_whitespace().all(|word| BEFORE_CONSTRUCTOR.has(word)) {
+        return None;
+    }
+    let mut end_of_head = start;
+    let head = source[..start].split_inclusive('\n').rev().find(|line| {
+        let is_between =
+            is_comment(line) || line.trim_start().starts_with('@') && !line.contains("class ");
+        end_of_head -= if is_between { line.len() } else { line.len() - line.trim_end().len() };
+        !is_between
+    })?;
+    let is_open = head.trim_end().ends_with(|last: char| last.is_alphanumeric() || last == '>');
+    (is_open && head.split_whitespace().any(|word| word == "class") && !head.contains(['(', '/']))
+        .then_some(end_of_head..start)
+}
