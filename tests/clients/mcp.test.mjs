@@ -63,7 +63,7 @@ test("the tools say what they do, and none decides", async (t) => {
   const client = await connect(shop(t));
   const { tools } = await client.listTools();
   const readOnly = Object.fromEntries(tools.map((it) => [it.name, it.annotations.readOnlyHint]));
-  assert.deepEqual(readOnly, { check: true, verify: false, evidence: true });
+  assert.deepEqual(readOnly, { check: true, verify: false, evidence: true, refs: true, rename: false });
   const options = Object.keys(tools[0].inputSchema.properties).sort();
   assert.deepEqual(options, ["all", "base", "commit", "failOn", "folder", "offset", "staged"]);
   for (const name of ["apply", "dismiss", "afterpass/decide"]) {
@@ -119,6 +119,42 @@ for (const args of [["mcp"], ["mcp", "--no-daemon"]]) {
     await until(() => !isAlive(pid));
   });
 }
+
+test("refs finds the uses of a symbol, and rename changes them or nothing", async (t) => {
+  const sandbox = shop(t);
+  const client = await connect(sandbox);
+  const found = await call(client, "refs", { target: "total" });
+  assert.deepEqual(found.definitions, ["shop.mjs:1:17 export function total(a, b) {"]);
+  assert.deepEqual(found.references.map((it) => it.split(" ", 3).join(" ")), [
+    "resolved import shop.test.mjs:3:10",
+    "resolved call shop.test.mjs:5:33",
+  ]);
+  assert.deepEqual(found.callers, ["resolved shop.test.mjs:5:6 adds"]);
+  assert.match((await call(client, "refs", { target: "totl" })).error.remedy, /Did you mean `total`/);
+
+  const refused = await call(client, "rename", { target: "total", newName: "test" });
+  assert.match(refused.error.cause, /shop.test.mjs:2:8 {2}collision/);
+  const planned = await call(client, "rename", { target: "shop.mjs:1", newName: "sum", dryRun: true });
+  assert.match(planned.patch, /^\+export function sum/m);
+  assert.equal(sandbox.git(["status", "--porcelain"]), "");
+
+  const renamed = await call(client, "rename", { target: "total", newName: "sum" });
+  assert.deepEqual(renamed.written, ["shop.mjs", "shop.test.mjs"]);
+  assert.equal((await call(client, "verify")).verification.status, "passed");
+  assert.equal(sandbox.read("shop.mjs"), CODE.replace("total", "sum"));
+});
+
+test("paging reaches every reference", async (t) => {
+  const sandbox = shop(t);
+  sandbox.write("many.mjs", `import { total } from "./shop.mjs";\n${"total(1, 2);\n".repeat(600)}`);
+  const [client, seen] = [await connect(sandbox), new Set()];
+  while (seen.size < 603) {
+    const answer = await call(client, "refs", { target: "total", offset: seen.size });
+    assert.ok(answer.references.length > 0 && Buffer.byteLength(JSON.stringify(answer)) < 12000);
+    assert.ok(answer.leftOut.length > 0);
+    for (const reference of answer.references) seen.add(reference);
+  }
+});
 
 test("a long answer is bounded, and paging reaches every finding", async (t) => {
   const sandbox = shop(t);

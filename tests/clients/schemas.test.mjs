@@ -81,12 +81,18 @@ test("real requests, replies, errors and notifications follow the schemas", asyn
   }
   await ask("agentStopped", { agent: "codex", conversation: "a", continued: false });
   await ask("decide", { decision: "apply" });
+  sandbox.write("price.mjs", "const net = () => 1; // net\nnet();\n");
+  await ask("refs", { target: "net" });
+  await ask("rename", { target: "net", newName: "gross" });
   for (const [name, params] of heard) assertParams(name, params);
   assert.ok(heard.some(([name]) => name === "afterpass/progress"));
 
   const type = (name) => ({ definitions: schema.definitions, $ref: `#/definitions/${name}` });
   const error = await ask("explain", { rule: "none" }).catch((error) => error);
   assertValid(ajv, type("Error"), error.data);
+  const refusal = await ask("rename", { target: "gross", newName: "if" }).catch((error) => error);
+  assert.equal(refusal.data.refusals[0].reason, "invalid-name");
+  assertValid(ajv, type("Error"), refusal.data);
   assertValid(ajv, type("Report"), { ...report, aLaterKey: 1 });
   assert.ok(!ajv.validate(type("Report"), { ...report, findings: [{}] }));
 });

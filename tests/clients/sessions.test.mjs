@@ -107,3 +107,16 @@ for (const place of ["the first folder", "another repository", "a linked worktre
     assert.equal(sandbox.read(file), CLEAN);
   });
 }
+
+test("a rename waits until the editor has no unsaved text in its files", async (t) => {
+  const source = "def total():\n    return total\n";
+  const sandbox = new Sandbox(t, { "a.py": source });
+  const editor = await Editor.start(sandbox);
+  await editor.open("a.py", `${source}total()\n`);
+  const request = { target: "total", newName: "amount" };
+  await assert.rejects(editor.request("afterpass/rename", request), /unsaved changes in a.py/);
+  assert.equal(sandbox.json(["rename", "total", "amount"]).error.kind, "conflict");
+  assert.equal(sandbox.read("a.py"), source);
+  await editor.close("a.py");
+  assert.deepEqual((await editor.request("afterpass/rename", request)).written, ["a.py"]);
+});

@@ -15,6 +15,8 @@ mod held;
 mod hook;
 mod init;
 mod live_index;
+mod refs;
+mod rename;
 mod sessions;
 mod shop;
 mod steering;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use afterpass_protocol::{self as protocol, Error, ErrorKind, Result};
-use afterpass_syntax::{DeclarationKind, Family, Span};
+use afterpass_syntax::{DeclarationKind, Family, Modifiers, Span};
 use afterpass_workspace::{Position, nearest};
 use rayon::prelude::*;
 
@@ -135,7 +135,7 @@ fn declared_as(index: &Index<'_>, file: Option<&Arc<Document>>, name: &str) -> V
 }
 
 /// Qualifiers that stand right before the name beat those with gaps, as through a re-export. A
-/// local counts only if nothing else fits, and so does a constructor that is named like its class.
+/// local counts only if nothing else fits, and so do a constructor and an embedded field.
 fn best_fits(symbols: &[Symbol], qualifiers: &[&str]) -> Vec<Symbol> {
     let rank = |symbol: &Symbol| {
         let path = qualifiers_of(symbol);
@@ -147,7 +147,9 @@ fn best_fits(symbols: &[Symbol], qualifiers: &[&str]) -> Vec<Symbol> {
         }
         let mut pairs = path.iter().rev().zip(qualifiers.iter().rev());
         let has_gaps = !pairs.all(|(ours, typed)| is_same(ours, typed));
-        let is_minor = symbol.kind() == DeclarationKind::Constructor || describe::is_buried(symbol);
+        let is_minor = symbol.kind() == DeclarationKind::Constructor
+            || symbol.is(Modifiers::EMBEDDED)
+            || describe::is_buried(symbol);
         Some((has_gaps, is_minor))
     };
     let best = symbols.iter().filter_map(rank).min();

@@ -14,6 +14,8 @@ pub struct Naming {
     pub implicit_members: Names,
     /// Modifiers and annotations, by their last name, under which a name is part of the behaviour.
     pub binding_words: Names,
+    /// In the annotations of a type whose fields are written out under their names.
+    pub serialising_words: Names,
     /// Library types whose subtypes override nothing but `implicit_members`.
     pub plain_supertypes: Names,
     /// Calls, by their last name, that take the name of a member or global in a string.
@@ -38,6 +40,7 @@ impl Naming {
         entry_points: Names(""),
         implicit_members: Names(""),
         binding_words: Names(""),
+        serialising_words: Names(""),
         plain_supertypes: Names(""),
         reflective_calls: Names(""),
         foreign_sources: Names(""),

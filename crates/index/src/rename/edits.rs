@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use afterpass_protocol::{Excerpt, RefusalKind, Result, TextEdit};
-use afterpass_syntax::{DeclarationKind, Expression, Modifiers, ScopeId, Span};
+use afterpass_syntax::{DeclarationKind, Expression, Family, Modifiers, ScopeId, Span};
 use afterpass_workspace::{Position, Snapshot, Text};
 
 use super::occurrences::{string_around, whole_words};
 use super::spelling::{self, Respelled};
-use super::{Refusals, Subject, naming};
+use super::{Refusals, Subject, described, naming};
 use crate::{Certainty, Document, Resolution, Symbol, Usage, describe, paths};
 
 /// A name to replace. The shorthand `{ name }` is a key and a variable, and either may stay.
@@ -63,6 +63,10 @@ impl Planner<'_> {
         if let Some(message) = spelling::fault(target, document, &new).filter(|_| new != written) {
             self.refusals.at(RefusalKind::InvalidName, document, name, message);
         }
+        self.put(document, name, new, is_key);
+    }
+
+    fn put(&mut self, document: &Arc<Document>, name: Span, new: String, is_key: bool) {
         let file = self.sites.entry(document.path.clone());
         let site = file.or_insert_with(|| (document.clone(), BTreeMap::new())).1.entry(name);
         let site = site.or_default();
@@ -96,7 +100,9 @@ impl Planner<'_> {
             _ => None,
         };
         let (reason, message) = match rival {
-            Some(rival) => (RefusalKind::AmbiguousUse, format!("this may mean it, or {rival:?}")),
+            Some(rival) => {
+                (RefusalKind::AmbiguousUse, format!("this may mean it, or {}", described(rival)))
+            }
             None => (RefusalKind::UnknownUse, "this may mean it, and no type says".to_owned()),
         };
         self.refusals.at(reason, document, name, message);
@@ -115,6 +121,30 @@ impl Planner<'_> {
         let imports: Vec<Symbol> = imports.collect();
         imports.iter().for_each(|import| self.add_declaration(import));
         imports
+    }
+
+    /// Go ties `ExampleType_Method_variant` to what it shows by that name, and `go test` checks.
+    fn add_examples(&mut self, symbol: &Symbol) {
+        let Subject { resolver, new, .. } = self.subject;
+        let owner = resolver.owner(symbol).filter(|_| symbol.is_member());
+        let prefix = owner.map_or("Example".to_owned(), |it| format!("Example{}_", it.name()));
+        let folder = paths::folder(&symbol.document.path);
+        let files = resolver.index.files_under(folder).iter().map(|file| file.path);
+        let tests = files.filter(|path| paths::folder(path) == folder && paths::is_test(path));
+        for document in tests.filter_map(|path| resolver.index.document(path)) {
+            for test in document.facts.definitions.iter().filter(|it| it.is_test) {
+                let shown = document.slice(test.name).strip_prefix(&prefix);
+                let rest = shown.and_then(|it| it.strip_prefix(symbol.name()));
+                let Some(rest) = rest.filter(|it| it.is_empty() || it.starts_with('_')) else {
+                    continue;
+                };
+                if !new.starts_with(char::is_uppercase) {
+                    let message = format!("`{new}` is not exported, and so can have no example");
+                    self.refusals.at(RefusalKind::Visibility, &document, test.name, message);
+                }
+                self.put(&document, test.name, format!("{prefix}{new}{rest}"), false);
+            }
+        }
     }
 
     /// The strings of `__all__` and its like.
@@ -168,6 +198,10 @@ impl Edits {
         let mut planned = Self::default();
         subject.family.iter().for_each(|symbol| planner.add_declaration(symbol));
         subject.usages.iter().for_each(|usage| planner.add_usage(usage));
+        if subject.target.family() == Family::Go && subject.old().starts_with(char::is_uppercase) {
+            let documented = subject.family.iter().filter(|it| !it.is_local());
+            documented.for_each(|symbol| planner.add_examples(symbol));
+        }
         for document in &subject.with_old.sources {
             planned.imports.extend(planner.add_imports(document));
             planner.add_listed_names(document);

@@ -2,7 +2,8 @@
 
 use afterpass_syntax::{DeclarationKind, Modifiers};
 
-use super::naming;
+use super::forwarding::labelled_function;
+use super::spelling;
 use crate::{Certainty, Resolver, Symbol, Usage};
 
 /// The type, for a constructor or an embedded field that only borrows its name.
@@ -48,20 +49,30 @@ fn relatives(resolver: &Resolver<'_>, symbol: &Symbol) -> Vec<Symbol> {
         relatives.extend(constructors.filter(has_same_name));
     } else if symbol.kind() == DeclarationKind::Parameter {
         // A named argument must fit whichever override the call ends up in.
-        let has_labels = naming(&symbol.document).has_named_arguments;
-        let function = symbol.parent().filter(|it| {
-            has_labels
-                && it.kind() == DeclarationKind::Function
-                && it.parameters().any(|parameter| parameter == *symbol)
-        });
+        let function =
+            labelled_function(symbol).filter(|it| it.kind() == DeclarationKind::Function);
         for function in function.iter().flat_map(|it| self::relatives(resolver, it)) {
             relatives.extend(function.parameters().filter(has_same_name));
         }
     } else if symbol.is_member() && symbol.kind() != DeclarationKind::Constructor {
         relatives.extend(resolver.overridden(symbol));
         relatives.extend(resolver.implementations(symbol));
+        relatives.extend(overriding_accessors(resolver, symbol));
     }
     relatives
+}
+
+/// The Java methods that override a Kotlin property.
+fn overriding_accessors(resolver: &Resolver<'_>, property: &Symbol) -> Vec<Symbol> {
+    let accessors = spelling::all(property, property.name()).split_off(1);
+    let owner =
+        property.parent().filter(|_| !accessors.is_empty() && !property.kind().is_callable());
+    let heirs = owner.map(|it| resolver.subtypes(&it)).unwrap_or_default();
+    let members = heirs.iter().flat_map(Symbol::members).filter(|it| it.kind().is_callable());
+    let is_accessor = |it: &Symbol| {
+        accessors.iter().position(|name| name == it.name()) == Some(it.parameters().count())
+    };
+    members.filter(is_accessor).collect()
 }
 
 fn embedded_field(usage: &Usage) -> Option<Symbol> {

@@ -14,7 +14,8 @@ const UNDEMANDING_PACKAGES: Names = Names(
 );
 
 pub fn find(subject: &Subject<'_>, refusals: &mut Refusals) {
-    for symbol in &subject.family {
+    // The others are the accessors of a property.
+    for symbol in subject.family.iter().filter(|it| it.name() == subject.old()) {
         if is_special(symbol, subject.old()) {
             let message = "the language or its tools find it by this name".to_owned();
             refusals.of(RefusalKind::ImplicitUse, symbol, message);
@@ -24,6 +25,9 @@ pub fn find(subject: &Subject<'_>, refusals: &mut Refusals) {
         } else if is_injected(symbol) {
             let message = "a framework fills this parameter in by its name".to_owned();
             refusals.of(RefusalKind::ImplicitUse, symbol, message);
+        } else if is_serialised(symbol) {
+            let message = "it is serialised under this name; give it an explicit one first";
+            refusals.of(RefusalKind::ImplicitUse, symbol, message.to_owned());
         } else if let Some(message) = library_member(subject.resolver, symbol) {
             refusals.of(RefusalKind::LibraryMember, symbol, message);
         } else if is_special(symbol, subject.new)
@@ -72,6 +76,29 @@ fn is_injected(symbol: &Symbol) -> bool {
             .any(|word| word.trim_start_matches('_') == symbol.name())
     });
     is_named || symbol.family() == Family::Python && (is_test || binding_word(&function).is_some())
+}
+
+/// A field or variant of a type that is marked for serialising, unless it says its own key.
+fn is_serialised(symbol: &Symbol) -> bool {
+    let is_data = matches!(symbol.kind(), DeclarationKind::Field | DeclarationKind::Variant);
+    let Some(owner) = symbol.parent().filter(|_| is_data && !symbol.is(Modifiers::STATIC)) else {
+        return false;
+    };
+    let annotations = |of: &Symbol| {
+        String::from_iter(of.declaration().annotations.iter().map(|it| of.document.slice(it.span)))
+    };
+    let own = annotations(symbol);
+    let is_marked = match symbol.family() {
+        Family::Go => {
+            symbol.name().starts_with(char::is_uppercase)
+                && !symbol.is(Modifiers::EMBEDDED)
+                && owner.members().any(|it| !it.declaration().annotations.is_empty())
+        }
+        _ => {
+            words(&annotations(&owner)).any(|it| naming(&symbol.document).serialising_words.has(it))
+        }
+    };
+    is_marked && (!own.contains('"') || own.contains(":\","))
 }
 
 fn library_member(resolver: &Resolver<'_>, symbol: &Symbol) -> Option<String> {

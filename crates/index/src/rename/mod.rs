@@ -3,6 +3,7 @@
 mod collisions;
 mod edits;
 mod family;
+mod forwarding;
 mod implicit;
 mod occurrences;
 mod reflection;
@@ -120,6 +121,10 @@ impl Refusals {
     }
 }
 
+fn described(symbol: &Symbol) -> String {
+    format!("`{}` ({}:{})", symbol.qualified_name(), symbol.document.path, symbol.line())
+}
+
 fn naming(document: &Document) -> &'static Naming {
     &document.dialect().expect("only source files have names").naming
 }
@@ -146,13 +151,10 @@ pub fn rename<'a>(
     refusals.check(&target, new)?;
 
     let (family, usages) = family::of(resolver, &target);
-    // Beyond its own file, a local is named only by arguments, which are among the usages.
-    let only = family.iter().all(Symbol::is_local).then(|| {
-        let declaring = family.iter().map(|it| &*it.document.path);
-        declaring.chain(usages.iter().map(|it| &*it.document.path)).collect()
-    });
+    let is_confined = |it: &Symbol| it.is_local() && forwarding::labelled_function(it).is_none();
+    let only = family.iter().all(is_confined).then_some(&*target.document.path);
     let find = |name| {
-        Occurrences::find(resolver.index, reader.snapshot, &only, spelling::all(&target, name))
+        Occurrences::find(resolver.index, reader.snapshot, only, spelling::all(&target, name))
     };
     let (with_old, with_new) = (find(old), find(new));
     let subject = Subject {
@@ -168,6 +170,7 @@ pub fn rename<'a>(
 
     let edits = Edits::plan(&subject, &mut refusals);
     collisions::find(&subject, &edits, &mut refusals);
+    forwarding::find(&subject, &mut refusals);
     implicit::find(&subject, &mut refusals);
     reflection::find(&subject, &edits, &mut refusals);
     unseen::find(&subject, &mut refusals);
@@ -176,7 +179,10 @@ pub fn rename<'a>(
     verification::compare(&subject, &edits, &candidate, progress, &mut refusals)?;
     refusals.check(&target, new)?;
 
-    let before = subject.with_old.in_text(old, &edits);
+    let mut before = subject.with_old.in_text(old, &edits);
+    // Elsewhere, the name of a parameter or local is just a word.
+    before
+        .retain(|it| !target.is_local() || edits.documents().any(|edited| edited.path == it.file));
     let after = before.iter().map(|mention| edits.moved_excerpt(mention, &candidate)).collect();
     Ok(Renaming {
         renamed: subject.family.iter().map(describe::symbol).collect(),

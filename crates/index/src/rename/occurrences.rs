@@ -1,7 +1,6 @@
 //! Where a name stands in a snapshot's text. Summaries leave out comments, long strings and
 //! vendored code, so every file is read.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use afterpass_protocol::Excerpt;
@@ -45,12 +44,12 @@ impl Occurrences {
     pub fn find(
         index: &Index<'_>,
         snapshot: &Snapshot,
-        only: &Option<BTreeSet<&str>>,
+        only: Option<&str>,
         spellings: Vec<String>,
     ) -> Self {
-        let files = snapshot.entries().filter(|(path, entry)| {
-            entry.kind.is_file() && only.as_ref().is_none_or(|only| only.contains(path))
-        });
+        let files = snapshot
+            .entries()
+            .filter(|(path, entry)| entry.kind.is_file() && only.is_none_or(|only| only == *path));
         let paths: Vec<&str> = files.map(|(path, _)| path).collect();
         let found = paths.into_par_iter().filter_map(|path| {
             let is_source = Language::of_path(path).is_some();

@@ -5,6 +5,7 @@ use afterpass_syntax::{DeclarationKind, Family, Modifiers, Span};
 
 use super::edits::Edits;
 use super::occurrences::{string_around, whole_words};
+use super::unseen::homes;
 use super::{Refusals, Subject, naming};
 use crate::{Document, Symbol, paths};
 
@@ -119,12 +120,26 @@ impl Quoted<'_> {
             _ if self.is_in_path() && subject.family.iter().any(is_registered) => {
                 "its decorator may register it under its name, which this string uses"
             }
-            _ if is_serialised(target) && self.is_in_json() => {
+            _ if self.is_program(subject) => "this string is a program that uses it",
+            _ if has_own_key(target) && self.is_in_json() => {
                 "this looks like the serialised form of the field"
             }
             _ => return None,
         };
         Some(why.to_owned())
+    }
+
+    /// Source code as a value, as tests compile or run it, which imports the symbol's module.
+    fn is_program(&self, subject: &Subject<'_>) -> bool {
+        let text = self.document.slice(self.string);
+        let is_import =
+            |line: &str| ["import ", "from ", "use "].iter().any(|it| line.starts_with(it));
+        matches!(self.neighbour(-1), "=" | ":=" | "(")
+            && text.lines().skip(1).any(|line| is_import(line.trim_start()))
+            && homes(subject).iter().any(|home| whole_words(text, home).next().is_some())
+            && (!subject.target.is_member()
+                || self.before().ends_with('.')
+                || self.after().starts_with(':'))
     }
 
     fn is_in_template(&self) -> bool {
@@ -170,7 +185,7 @@ fn is_registered(symbol: &Symbol) -> bool {
 }
 
 /// Serialisers take a field's own name unless an annotation or tag gives another.
-fn is_serialised(symbol: &Symbol) -> bool {
+fn has_own_key(symbol: &Symbol) -> bool {
     symbol.kind() == DeclarationKind::Field
         && symbol.declaration().annotations.is_empty()
         && !symbol.is(Modifiers::STATIC)

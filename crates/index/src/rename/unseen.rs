@@ -18,7 +18,8 @@ pub fn find(subject: &Subject<'_>, refusals: &mut Refusals) {
             same_by_shape(subject, document, refusals);
         }
     }
-    if subject.family.iter().any(|it| it.declaration().access != Access::Private) {
+    if subject.family.iter().any(|it| !it.is_local() && it.declaration().access != Access::Private)
+    {
         for document in &subject.with_old.others {
             unindexed_file(subject, document, refusals);
         }
@@ -125,7 +126,7 @@ fn unindexed_file(subject: &Subject<'_>, file: &Document, refusals: &mut Refusal
 }
 
 /// The names of the modules and types that a user of the symbol would import.
-fn homes(subject: &Subject<'_>) -> Vec<String> {
+pub fn homes(subject: &Subject<'_>) -> Vec<String> {
     let mut homes = Vec::new();
     for symbol in &subject.family {
         homes.push(paths::module_name(&symbol.document.path).to_owned());

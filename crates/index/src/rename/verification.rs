@@ -9,7 +9,7 @@ use afterpass_workspace::Snapshot;
 use rayon::prelude::*;
 
 use super::edits::Edits;
-use super::{Refusals, Subject};
+use super::{Refusals, Subject, described};
 use crate::{Document, Index, Progress, Reader, Resolution, Resolver};
 
 /// What the names that start at one offset mean.
@@ -103,7 +103,7 @@ fn meanings(
             let (path, start) =
                 edits.origin(&symbol.document.path, symbol.declaration().name.start);
             meaning.symbols.insert((path.to_owned(), start));
-            meaning.description = Some(format!("{symbol:?}"));
+            meaning.description = Some(described(&symbol));
         }
     }
     meanings

@@ -41,6 +41,7 @@ const NAMING: Naming = Naming {
          writeObject writeReplace",
     ),
     binding_words: Names("native Bean"),
+    serialising_words: Names("Serializable JsonClass Entity Embeddable XmlRootElement"),
     plain_supertypes: Names("Object Serializable Cloneable"),
     reflective_calls: Names(
         "forName loadClass getField getDeclaredField getMethod getDeclaredMethod setField \

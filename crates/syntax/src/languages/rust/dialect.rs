@@ -42,5 +42,6 @@ const NAMING: Naming = Naming {
     ),
     entry_points: Names("main"),
     binding_words: Names("no_mangle proc_macro proc_macro_attribute wasm_bindgen pyfunction"),
+    serialising_words: Names("Serialize Deserialize"),
     ..Naming::PLAIN
 };
