@@ -5,7 +5,9 @@ pub mod code;
 pub mod place;
 pub mod routes;
 pub mod schemas;
+pub mod signatures;
 pub mod toolchain;
+pub mod wire;
 
 use std::sync::Arc;
 
