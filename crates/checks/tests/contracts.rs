@@ -116,3 +116,41 @@ fn what_does_not_parse_is_not_verified_and_not_accused() {
         assert!(report.not_verified.iter().any(says_so), "{path}");
     }
 }
+
+#[test]
+fn a_removed_type_or_package_is_one_finding_and_so_is_an_interface_with_its_implementations() {
+    let class =
+        "package shop;\n\npublic class Cart {\n  public void a() {}\n  public void b() {}\n}\n";
+    let store = |parameters: &str| {
+        format!(
+            "package store\n\ntype Store interface {{\n\tLoad({parameters})\n}}\n\n\
+             type Disk struct{{}}\n\nfunc (Disk) Load({parameters}) {{}}\n"
+        )
+    };
+    let found = claims(&[
+        ("src/shop/Cart.java", class, ""),
+        ("old/a.go", "package old\n\nfunc A() {}\n", ""),
+        ("old/b.go", "package old\n\ntype B struct{ C int }\n", ""),
+        ("store/store.go", &store(""), &store("id int")),
+    ]);
+    let expected = [
+        "The public `A`, `B` are gone, with the whole of `old`.",
+        "The public `Cart` is gone, with the whole of `shop`.",
+        "The public `Store.Load` gains the required parameter `id`.",
+    ];
+    assert_eq!(found, expected);
+}
+
+#[test]
+fn what_is_added_to_a_contract_is_listed_but_not_what_is_private_or_moved() {
+    let base = "package api\n\ntype Order struct {\n\tID int `json:\"id\"`\n}\n\nfunc Moved() {}\n";
+    let head = "package api\n\ntype Order struct {\n\tID int `json:\"id\"`\n\tNote string `json:\"note\"`\n}\n\n\
+                func Mount(r *gin.Engine) {\n\tr.GET(\"/orders\", list)\n}\n\nfunc list() {}\n";
+    let moved = "package api\n\nfunc Moved() {}\n";
+    let report = check(&[("api/api.go", base, head), ("api/moved.go", "", moved)]);
+    let added = report.additions.iter().map(|it| format!("{} {} {}", it.line, it.kind, it.name));
+    let expected =
+        ["5 symbol Order.Note", "5 field Order.note", "8 symbol Mount", "9 route GET /orders"];
+    assert_eq!(Vec::from_iter(added), expected);
+    assert!(report.findings.iter().all(|it| it.category != Category::ContractChange));
+}

@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use afterpass_index::{Document, paths};
 use afterpass_protocol::{Addition, AdditionKind};
+use afterpass_syntax::Names;
 
 use super::migrations;
 use crate::context::FileChange;
@@ -25,9 +26,12 @@ pub fn reads(document: &Document) -> bool {
             || migrations::is_migration(document))
 }
 
-/// Tests, their data and examples promise nothing.
+/// Tests, their data, examples and benchmarks promise nothing.
 pub fn is_shipped(path: &str) -> bool {
-    !paths::is_test(path) && !paths::is_sample(path) && !paths::is_example(path)
+    !paths::is_test(path)
+        && !paths::is_sample(path)
+        && !paths::is_example(path)
+        && !paths::is_under(path, Names("bench *benchmark *benchmarks"))
 }
 
 /// Head has code that does not parse, where the base had none or less.

@@ -12,8 +12,7 @@ const INTERNAL_ANNOTATIONS: Names = Names(
     "*VisibleForTesting *TestOnly *RestrictTo *.Internal Internal InternalApi Internal*Api \
      Internal*API",
 );
-/// What Python modules define for their own use.
-const PLUMBING: Names = Names("logger log LOGGER LOG __*__");
+const LOGGERS: Names = Names("logger log LOGGER LOG");
 
 pub fn is_language(symbol: &Symbol, name: &str) -> bool {
     symbol.document.language.is_some_and(|it| it.name == name)
@@ -38,6 +37,12 @@ pub fn signature(symbol: &Symbol) -> &str {
     symbol.document.slice(Span { start: leading.max().unwrap_or(header.start), ..header })
 }
 
+/// Its type or result as it is written, on one line.
+pub fn type_of(symbol: &Symbol) -> String {
+    let written = symbol.declaration().type_span.map_or("nothing", |it| symbol.document.slice(it));
+    Vec::from_iter(written.split_whitespace()).join(" ")
+}
+
 /// Whether its own modifiers let code outside the project name it.
 pub fn is_open(symbol: &Symbol) -> bool {
     let it = symbol.declaration();
@@ -45,6 +50,7 @@ pub fn is_open(symbol: &Symbol) -> bool {
     (it.access >= Access::Protected || is_exported_macro)
         && !matches!(it.kind, Kind::Parameter | Kind::TypeParameter | Kind::Extension)
         && (it.kind != Kind::Import || !matches!(symbol.family(), Family::Go | Family::Jvm))
+        && symbol.parent().is_none_or(|it| !it.is(Modifiers::COMPANION) || is_open(&it))
         && !symbol.is_test_code()
 }
 
@@ -56,18 +62,25 @@ pub fn is_offered(symbol: &Symbol) -> bool {
     let comment = comments.last().filter(|comment| {
         document.slice(Span { start: comment.span.end, end: it.span.start }).trim().is_empty()
     });
-    let is_plumbing = symbol.family() == Family::Python
-        && matches!(it.kind, Kind::Variable | Kind::Field)
-        && (PLUMBING.has(symbol.name())
-            || symbol.name().starts_with("__") && symbol.name() != "__version__"
-            || ["TypeVar(", "ParamSpec("]
-                .iter()
-                .any(|word| document.slice(it.span).contains(word)));
+    let is_plumbing = symbol.family() == Family::Python && is_plumbing(symbol);
     is_open(symbol)
         && !is_plumbing
         && !has_annotation(symbol, INTERNAL_ANNOTATIONS)
         && !annotations.any(|it| it.contains("doc(hidden)"))
         && !comment.is_some_and(|it| document.slice(it.span).contains("@internal"))
+}
+
+fn is_plumbing(symbol: &Symbol) -> bool {
+    let (name, code) = (symbol.name(), symbol.document.slice(symbol.declaration().span));
+    match symbol.kind() {
+        Kind::Variable | Kind::Field => {
+            LOGGERS.has(name)
+                || name.starts_with("__") && name != "__version__"
+                || code.contains("TypeVar(")
+                || code.contains("ParamSpec(")
+        }
+        _ => name.starts_with("__") && !symbol.is_member(),
+    }
 }
 
 pub fn has_annotation(symbol: &Symbol, names: Names) -> bool {

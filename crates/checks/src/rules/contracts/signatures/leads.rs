@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use afterpass_index::{Document, Symbol};
-use afterpass_syntax::{DeclarationKind as Kind, Family, Modifiers, ScopeId, ScopeKind};
+use afterpass_syntax::{DeclarationKind as Kind, Family, Modifiers, ScopeKind};
 use rustc_hash::FxHashSet;
 
 use super::declared::{exported_name, header, is_open, outermost, receiver_name};
@@ -45,6 +45,11 @@ pub fn differing(file: &FileChange) -> [Option<Differing>; 2] {
     let versions = [(&file.base, false), (&file.head, true)].map(|(document, in_head)| {
         let document = document.as_ref()?;
         let declared = Symbol::all_in(document).filter(|it| !it.is_local());
+        // Only a package or an `__all__` makes a Python import an export.
+        let keeps_imports = document.path.ends_with(".py")
+            && !document.path.ends_with("__init__.py")
+            && listed_names(document).is_none();
+        let declared = declared.filter(|it| !keeps_imports || it.kind() != Kind::Import);
         let touched = declared.filter(|it| is_touched(in_head, document.lines_of(header(it))));
         let keyed = touched.filter(is_open).map(|it| (key(&it), it));
         Some((document, in_head, Vec::from_iter(keyed)))
@@ -142,6 +147,6 @@ fn holder(symbol: &Symbol, surface: &Surface<'_>) -> Option<Symbol> {
         Some(_) => surface.resolver.owner(symbol)?,
         None => outer,
     };
-    let scope: ScopeId = holder.declaration().scope;
+    let scope = holder.declaration().scope;
     (holder.document.model()[scope].kind == ScopeKind::Module).then_some(holder)
 }

@@ -24,13 +24,13 @@ impl Comparison<'_> {
         let shapes = Shapes { base: &self.base.resolver, head: &self.head.resolver };
         let (old, new) = (as_called(old), as_called(new));
         let mut pairs = Vec::new();
-        for before in old
-            .iter()
-            .filter(|it| is_offered(it) || it.family() == Family::JavaScript && !it.is_member())
-        {
+        for before in old.iter().filter(|it| is_offered(it)) {
             let is_alike = |it: &&Symbol| it.kind().is_type() == before.kind().is_type();
             let mut candidates: Vec<&Symbol> = new.iter().filter(is_alike).collect();
             candidates.sort_by_key(|it| it.document.path != before.document.path);
+            if is_spelled_out(before, &candidates) {
+                continue;
+            }
             if let Some(kept) = candidates.iter().find(|it| shapes.breaks(before, it).is_none()) {
                 pairs.push((before.clone(), (*kept).clone()));
                 continue;
@@ -155,6 +155,15 @@ impl Comparison<'_> {
     }
 }
 
+/// Whether overloads now do what a parameter's default did.
+fn is_spelled_out(old: &Symbol, overloads: &[&Symbol]) -> bool {
+    let names = |it: &Symbol| Vec::from_iter(it.parameters().map(|it| it.name().to_owned()));
+    let (all, required) =
+        (names(old), old.parameters().filter(|it| !it.is(Modifiers::OPTIONAL)).count());
+    required < all.len()
+        && (required..=all.len()).all(|count| overloads.iter().any(|it| names(it) == all[..count]))
+}
+
 /// What callers see of a function with overload signatures.
 fn as_called(symbols: &[Symbol]) -> Vec<Symbol> {
     let is_signature = |it: &Symbol| it.is(Modifiers::SIGNATURE);
@@ -169,12 +178,14 @@ fn as_called(symbols: &[Symbol]) -> Vec<Symbol> {
 fn members(surface: &Surface<'_>, of: &Symbol) -> Members {
     let mut found: Vec<Symbol> = shell(of).members().collect();
     let companions = Vec::from_iter(found.extract_if(.., |it| it.is(Modifiers::COMPANION)));
-    found.extend(companions.iter().filter(|it| is_open(it)).flat_map(Symbol::members));
+    found.extend(companions.iter().flat_map(Symbol::members));
     let is_near = |path: &str| match of.family() {
         Family::Go => paths::folder(path) == paths::folder(&of.document.path),
         family => family == Family::Rust,
     };
-    for document in surface.changed.iter().filter(|it| is_near(&it.path)) {
+    for document in
+        surface.changed.iter().filter(|it| is_near(&it.path) && surface.mentions(it, of.name()))
+    {
         let blocks = Symbol::all_in(document).filter(|it| receiver_name(it) == Some(of.name()));
         let attached = blocks.flat_map(|it| {
             if it.kind() == Kind::Extension { it.members().collect() } else { vec![it] }
@@ -215,6 +226,8 @@ fn demand(
             .any(|it| !it.is(Modifiers::OPTIONAL | Modifiers::VARIADIC | Modifiers::KEYWORDS))
     };
     let had_default_constructor = !before.contains_key(CONSTRUCTOR)
+        && owner.declaration().body.is_some()
+        && owner.document.facts.errors.is_empty()
         && !has_annotation(owner, RECORDS)
         && (owner.family() == Family::Jvm || owner.declaration().supertypes.is_empty());
     let is_record_field = member.kind() == Kind::Field

@@ -2,6 +2,7 @@ mod breaks;
 mod declared;
 mod leads;
 mod members;
+mod parameters;
 mod shape;
 mod surface;
 mod types;
@@ -11,7 +12,7 @@ use std::sync::Arc;
 use afterpass_index::{Document, Symbol};
 use afterpass_protocol::{AdditionKind, Category, Severity};
 use afterpass_syntax::{DeclarationKind as Kind, ScopeId};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::breaks::{Break, Fate, line_of};
 use self::declared::{display_name, is_open, named_in, outermost};
@@ -284,9 +285,16 @@ impl Comparison<'_> {
 
     fn finish(mut self) -> Outcome {
         let added = std::mem::take(&mut self.added);
+        let symbols = added.iter().chain(self.breaks.iter().flat_map(|it| &it.old));
+        let mut handlers = FxHashMap::default();
+        for it in symbols.filter(|it| !it.declaration().annotations.is_empty()) {
+            handlers
+                .entry(Arc::as_ptr(&it.document))
+                .or_insert_with(|| routes::handlers(&it.document));
+        }
         let serves_a_route = |it: &Symbol| {
-            !it.declaration().annotations.is_empty()
-                && routes::handlers(&it.document).iter().any(|name| name == it.name())
+            let names = handlers.get(&Arc::as_ptr(&it.document));
+            names.is_some_and(|names| names.iter().any(|name| name == it.name()))
         };
         let added = added.iter().filter(|it| !self.takes_a_place(it) && !serves_a_route(it));
         let additions = added

@@ -3,26 +3,11 @@
 use std::collections::BTreeSet;
 
 use afterpass_index::{Resolver, Symbol};
-use afterpass_syntax::{DeclarationId, DeclarationKind as Kind, Family, Names, Span};
+use afterpass_syntax::{DeclarationId, DeclarationKind as Kind, Family, Modifiers, Names, Span};
 
-use super::declared::receiver_name;
+use super::declared::{receiver_name, type_of};
 use crate::rules::contracts::code::Code;
 
-/// Library types, each with those that it can be passed as.
-const WIDER: &[(Names, Names)] = &[
-    (Names("ArrayList LinkedList MutableList"), Names("List Collection Iterable")),
-    (Names("HashSet TreeSet LinkedHashSet MutableSet"), Names("Set Collection Iterable")),
-    (Names("HashMap TreeMap LinkedHashMap MutableMap"), Names("Map")),
-    (Names("List Set Queue Collection"), Names("Collection Iterable")),
-    (Names("String StringBuilder"), Names("CharSequence")),
-    (Names("int"), Names("long double Integer Number")),
-    (Names("long"), Names("double Long Number")),
-    (Names("float"), Names("double Float Number")),
-    (Names("boolean"), Names("Boolean")),
-    (Names("Integer Long Double Int"), Names("Number")),
-    (Names("*Exception"), Names("Exception Throwable")),
-];
-const TAKES_ANYTHING: Names = Names("any unknown Object Any Any?");
 const GO_INTERFACES: Names =
     Names("Reader Writer Closer ReadCloser WriteCloser ReadWriter Stringer FS TB Handler");
 const RUST_BORROWS: [(&str, &str); 3] =
@@ -80,7 +65,7 @@ impl Written<'_> {
     /// With the project's aliases replaced by what they stand for.
     fn expanded(&self) -> String {
         let expand = |word: String| match self.named(&word) {
-            Some(alias) if alias.kind() == Kind::Alias && alias != *self.of => {
+            Some(alias) if is_transparent(&alias) && alias != *self.of => {
                 let span = alias.declaration().type_span.unwrap_or_default();
                 Written { of: &alias, span, resolver: self.resolver }.plain()
             }
@@ -94,13 +79,12 @@ impl Written<'_> {
         let mut named = references.filter(|it| self.of.document.slice(it.name) == name);
         self.resolver.resolve(&self.of.document, named.next()?.expression).symbol()
     }
+}
 
-    fn is_below(&self, name: &str, wider: &str) -> bool {
-        let known =
-            || self.named(name).map(|it| self.resolver.supertypes(&it).known).unwrap_or_default();
-        WIDER.iter().any(|it| it.0.has(name) && it.1.has(wider))
-            || known().iter().any(|it| it.name() == wider)
-    }
+/// A Go function literal, map or slice can be assigned to a type that is defined as one.
+fn is_transparent(named: &Symbol) -> bool {
+    named.kind() == Kind::Alias
+        || named.is(Modifiers::DISTINCT) && Names("func* map[* []*").has(&type_of(named))
 }
 
 fn tidied(words: &[String]) -> String {
@@ -122,8 +106,7 @@ pub fn is_same(old: &Written<'_>, new: &Written<'_>) -> bool {
                 || before.split(' ').nth(2) == after.split(' ').nth(2))
 }
 
-/// Whether every value of the type `from` is surely not always one of `to`. Where that cannot be
-/// told, the answer is no.
+/// Whether code that has a `from` surely cannot use it as a `to`.
 pub fn does_not_fit(from: &Written<'_>, to: &Written<'_>, is_argument: bool) -> bool {
     if is_same(from, to) {
         return false;
@@ -153,28 +136,19 @@ pub fn does_not_fit(from: &Written<'_>, to: &Written<'_>, is_argument: bool) -> 
                 || RUST_BORROWS.iter().any(|it| given.starts_with(it.0) && taken.starts_with(it.1))
         }
         Family::Rust => taken.starts_with("impl "),
+        // Compiled callers name the erased type, so even a wider one breaks them.
         Family::Jvm => {
-            let arguments =
-                |it: &str| it.trim_end_matches(" ?").split_once(" <").map(|it| it.1.to_owned());
-            let is_array = |it: &str| it.ends_with(']');
-            let arguments_fit = match (arguments(&given), arguments(&taken)) {
-                (Some(given), Some(taken)) => {
-                    given == taken
-                        || [given, taken]
-                            .iter()
-                            .any(|it| it.contains(['?', '*', '#']) || it.contains("out "))
-                }
-                _ => true,
+            let erased =
+                |it: &str| it.split(" <").next().unwrap_or(it).trim_end_matches(" ?").to_owned();
+            let is_vague = |it: &str| {
+                !it.contains('<')
+                    || it.trim_end_matches(" ?").contains(['?', '*', '#'])
+                    || it.contains("out ")
             };
-            let (name, wider) = (head(&given), head(&taken));
-            let is_function = |it: &str| it.contains("->");
-            let is_related = TAKES_ANYTHING.has(&wider)
-                || wider.starts_with('#') != name.starts_with('#')
-                || is_array(&given) == is_array(&taken)
-                    && !is_function(&given)
-                    && arguments_fit
-                    && (name == wider || from.is_below(&name, &wider));
-            is_related && (taken.ends_with('?') || !given.ends_with('?'))
+            let is_one_class = given.trim_end_matches(" ?") == taken.trim_end_matches(" ?")
+                || erased(&given) == erased(&taken) && (is_vague(&given) || is_vague(&taken))
+                || given.starts_with('#') != taken.starts_with('#');
+            is_one_class && (taken.ends_with('?') || !given.ends_with('?'))
         }
     };
     !fits

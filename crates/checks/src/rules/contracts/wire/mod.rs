@@ -11,7 +11,7 @@ use super::place::{at_line, base_had, replaces, where_it_stood};
 use super::{addition, is_half_typed, is_shipped, routes};
 use crate::context::{Context, FileChange};
 use crate::phrases::listed;
-use crate::problem::Problem;
+use crate::problem::{Problem, code_of};
 use crate::rules::{Detector, Outcome, Rule};
 
 pub static RULE: Rule = Rule {
@@ -35,13 +35,19 @@ const MOST_USERS: usize = 12;
 /// The fields of one type that lost their names, each with what it is now.
 struct Loss {
     owner: Symbol,
-    fields: Vec<(Symbol, String, Option<(Symbol, String)>)>,
+    fields: Vec<(Symbol, String, Option<Named>)>,
 }
+
+/// A field with its name on the wire.
+type Named = (Symbol, String);
+
+/// A type with its file and its qualified name.
+type Touched<'a> = (&'a FileChange, String, Symbol);
 
 #[derive(Default)]
 struct Changes {
     losses: Vec<Loss>,
-    added: Vec<(Symbol, String)>,
+    added: Vec<Named>,
 }
 
 /// Those of the base that this rule reports.
@@ -86,74 +92,76 @@ fn touched_types(file: &FileChange, in_head: bool) -> Vec<Symbol> {
     types.filter(|it| !it.name().is_empty() && is_touched(it) && !it.is_test_code()).collect()
 }
 
+/// A touched type in both versions, with the change to the file that had it.
+fn pairs<'a>(
+    context: &'a Context<'_>,
+    new: &[Touched<'a>],
+) -> Vec<(&'a FileChange, Symbol, Symbol)> {
+    let lacks = |document: &Option<Arc<Document>>, name: &str| {
+        let mut symbols = document.iter().flat_map(Symbol::all_in);
+        !symbols.any(|it| it.kind().is_type() && it.qualified_name() == name)
+    };
+    let pair = |(file, name, before): Touched<'a>| {
+        let in_file = || new.iter().filter(|it| std::ptr::eq(it.0, file));
+        let is_moved =
+            |it: &&Touched| it.1 == name && lacks(&file.head, &name) && lacks(&it.0.base, &name);
+        let is_renamed =
+            |it: &&Touched| replaces(file, before.line(), it.2.line()) && lacks(&file.base, &it.1);
+        let kept = in_file().find(|it| it.1 == name);
+        let after =
+            kept.or_else(|| new.iter().find(is_moved)).or_else(|| in_file().find(is_renamed))?;
+        (outline(&before) != outline(&after.2)).then(|| (file, before, after.2.clone()))
+    };
+    touched(context, false).into_iter().filter_map(pair).collect()
+}
+
+fn touched<'a>(context: &'a Context<'_>, in_head: bool) -> Vec<Touched<'a>> {
+    let in_file = |file| {
+        touched_types(file, in_head).into_iter().map(move |it| (file, it.qualified_name(), it))
+    };
+    context.files.iter().flat_map(in_file).collect()
+}
+
+/// The code that can decide a name. In Python, no method does.
+fn outline(of: &Symbol) -> String {
+    if of.family() != Family::Python {
+        return code_of(&of.document, of.declaration().span);
+    }
+    let members = of.members().filter(|it| !it.kind().is_callable());
+    members.map(|it| code_of(&it.document, it.declaration().span)).collect()
+}
+
 fn changes(context: &Context<'_>) -> Changes {
     let mut changes = Changes::default();
     if context.change.base.is_empty() {
         return changes;
     }
-    let types = |in_head| {
-        let touched = context
-            .files
-            .iter()
-            .flat_map(|file| touched_types(file, in_head).into_iter().map(move |it| (file, it)));
-        Vec::from_iter(touched.map(|(file, it)| (file, it.qualified_name(), it)))
+    let new = touched(context, true);
+    let pairs = pairs(context, &new);
+    // Only Python's models are known by what they inherit, which takes the base's index.
+    let base_index =
+        pairs.iter().any(|it| it.1.family() == Family::Python).then(|| context.base_index());
+    let head = Resolver::new(&context.index);
+    let base = Resolver::new(base_index.flatten().unwrap_or(&context.index));
+    let field_names = |it: &Symbol| {
+        let fields = it.members().filter(|it| it.kind() == Kind::Field);
+        Vec::from_iter(fields.map(|it| it.name().to_owned()))
     };
-    let (old, new) = (types(false), types(true));
-    let inherits =
-        |it: &Symbol| it.family() == Family::Python && !it.declaration().supertypes.is_empty();
-    let base_index = old.iter().any(|it| inherits(&it.2)).then(|| context.base_index()).flatten();
-    let (head, base) =
-        (Resolver::new(&context.index), Resolver::new(base_index.unwrap_or(&context.index)));
-    for (file, name, before) in &old {
-        let is_gone = |file: &FileChange, name: &str, in_head: bool| {
-            let other = if in_head { &file.base } else { &file.head };
-            !other
-                .iter()
-                .flat_map(Symbol::all_in)
-                .any(|it| it.kind().is_type() && it.qualified_name() == name)
-        };
-        let in_file = || new.iter().filter(|it| std::ptr::eq(it.0, *file));
-        let moved = || {
-            new.iter()
-                .find(|it| it.1 == *name && is_gone(file, name, false) && is_gone(it.0, name, true))
-        };
-        let renamed = || {
-            in_file()
-                .find(|it| is_gone(file, &it.1, true) && replaces(file, before.line(), it.2.line()))
-        };
-        let Some((_, _, after)) =
-            in_file().find(|it| it.1 == *name).or_else(moved).or_else(renamed)
-        else {
-            continue;
-        };
-        let field_names = |it: &Symbol| {
-            Vec::from_iter(
-                it.members().filter(|it| it.kind() == Kind::Field).map(|it| it.name().to_owned()),
-            )
-        };
-        let was = serialised(before, &base, false).or_else(|| {
-            let is_sent =
-                field_names(before) != field_names(after) && is_sent_by_a_route(context, after);
-            is_sent.then(|| serialised(before, &base, true)).flatten()
-        });
-        // One that no longer says that it is serialised may well be, by code of its own.
-        let is_marked = |it: &Serialised| {
-            it.fields.iter().any(|it| !it.symbol.declaration().annotations.is_empty())
-        };
-        let Some(was) = was else { continue };
-        let keeps_its_library = is_marked(&was) || serialised(before, &base, false).is_none();
-        let Some(is) = serialised(after, &head, keeps_its_library) else { continue };
-        let inherited = || {
-            let included = new
-                .iter()
-                .map(|it| it.2.clone())
-                .filter(|it| is.includes.iter().any(|name| name.contains(it.name())));
-            let all = included
-                .chain(head.supertypes(after).known)
-                .filter_map(|it| serialised(&it, &head, true));
-            Vec::from_iter(all.flat_map(|it| it.fields))
-        };
-        changes.note(file, after, &was, &is, &inherited());
+    for (file, before, after) in &pairs {
+        let is_sent = serialised(before, &base, false).is_none()
+            && field_names(before) != field_names(after)
+            && is_sent_by_a_route(context, after);
+        let Some(was) = serialised(before, &base, is_sent) else { continue };
+        // A type whose last tag is gone is still serialised, now under its fields' own names.
+        let had_tags = was.fields.iter().any(|it| !it.symbol.declaration().annotations.is_empty());
+        let Some(is) = serialised(after, &head, is_sent || had_tags) else { continue };
+        let included = new.iter().map(|it| it.2.clone());
+        let included =
+            included.filter(|it| is.includes.iter().any(|name| name.contains(it.name())));
+        let inherited = included
+            .chain(head.supertypes(after).known)
+            .filter_map(|it| serialised(&it, &head, true));
+        changes.note(file, after, &was, &is, &Vec::from_iter(inherited.flat_map(|it| it.fields)));
     }
     changes
 }
@@ -167,7 +175,9 @@ impl Changes {
         is: &Serialised,
         inherited: &[Field],
     ) {
-        let has = |fields: &[Field], name: &(&'static str, String)| fields.iter().any(|it| it.names.contains(name));
+        let has = |fields: &[Field], name: &(&'static str, String)| {
+            fields.iter().any(|it| it.names.contains(name))
+        };
         let is_fresh = |it: &&Field| it.names.iter().any(|name| !has(&was.fields, name));
         let mut fresh: Vec<&Field> = is.fields.iter().filter(is_fresh).collect();
         let (mut renamed, mut removed) = (Vec::new(), Vec::new());
@@ -175,7 +185,8 @@ impl Changes {
             let is_read = |name: &String| {
                 !is.is_written && is.fields.iter().any(|it| it.aliases.contains(name))
             };
-            let is_lost = |it: &&(&'static str, String)| !has(&is.fields, it) && !has(inherited, it);
+            let is_lost =
+                |it: &&(&'static str, String)| !has(&is.fields, it) && !has(inherited, it);
             let Some((format, name)) = old.names.iter().find(is_lost) else { continue };
             let same_field = fresh.iter().position(|it| it.symbol.name() == old.symbol.name());
             let in_place = || {
@@ -203,7 +214,7 @@ impl Changes {
             }
         }
         // Names that change on lines which did not have one cause, such as a naming style.
-        let is_edited = |it: &(_, _, Option<(Symbol, String)>)| {
+        let is_edited = |it: &(_, _, Option<Named>)| {
             it.2.as_ref().is_some_and(|(new, _)| {
                 file.count_added(new.document.lines_of(new.declaration().span)) > 0
             })

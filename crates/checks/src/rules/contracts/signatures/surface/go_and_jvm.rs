@@ -10,8 +10,7 @@ use crate::rules::contracts::is_shipped;
 use crate::rules::contracts::signatures::declared::{is_open, named_in};
 
 const INTERNAL_PACKAGES: Names = Names("internal impl");
-const TOOL_FOLDERS: Names =
-    Names("buildSrc build-logic *benchmark *benchmarks jmh *testing-support test-* *-test");
+const TOOL_FOLDERS: Names = Names("buildSrc build-logic jmh *testing-support test-* *-test");
 const BUILD_FILES: [&str; 3] = ["pom.xml", "build.gradle", "build.gradle.kts"];
 /// What the build file of a program, or of a module that is never published, holds.
 const NOT_A_LIBRARY: [&str; 13] = [
@@ -112,7 +111,8 @@ impl Surface<'_> {
             self.index.mentions(address.family, name).into_iter().filter(|(file, how)| {
                 how.contains(Mention::DEFINED) && paths::folder(file.path).ends_with(tail.as_str())
             });
-        let mut documents = self.changed.clone();
+        let may_declare = |it: &&Arc<Document>| it.model().named(name).next().is_some();
+        let mut documents = Vec::from_iter(self.changed.iter().filter(may_declare).cloned());
         documents.extend(defining.filter_map(|(file, _)| self.index.document(file.path)));
         documents.retain(is_member);
         documents.sort_by(|a, b| a.path.cmp(&b.path));
@@ -122,7 +122,7 @@ impl Surface<'_> {
         let mut files = self.index.files_under(&address.hint).iter();
         let is_left = |path: &str| paths::folder(path) == address.hint && is_shipped(path);
         match symbols.is_empty() {
-            true if documents.is_empty() && !files.any(|it| is_left(it.path)) => {
+            true if !files.any(|it| is_left(it.path)) && !self.changed.iter().any(is_member) => {
                 Export::ModuleMissing
             }
             true => Export::Missing,

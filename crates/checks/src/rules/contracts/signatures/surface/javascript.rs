@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use afterpass_formats::tree::Node;
 use afterpass_index::{Document, paths};
-use afterpass_syntax::{DeclarationKind, Expression, Family, Modifiers};
+use afterpass_syntax::{DeclarationKind, Expression, Family, Modifiers, Names};
 
 use super::{Address, Module, Surface};
 
 const EXTENSIONS: [&str; 9] = ["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs", "d.ts"];
-/// How many leading folders of a built file's path, such as `dist/esm`, its source may lack.
-const BUILD_DEPTH: usize = 3;
+/// Folders that a built file's path has, as in `dist/esm`, and its source's lacks.
+const BUILD_FOLDERS: Names = Names(
+    "dist* build lib out output esm* es es5 es6 es20* cjs mjs umd commonjs module types typings dts src",
+);
 
 /// What follows the package's name in an import, and the files that the manifest names for it.
 struct Entry {
@@ -143,8 +145,9 @@ impl Surface<'_> {
     /// The source of a file that the manifest names, which is often a built one.
     fn built_from(&self, folder: &str, target: &str) -> Option<Arc<Document>> {
         let bare = without_extension(target.trim_start_matches("./"));
-        let starts = std::iter::once(0).chain(bare.match_indices('/').map(|(at, _)| at + 1));
-        let tails = starts.take(BUILD_DEPTH + 1).map(|at| &bare[at..]);
+        let tails = std::iter::successors(Some(bare), |tail| {
+            tail.split_once('/').filter(|it| BUILD_FOLDERS.has(it.0)).map(|it| it.1)
+        });
         let stems =
             tails.flat_map(|tail| ["", "src/", "lib/"].map(|root| format!("{folder}{root}{tail}")));
         let files = stems.flat_map(|stem| {

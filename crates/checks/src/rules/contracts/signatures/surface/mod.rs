@@ -272,6 +272,10 @@ impl<'a> Surface<'a> {
         }
     }
 
+    pub fn mentions(&self, document: &Document, name: &str) -> bool {
+        self.index.file(&document.path).is_some_and(|file| !file.mention(name).is_empty())
+    }
+
     fn source(&self, path: &str) -> Option<Arc<Document>> {
         self.index.file(path).and_then(|_| self.index.document(path))
     }

@@ -12,10 +12,9 @@ use crate::rules::contracts::is_shipped;
 use crate::rules::contracts::signatures::declared::named_in;
 
 const MANIFESTS: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
-const NOT_IMPORTED: Names = Names(
-    "_* setup conftest noxfile fabfile manage scripts tools bin benchmarks migrations alembic \
-     internal",
-);
+const PRIVATE_MODULES: Names = Names("_* conftest migrations alembic internal");
+/// At the top of a project, these are run and not imported.
+const TOOLS: Names = Names("setup noxfile fabfile tasks manage scripts tools bin");
 const NEVER_INSTALLED: [&str; 3] = ["package = false", "package-mode = false", "Private :: "];
 const SERVES: [&str; 4] = ["django", "flask", "fastapi", "uvicorn"];
 
@@ -34,10 +33,11 @@ impl Surface<'_> {
         let root = self.import_root(&document.path);
         let dotted = dotted(&document.path[root.len()..]);
         let segments: Vec<&str> = dotted.split('.').collect();
-        let public = segments.iter().take_while(|it| !NOT_IMPORTED.has(it)).count();
-        let is_shadowed = document.path.ends_with(".pyi") || dotted.contains('-');
+        let public = segments.iter().take_while(|it| !PRIVATE_MODULES.has(it)).count();
+        let is_not_imported =
+            TOOLS.has(segments[0]) || document.path.ends_with(".pyi") || dotted.contains('-');
         let door = |length| Address::new(Family::Python, segments[..length].join("."), root);
-        (1..=public).filter(|_| !is_shadowed).map(door).collect()
+        (1..=public).filter(|_| !is_not_imported).map(door).collect()
     }
 
     pub(super) fn python_module(&self, address: &Address) -> Option<Arc<Document>> {
@@ -80,10 +80,12 @@ impl Surface<'_> {
         let is_distribution = is_built || says(&["[project]", "[tool.poetry]"]);
         let has_commands = says(&[".scripts]", "console_scripts"]);
         let calls_itself_library = says(&["Libraries", "Typing :: Typed"]);
-        match () {
-            _ if says(&NEVER_INSTALLED) || is_site && !calls_itself_library => Project::Private,
-            _ if is_distribution && (!has_commands || calls_itself_library) => Project::Library,
-            _ => Project::Program,
+        if says(&NEVER_INSTALLED) || is_site && !calls_itself_library {
+            Project::Private
+        } else if is_distribution && (!has_commands || calls_itself_library) {
+            Project::Library
+        } else {
+            Project::Program
         }
     }
 
