@@ -60,6 +60,7 @@ pub struct Index<'a> {
     /// Source files whose references are unknown.
     pub skipped: Vec<(&'a str, Skip)>,
     pub(crate) layout: Layout,
+    scans: Mutex<FxHashMap<u32, Arc<[u32]>>>,
     other_files: OnceLock<Vec<(String, Arc<Summary>)>>,
     documents: Mutex<FxHashMap<String, Option<Arc<Document>>>>,
 }
@@ -127,6 +128,7 @@ impl<'a> Index<'a> {
             coverage,
             skipped,
             layout: Layout::default(),
+            scans: Mutex::default(),
             other_files: OnceLock::new(),
             documents: Mutex::new(documents),
         })
@@ -194,8 +196,8 @@ impl<'a> Index<'a> {
 
     /// Whether any file mentions `key` in one of these ways.
     pub(crate) fn has_key(&self, key: u32, how: Mention) -> bool {
-        let mut numbers =
-            self.coverage.mentioning(key).chain(self.coverage.uncovered.iter().copied());
+        let scanned = self.scan(key);
+        let mut numbers = self.coverage.mentioning(key).chain(scanned.iter().copied());
         numbers.any(|number| self.files[number as usize].summary.mention(key).intersects(how))
     }
 
@@ -215,9 +217,21 @@ impl<'a> Index<'a> {
         self.reader.snapshot
     }
 
+    /// The files without postings that mention `key`. In a first check, all files are without.
+    fn scan(&self, key: u32) -> Arc<[u32]> {
+        if let Some(known) = lock(&self.scans).get(&key) {
+            return known.clone();
+        }
+        let has_it = |number: &u32| !self.files[*number as usize].summary.mention(key).is_empty();
+        let found: Arc<[u32]> = self.coverage.uncovered.iter().copied().filter(has_it).collect();
+        lock(&self.scans).insert(key, found.clone());
+        found
+    }
+
     /// In order of path.
     pub(crate) fn lookup(&self, family: Family, key: u32) -> Vec<(&IndexedFile<'a>, Mention)> {
-        let numbers = self.coverage.mentioning(key).chain(self.coverage.uncovered.iter().copied());
+        let scanned = self.scan(key);
+        let numbers = self.coverage.mentioning(key).chain(scanned.iter().copied());
         let mut found: Vec<_> = numbers
             .map(|number| (number, self.files[number as usize].summary.mention(key)))
             .filter(|&(number, how)| {

@@ -1,6 +1,8 @@
 //! What the index keeps of one file.
 
-use afterpass_syntax::{DefinitionKind, Family, Fingerprint, TokenClass, fingerprints, hash_text};
+use afterpass_syntax::{
+    DefinitionKind, Family, Fingerprint, Token, TokenClass, fingerprints, hash_text,
+};
 use afterpass_workspace::Position;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -69,6 +71,11 @@ pub(crate) fn impl_key(name: &str) -> u32 {
     member_key("impl", name)
 }
 
+/// The key of `….name = …`.
+pub(crate) fn assignment_key(name: &str) -> u32 {
+    member_key("=", name)
+}
+
 pub(crate) fn macro_key(name: &str) -> u32 {
     member_key("macro_rules", name)
 }
@@ -120,6 +127,18 @@ impl Mentions {
                     .filter(|pair| document.slice(pair[0].span) == "macro_rules!")
                 {
                     self.add(macro_key(document.slice(pair[1].span)), Mention::CODE);
+                }
+            }
+            Some(Family::Python | Family::JavaScript) => {
+                let assigns = |pair: &&[Token]| {
+                    pair[0].class == TokenClass::Member && document.slice(pair[1].span) == "="
+                };
+                // What a class assigns to itself, its own declaration shows.
+                let is_own = |token: &Token| matches!(document.slice(token.span), "self" | "this");
+                for run in
+                    facts.tokens.windows(4).filter(|run| assigns(&&run[2..]) && !is_own(&run[0]))
+                {
+                    self.add(assignment_key(document.slice(run[2].span)), Mention::CODE);
                 }
             }
             _ => {}

@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use tree_sitter::{ParseOptions, Parser, Tree};
+use tree_sitter::{Node, ParseOptions, Parser, Tree};
 
 use crate::model::builder::{Builder, Lower};
 use crate::walk::{Role, Roles, Walk};
@@ -54,6 +54,8 @@ pub struct Language {
     pub(crate) kinds: &'static [(&'static str, Role)],
     /// Blanks what the grammar is known to misparse, keeping every offset.
     pub(crate) prepare: fn(&str) -> Cow<'_, str>,
+    /// Gives other text to parse, if the tree shows a known misreading.
+    pub(crate) retry: fn(&str, Node<'_>) -> Option<String>,
     pub(crate) lower: Lower,
     pub(crate) roles: OnceLock<Roles>,
 }
@@ -75,7 +77,11 @@ impl Language {
     }
 
     pub fn parse(&self, source: &str, depth: Depth) -> Result<Facts, Unparsed> {
-        let tree = self.tree(&(self.prepare)(source)).ok_or(Unparsed::TooSlow)?;
+        let prepared = (self.prepare)(source);
+        let mut tree = self.tree(&prepared).ok_or(Unparsed::TooSlow)?;
+        if let Some(mended) = (self.retry)(&prepared, tree.root_node()) {
+            tree = self.tree(&mended).ok_or(Unparsed::TooSlow)?;
+        }
         let roles = self.roles.get_or_init(|| Roles::new(&(self.grammar)(), self.kinds));
         let mut facts = Walk::run(source, &tree, roles, depth)?;
         if depth == Depth::Full {

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use afterpass_syntax::{
-    DeclarationKind as Kind, Expression, ExpressionId, Family, Invocation, Modifiers, ScopeId,
+    Argument, DeclarationKind as Kind, Expression, ExpressionId, Family, Invocation, Modifiers,
+    ScopeId,
 };
 
 use super::meaning::{Bindings, Found, Meaning, Query, Want, family_of, is_kotlin};
@@ -14,7 +15,9 @@ use crate::Document;
 impl Resolver<'_> {
     /// The project's function or constructor that `call` runs, as far as declared types tell.
     pub fn callee(&self, document: &Arc<Document>, call: ExpressionId) -> Option<Symbol> {
-        self.target(document, call).map(|(function, _)| function)
+        self.target(document, call)
+            .map(|(function, _)| function)
+            .filter(|it| !is_call_signature(it))
     }
 
     fn target(&self, document: &Arc<Document>, id: ExpressionId) -> Option<(Symbol, Bindings)> {
@@ -33,7 +36,21 @@ impl Resolver<'_> {
                 function if function.kind().is_callable() && !function.is(Modifiers::ACCESSOR) => {
                     return Some((function, found.bindings));
                 }
-                class => class,
+                class if class.kind().is_type() => class,
+                own if own
+                    .declaration()
+                    .modifiers
+                    .contains(Modifiers::RECEIVER | Modifiers::STATIC) =>
+                {
+                    own.parent()?.parent()?
+                }
+                _ => {
+                    return self.call_signature(
+                        document,
+                        id,
+                        &self.value_of(Meaning::Found(found)),
+                    );
+                }
             },
             _ => return None,
         };
@@ -41,6 +58,68 @@ impl Resolver<'_> {
         let query = Query { want: Want::Callee, call: Some(id), ..Query::plain(document, "") };
         match self.choose(Meaning::Found(constructors), &query) {
             Meaning::Found(found) => Some((self.the_one(&found)?, Vec::new())),
+            _ => None,
+        }
+    }
+
+    /// Of a TypeScript interface that can be called, the first signature that takes such arguments.
+    fn call_signature(
+        &self,
+        document: &Arc<Document>,
+        id: ExpressionId,
+        called: &Type,
+    ) -> Option<(Symbol, Bindings)> {
+        let (Type::Declared(interface, arguments), Some(call)) =
+            (called, document.model().call(id))
+        else {
+            return None;
+        };
+        let suits = |(argument, parameter): (&Argument, Symbol)| {
+            let is_function = matches!(document.model()[argument.value], Expression::Lambda(_));
+            let is_literal = matches!(document.model()[argument.value], Expression::Literal { .. });
+            let takes_function = self.as_function(&self.symbol_type(&parameter)).is_some();
+            if takes_function { !is_literal } else { !is_function }
+        };
+        let takes_them = |it: &Symbol| {
+            it.parameters().count() == call.arguments.len()
+                && call.arguments.iter().zip(it.parameters()).all(suits)
+        };
+        let signature = interface.members().filter(is_call_signature).find(takes_them)?;
+        Some((signature, super::lineage::bindings_of(interface, arguments)))
+    }
+
+    /// The function that a type is, is bounded by, or of whose likes it is a union.
+    fn as_function(&self, whole: &Type) -> Option<FunctionType> {
+        match whole {
+            Type::Function(function) => Some((**function).clone()),
+            Type::Declared(bounded, _) if bounded.kind() == Kind::TypeParameter => {
+                let bounds = self.lineage(bounded);
+                bounds
+                    .types
+                    .iter()
+                    .filter(|it| !matches!(it, Type::Declared(..)))
+                    .find_map(|it| self.as_function(it))
+            }
+            Type::Union(parts, _) => {
+                let head = |it: &Type| {
+                    if let Type::Declared(symbol, _) = it {
+                        Type::Declared(symbol.clone(), Vec::new())
+                    } else {
+                        it.clone()
+                    }
+                };
+                parts.iter().filter_map(|it| self.as_function(it)).reduce(|mut one, other| {
+                    for (this, that) in one
+                        .parameters
+                        .iter_mut()
+                        .zip(&other.parameters)
+                        .filter(|(this, that)| this != that)
+                    {
+                        *this = if head(this) == head(that) { head(this) } else { Type::Unknown };
+                    }
+                    one
+                })
+            }
             _ => None,
         }
     }
@@ -55,7 +134,10 @@ impl Resolver<'_> {
 
     /// Never empty.
     pub(super) fn constructors(&self, class: &Symbol) -> Option<Vec<Symbol>> {
-        if !matches!(class.kind(), Kind::Class | Kind::Enum) {
+        // A companion's `invoke` is called the same way.
+        let is_invoked =
+            self.companion(class).is_some_and(|it| it.members().any(|it| it.name() == "invoke"));
+        if is_invoked || !matches!(class.kind(), Kind::Class | Kind::Enum) {
             return None;
         }
         let is_inherited = matches!(class.family(), Family::Python | Family::JavaScript);
@@ -89,6 +171,7 @@ impl Resolver<'_> {
         let overloads = function.document.model().named_in(declaration.scope, function.name());
         let is_veiled = function.is(Modifiers::DECORATED)
             || !declaration.supertypes.is_empty()
+            || family == Family::Jvm && function.is(Modifiers::ASYNC) && !is_kotlin(document)
             || family != Family::Jvm
                 && overloads
                     .filter(|&it| {
@@ -162,13 +245,16 @@ impl Resolver<'_> {
     }
 
     /// As in `Type::method(value)`.
-    fn passes_receiver(
+    pub(super) fn passes_receiver(
         &self,
         document: &Arc<Document>,
         call: &Invocation,
         function: &Symbol,
     ) -> bool {
         let (model, declaration) = (document.model(), function.declaration());
+        if function.family() == Family::Jvm {
+            return declaration.receiver.is_some() && !is_kotlin(document);
+        }
         let own = declaration.parameters.first().map(|&id| function.sibling(id));
         let has_receiver = own
             .is_some_and(|it| it.is(Modifiers::RECEIVER) && !it.is(Modifiers::STATIC))
@@ -293,7 +379,11 @@ impl Resolver<'_> {
         position: usize,
     ) -> Type {
         let Some((function, bindings)) = self.target(document, call) else { return Type::Unknown };
-        let Fit::Fits(given) = self.fit(document, call, &function) else { return Type::Unknown };
+        let given = match self.fit(document, call, &function) {
+            Fit::Fits(given) => given,
+            _ if is_call_signature(&function) => (0..=position).map(Some).collect(),
+            _ => return Type::Unknown,
+        };
         let parameter =
             function.parameters().zip(given).find(|(_, given)| *given == Some(position));
         let written = parameter.and_then(|(it, _)| it.declaration().declared_type);
@@ -315,17 +405,7 @@ impl Resolver<'_> {
             Meaning::LibraryMember(name, receiver) => {
                 library::lambda(&name, &receiver, family_of(document))
             }
-            Meaning::Found(_) => match self.parameter_type(document, id, position) {
-                Type::Function(expected) => Some(*expected),
-                // `F: Fn(…)`
-                Type::Declared(bounded, _) if bounded.kind() == Kind::TypeParameter => {
-                    self.lineage(&bounded).types.iter().find_map(|bound| match bound {
-                        Type::Function(expected) => Some((**expected).clone()),
-                        _ => None,
-                    })
-                }
-                _ => None,
-            },
+            Meaning::Found(_) => self.as_function(&self.parameter_type(document, id, position)),
             _ if is_kotlin(document) => {
                 let name = document.slice(document.model().last_name(call.callee)?);
                 let subject = match document.model()[call.callee] {
@@ -379,7 +459,10 @@ impl Resolver<'_> {
                 })
             }
             // A data class's constructor, or its `copy`.
-            (None, Meaning::Found(found)) if found.symbols[0].kind().is_type() => {
+            (None, Meaning::Found(found))
+                if found.symbols[0].kind().is_type()
+                    || found.symbols[0].is(Modifiers::RECEIVER) =>
+            {
                 field_of(&self.result_of(document, id))
             }
             (None, Meaning::LibraryMember(_, own @ Type::Declared(..))) => field_of(&own),
@@ -399,10 +482,12 @@ fn is_single(result: &Type) -> bool {
 
 /// A Kotlin `override` or `actual` repeats no default.
 fn takes_defaults_from_elsewhere(function: &Symbol) -> bool {
-    let declaration = function.declaration();
-    let head = &function.document.text.as_str()[declaration.span.start as usize
-        ..declaration.name.start.max(declaration.span.start) as usize];
-    let is_actual =
-        head.contains("actual") || function.document.slice(declaration.span).starts_with("actual");
-    is_kotlin(&function.document) && (function.is(Modifiers::OVERRIDE) || is_actual)
+    let is_inside_actual = function.kind() == Kind::Constructor
+        && function.parent().is_some_and(|it| it.is(Modifiers::ACTUAL));
+    is_kotlin(&function.document)
+        && (function.is(Modifiers::OVERRIDE | Modifiers::ACTUAL) || is_inside_actual)
+}
+
+fn is_call_signature(member: &Symbol) -> bool {
+    member.kind() == Kind::Function && member.name().is_empty() && member.is_member()
 }

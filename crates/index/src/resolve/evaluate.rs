@@ -8,7 +8,8 @@ use afterpass_syntax::{
 
 use super::meaning::{Meaning, Module, Query, Want, family_of};
 use super::{FunctionType, Resolver, Symbol, Type, library};
-use crate::Document;
+use crate::summary::assignment_key;
+use crate::{Document, Mention};
 
 impl Resolver<'_> {
     pub(super) fn evaluate(&self, document: &Arc<Document>, id: ExpressionId) -> Meaning {
@@ -31,7 +32,10 @@ impl Resolver<'_> {
             }
             Expression::Member { base, name } => {
                 let query = query(document, id, *name);
-                return self.choose(self.qualified(*base, &query), &query);
+                return match self.qualified(*base, &query) {
+                    Meaning::Missing(_) if self.may_be_patched_in(&query) => Meaning::Unknown,
+                    member => self.choose(member, &query),
+                };
             }
             Expression::Module(name) => return self.module_named(document, document.slice(*name)),
             Expression::Default(module) => {
@@ -101,6 +105,12 @@ impl Resolver<'_> {
             }
             _ => false,
         }
+    }
+
+    /// Whether some code assigns a member of that name, where that can add one to anything.
+    fn may_be_patched_in(&self, query: &Query<'_>) -> bool {
+        query.document.language.is_some_and(|it| !it.is_typed())
+            && self.index.has_key(assignment_key(query.name), Mention::CODE)
     }
 
     /// `base.name`

@@ -4,7 +4,7 @@ use afterpass_syntax::{Access, DeclarationKind as Kind, Family, Modifiers};
 use rustc_hash::FxHashSet;
 
 use super::lineage::bindings_of;
-use super::meaning::{Bindings, Meaning, Query};
+use super::meaning::{Bindings, Meaning, Query, is_kotlin};
 use super::types::substitute;
 use super::{Resolver, Supertypes, Symbol, Type, library};
 use crate::Mention;
@@ -51,9 +51,8 @@ impl Resolver<'_> {
             Family::Rust => self.impls_naming(of.name()),
             family => {
                 let files = self.index.mentions(family, of.name());
-                let heirs = files.iter().filter(|(file, _)| {
-                    family == Family::Go || family == Family::Jvm || file.has_types()
-                });
+                let heirs =
+                    files.iter().filter(|(file, _)| family != Family::Python || file.has_types());
                 let documents: Vec<_> =
                     heirs.filter_map(|(file, _)| self.index.document(file.path)).collect();
                 documents.iter().flat_map(Symbol::all_in).filter(|it| it.kind().is_type()).collect()
@@ -175,6 +174,15 @@ impl Resolver<'_> {
             }
         }
         above.retain(|upper| self.overrides(member, upper, &bindings));
+        let inherited = lineage
+            .declared()
+            .skip(1)
+            .filter(|_| member.family() == Family::Jvm)
+            .flat_map(|it| it.members().collect::<Vec<_>>());
+        above.extend(
+            inherited
+                .filter(|upper| is_accessor_of(member, upper) || is_accessor_of(upper, member)),
+        );
         above
     }
 
@@ -193,7 +201,11 @@ impl Resolver<'_> {
             holders.flat_map(|it| self.own_members(it, &[], &query, &mut Vec::new())).collect()
         };
         let mut seen = FxHashSet::from_iter(self.namesakes(member));
-        let mut below: Vec<Symbol> = self.subtypes(&holder).iter().flat_map(in_subtype).collect();
+        let subtypes = self.subtypes(&holder);
+        let accessors =
+            subtypes.iter().flat_map(Symbol::members).filter(|it| is_accessor_of(it, member));
+        let mut below: Vec<Symbol> =
+            subtypes.iter().flat_map(in_subtype).chain(accessors).collect();
         below.retain(|it| seen.insert(it.clone()) && can_be_overridden(it));
         if member.family() == Family::Jvm {
             below.retain(|it| {
@@ -203,6 +215,15 @@ impl Resolver<'_> {
         }
         below
     }
+}
+
+/// Whether a Java method is the getter or setter of a Kotlin property.
+fn is_accessor_of(method: &Symbol, property: &Symbol) -> bool {
+    let is_pair = method.kind() == Kind::Function
+        && property.kind() == Kind::Field
+        && is_kotlin(&property.document)
+        && !is_kotlin(&method.document);
+    is_pair && library::accessors_of(property.name()).iter().any(|name| name == method.name())
 }
 
 /// Arrays of type parameters are the same once those are erased.
@@ -220,7 +241,7 @@ fn can_be_overridden(member: &Symbol) -> bool {
             false
         }
         Family::Go => declaration.kind == Kind::Function,
-        Family::Jvm if !super::meaning::is_kotlin(&member.document) => {
+        Family::Jvm if !is_kotlin(&member.document) => {
             declaration.kind == Kind::Function && !member.is(Modifiers::STATIC)
         }
         Family::Jvm => !declaration.kind.is_type(),

@@ -161,6 +161,12 @@ impl<'q> Query<'q> {
         self.family() == Family::Jvm && !self.is_kotlin()
     }
 
+    /// Whether a dot follows.
+    pub fn is_qualifier(&self) -> bool {
+        let after = self.document.text.as_str().get(self.offset as usize + self.name.len()..);
+        self.expression.is_some() && after.is_some_and(|after| after.starts_with('.'))
+    }
+
     /// `::name`
     pub fn is_function_reference(&self) -> bool {
         self.document.text.as_str().get(..self.offset as usize).is_some_and(|it| it.ends_with("::"))

@@ -196,7 +196,7 @@ impl Resolver<'_> {
                 }
             }
             Family::Jvm => {
-                members.retain(|it| it.declaration().receiver.is_none());
+                members.retain(|it| it.declaration().receiver.is_none() || !query.is_kotlin());
                 if query.is_static && is_kotlin(&holder.document) {
                     let companion = self.companion(holder);
                     let named = companion
@@ -308,6 +308,7 @@ impl Resolver<'_> {
                 || model.outwards(scope).any(|scope| model[scope].is_open)
                 || library::gains_members(it, query)
                 || self.namesakes(it).len() > 1
+                || self.may_be_augmented(it)
         };
         let is_elsewhere = match query.family() {
             Family::Go => self.unparsed_go_file_names(paths::folder(&of.document.path), query.name),
@@ -322,6 +323,19 @@ impl Resolver<'_> {
             true => Meaning::Unknown,
             false => Meaning::Missing(Container::Type(of.clone())),
         }
+    }
+
+    /// Another file can add to a TypeScript interface by declaring it again.
+    fn may_be_augmented(&self, of: &Symbol) -> bool {
+        let is_interface = of.family() == Family::JavaScript && of.kind() == Kind::Interface;
+        let definers = || {
+            self.index
+                .mentions(Family::JavaScript, of.name())
+                .into_iter()
+                .filter(|(_, how)| how.contains(Mention::DEFINED))
+                .count()
+        };
+        is_interface && definers() > 1
     }
 
     /// Whether a subtype may have the member: a check can narrow a value, and a mixin can count on

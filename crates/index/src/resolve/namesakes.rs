@@ -178,13 +178,7 @@ fn named_anywhere(document: &Arc<Document>, name: &str) -> Vec<Symbol> {
 
 /// Whether it is, or is inside, a Kotlin `expect` or `actual`.
 fn has_platforms(symbol: &Symbol) -> bool {
-    let says_so = |it: &Symbol| {
-        let declaration = it.declaration();
-        let head = declaration.span.start as usize
-            ..declaration.name.start.max(declaration.span.start) as usize;
-        it.is(Modifiers::SIGNATURE)
-            || crate::words(&it.document.text.as_str()[head]).any(|word| word == "actual")
-    };
+    let says_so = |it: &Symbol| it.is(Modifiers::SIGNATURE | Modifiers::ACTUAL);
     is_kotlin(&symbol.document)
         && std::iter::successors(Some(symbol.clone()), Symbol::parent).any(|it| says_so(&it))
 }

@@ -180,7 +180,8 @@ impl Resolver<'_> {
         };
         let parameters: Vec<Symbol> = function.parameters().collect();
         let mut arguments = Vec::new();
-        for (position, argument) in call.arguments.iter().enumerate() {
+        let skipped = usize::from(self.passes_receiver(document, call, function));
+        for (position, argument) in call.arguments.iter().enumerate().skip(skipped) {
             let slot = given.iter().position(|it| *it == Some(position));
             let parameter = slot
                 .map(|slot| &parameters[slot])

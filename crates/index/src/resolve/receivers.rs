@@ -19,7 +19,12 @@ impl Resolver<'_> {
     ) -> Type {
         let model = document.model();
         for scope in model.outwards(scope) {
-            if model[scope].has_own_this {
+            let is_kotlin_lambda = is_kotlin(document) && model[scope].argument_of.is_some();
+            if model[scope].has_own_this
+                || label.is_none()
+                    && is_kotlin_lambda
+                    && self.expected_of_lambda(document, scope).is_none()
+            {
                 break;
             }
             let name = model[scope].owner.map(|owner| document.slice(model[owner].name));
@@ -157,7 +162,7 @@ impl Resolver<'_> {
         };
         model
             .named(query.name)
-            .any(|id| model[id].kind == Kind::Import || model[id].receiver.is_some())
+            .any(|id| !model[id].kind.is_callable() || model[id].receiver.is_some())
             || model[ScopeId::FILE].wildcards.iter().any(is_foreign)
     }
 
@@ -184,6 +189,15 @@ impl Resolver<'_> {
         let grade = |symbol: &Symbol| match symbol.declaration().receiver {
             Some(written) => {
                 self.grade(receiver, &self.type_named(&symbol.document, written), document)
+            }
+            // A value whose type is a function with a receiver is called like an extension.
+            None if query.call.is_some() && !symbol.kind().is_callable() => {
+                match self.symbol_type(symbol) {
+                    Type::Function(function) => function
+                        .receiver
+                        .map_or(Grade::No, |it| self.grade(receiver, &it, document)),
+                    _ => Grade::No,
+                }
             }
             None => Grade::No,
         };

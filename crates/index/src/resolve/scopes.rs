@@ -71,6 +71,13 @@ impl Resolver<'_> {
             _ if library::is_builtin(query) => Meaning::External(query.name.to_owned()),
             (_, Doubts { is_open: true, .. }) => self.beyond_doubt(query),
             (_, Doubts { misfit: Some(misfit), .. }) => misfit,
+            // It may be a library's package.
+            _ if family == Family::Jvm
+                && query.is_qualifier()
+                && query.name.starts_with(char::is_lowercase) =>
+            {
+                Meaning::Unknown
+            }
             // The grammar can join two statements, and so misplace a declaration.
             _ if query.is_kotlin() && model.named(query.name).next().is_some() => Meaning::Unknown,
             // Runtimes, test runners and other scripts add globals.
@@ -83,7 +90,14 @@ impl Resolver<'_> {
     fn beyond_doubt(&self, query: &Query<'_>) -> Meaning {
         let is_defined = self.index.has_key(hash_text(query.name), Mention::DEFINED);
         let is_declared = query.document.model().named(query.name).next().is_some();
-        match is_defined || is_declared || query.want != Want::Callee {
+        let is_class = query.family() == Family::Jvm && query.name.starts_with(char::is_uppercase);
+        let may_be_generated =
+            query.family() == Family::Go || is_class && self.may_be_unseen(query);
+        match is_defined
+            || is_declared
+            || may_be_generated
+            || query.want != Want::Callee && !is_class
+        {
             true => Meaning::Unknown,
             false => Meaning::External(query.name.to_owned()),
         }

@@ -4,7 +4,9 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use afterpass_syntax::{Declaration, DeclarationId, DeclarationKind, Family, Modifiers, ScopeKind};
+use afterpass_syntax::{
+    Declaration, DeclarationId, DeclarationKind, Expression, Family, Modifiers, ScopeKind,
+};
 
 use crate::Document;
 
@@ -99,7 +101,14 @@ impl Symbol {
         for symbol in std::iter::successors(Some(self.clone()), Self::parent) {
             let (declaration, model) = (symbol.declaration(), self.document.model());
             let receiver = declaration.receiver.and_then(|it| model.last_name(it));
-            let spans = std::iter::once(declaration.name).chain(receiver);
+            // An object literal goes by the name of what holds it.
+            let holds_it = |it: &&Declaration| {
+                it.value.is_some_and(
+                    |it| matches!(model[it], Expression::Anonymous(id) if id == symbol.id),
+                )
+            };
+            let holder = model.declarations[..symbol.id.0 as usize].last().filter(holds_it);
+            let spans = std::iter::once(holder.unwrap_or(declaration).name).chain(receiver);
             names.extend(spans.map(|it| self.document.slice(it)).filter(|it| !it.is_empty()));
         }
         names.reverse();

@@ -7,7 +7,7 @@ use afterpass_syntax::{
 };
 
 use super::lineage::bindings_of;
-use super::meaning::{Bindings, Meaning, family_of, is_kotlin};
+use super::meaning::{Bindings, Meaning, family_of};
 use super::{FunctionType, Resolver, Symbol, Type, library};
 use crate::Document;
 
@@ -70,8 +70,11 @@ impl Resolver<'_> {
         let (document, declaration) = (&function.document, function.declaration());
         match (declaration.declared_type, declaration.value) {
             (Some(written), _) => self.type_named(document, written),
+            _ if function.is(Modifiers::REASSIGNED | Modifiers::DECORATED) => Type::Unknown,
             (None, Some(value)) => match self.hop(|| self.type_of(document, value)) {
-                result if function.is(Modifiers::ASYNC) && !is_kotlin(document) => {
+                result
+                    if function.is(Modifiers::ASYNC) && function.family() == Family::JavaScript =>
+                {
                     Type::External("Promise".to_owned(), vec![result])
                 }
                 result => result,

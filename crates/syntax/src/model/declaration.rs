@@ -99,10 +99,12 @@ bitflags::bitflags! {
         const SHORTHAND = 1 << 20;
         /// A Go field that is named by its type.
         const EMBEDDED = 1 << 21;
-        /// Given another value later, in a language where that can change its type.
+        /// Given another kind of value later; or a function that returns several kinds.
         const REASSIGNED = 1 << 22;
         /// A Go type defined from another: it has that one's fields, but not its methods.
         const DISTINCT = 1 << 23;
+        /// A Kotlin `actual`.
+        const ACTUAL = 1 << 24;
 
     }
 }
@@ -126,7 +128,7 @@ pub struct Declaration {
     pub declared_type: Option<ExpressionId>,
     /// That type as written.
     pub type_span: Option<Span>,
-    /// The initial or default value; for a function that is one expression, that.
+    /// The initial or default value. For a function, what it returns, where that is evident.
     pub value: Option<ExpressionId>,
     pub parameters: Vec<DeclarationId>,
     pub type_parameters: Vec<DeclarationId>,

@@ -139,7 +139,9 @@ pub fn gains_members(of: &Symbol, query: &Query<'_>) -> bool {
                 && mentions(Names("prototype assign defineProperty Proxy"))
                 || query.is_static && of.kind() == Kind::Enum
         }
-        Family::Jvm if is_kotlin(document) => false,
+        Family::Jvm if is_kotlin(document) => {
+            !query.is_kotlin() && (query.name.contains('$') || mentions(Names("JvmName")))
+        }
         Family::Jvm => document.text.as_str().contains("import lombok"),
         Family::Rust => annotations.any(|it| {
             crate::words(it).any(|word| {

@@ -227,6 +227,8 @@ pub fn constructed(
             external("list", vec![Type::Tuple(vec![Type::Unknown, element(&first(), family)])])
         }
         (Family::Python, "str" | "dict" | "int" | "bytes") => external(name, Vec::new()),
+        (Family::Python, "type") => first(),
+        (Family::Jvm, "getClass" | "toString") => result(name, &Type::Unknown),
         (Family::Jvm, "requireNonNull" | "checkNotNull" | "requireNotNull") => first(),
         (Family::Jvm, _)
             if !is_type && Names("*istOf *etOf *rrayOf *apOf emptyList asList").has(name) =>

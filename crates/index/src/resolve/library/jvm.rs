@@ -155,7 +155,7 @@ pub fn takes_plain_block(function: &str) -> bool {
 /// What Kotlin imports by default and is called without a receiver, or is often extended again.
 pub fn is_kotlin_function(name: &str) -> bool {
     Names(
-        "*Of *OfNulls *OfNotNull empty* build* TODO also apply assert check checkNotNull enumValue* error generateSequence \
+        "*Of *OfNulls *OfNotNull empty* build* TODO also apply assert charset check checkNotNull enumValue* error generateSequence \
          iterator lazy let print println readLine readln* repeat require requireNotNull run runCatching sequence suspend \
          synchronized takeIf takeUnless to use with compareBy* compareValues* naturalOrder reverseOrder javaClass js \
          and or xor shl shr ushr toString field",

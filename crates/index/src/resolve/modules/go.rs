@@ -107,9 +107,7 @@ impl Resolver<'_> {
         }
         self.go_declarations(folder, query, is_seen).or_else(|| {
             // A package's name need not be its folder's.
-            let is_qualifier = query.want != Want::Callee
-                && document.text.as_str()[query.offset as usize + query.name.len()..]
-                    .starts_with('.');
+            let is_qualifier = query.want != Want::Callee && query.is_qualifier();
             doubts.is_open |= is_qualifier || self.unparsed_go_file_names(folder, query.name);
             let imports =
                 Symbol::all_in(document).filter(|it| is_qualifier && it.kind() == Kind::Import);

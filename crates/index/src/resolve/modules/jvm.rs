@@ -110,8 +110,7 @@ impl Resolver<'_> {
         } else {
             format!("{package}.{}", query.name)
         };
-        let goes_on = query.document.text.as_str()[query.offset as usize + query.name.len()..]
-            .starts_with('.');
+        let goes_on = query.is_qualifier();
         let is_package = || self.index.has_key(package_key(&whole, ""), Mention::all());
         if goes_on && is_package() {
             return Meaning::Module(Module::Package(whole));
@@ -154,12 +153,7 @@ impl Resolver<'_> {
 
     /// The first name of a qualified one, as `java` in `java.util.List`.
     pub(in super::super) fn package_root(&self, query: &Query<'_>) -> Option<Meaning> {
-        let goes_on = query
-            .document
-            .text
-            .as_str()
-            .get(query.offset as usize + query.name.len()..)?
-            .starts_with('.');
+        let goes_on = query.is_qualifier();
         let is_own = self.index.has_key(package_key(query.name, ""), Mention::all());
         let is_known = is_own
             || Names("java javax jakarta kotlin kotlinx android androidx com org io net")

@@ -39,6 +39,7 @@ pub static GO: Language = Language {
         ("if_statement", Role::Detail(bodies::error_check)),
     ],
     prepare: |source| Cow::Borrowed(source),
+    retry: |_, _| None,
     lower: expressions::lower,
     roles: OnceLock::new(),
 };

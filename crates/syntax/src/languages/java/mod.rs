@@ -43,6 +43,7 @@ pub static JAVA: Language = Language {
     ],
     // The grammar fails on `Object @Nullable ... values`.
     prepare: |source| blank_annotations_before(" ...", source),
+    retry: |_, _| None,
     lower: expressions::lower,
     roles: OnceLock::new(),
 };

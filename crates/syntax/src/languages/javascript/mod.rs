@@ -80,6 +80,7 @@ const fn language(
         grammar,
         kinds: KINDS,
         prepare: |source| Cow::Borrowed(source),
+        retry: |_, _| None,
         lower: expressions::lower,
         roles: OnceLock::new(),
     }

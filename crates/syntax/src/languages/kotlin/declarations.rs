@@ -7,8 +7,8 @@ use crate::languages::java::declarations::qualified_import;
 use crate::model::builder::{Builder, OPAQUE};
 use crate::node::NodeExt;
 use crate::{
-    Access, Annotation, DeclarationId, DeclarationKind as Kind, Expression, ExpressionId,
-    Modifiers, ScopeKind,
+    Access, Annotation, Declaration, DeclarationId, DeclarationKind as Kind, Expression,
+    ExpressionId, Modifiers, ScopeId, ScopeKind,
 };
 
 pub fn lower(to: &mut Builder<'_>, node: Node<'_>) -> ExpressionId {
@@ -116,24 +116,29 @@ fn define(
 
 fn apply_modifiers(to: &mut Builder<'_>, id: DeclarationId, list: Option<Node<'_>>) {
     for word in list.iter().flat_map(NodeExt::parts) {
-        match to.text(word) {
-            "private" => to[id].access = Access::Private,
-            "internal" => to[id].access = Access::Project,
-            "protected" => to[id].access = Access::Protected,
-            "abstract" => to[id].modifiers |= Modifiers::ABSTRACT,
-            "sealed" => to[id].modifiers |= Modifiers::SEALED | Modifiers::ABSTRACT,
-            "override" => to[id].modifiers |= Modifiers::OVERRIDE,
-            "suspend" => to[id].modifiers |= Modifiers::ASYNC,
-            "expect" => to[id].modifiers |= Modifiers::SIGNATURE,
-            "vararg" => to[id].modifiers |= Modifiers::VARIADIC,
-            _ if word.is("annotation") => {
-                let name = word.part("constructor_invocation").unwrap_or(word).part("user_type");
-                let (name, span) = (to.span(name.unwrap_or(word)), to.span(word));
-                to[id].annotations.push(Annotation { name, span });
-                to.visit(word);
-            }
-            _ => {}
+        apply_modifier(&mut to.model.declarations[id.0 as usize], word.span().of(to.source));
+        if word.is("annotation") {
+            let name = word.part("constructor_invocation").unwrap_or(word).part("user_type");
+            let (name, span) = (to.span(name.unwrap_or(word)), to.span(word));
+            to[id].annotations.push(Annotation { name, span });
+            to.visit(word);
         }
+    }
+}
+
+fn apply_modifier(declaration: &mut Declaration, word: &str) {
+    match word {
+        "private" => declaration.access = Access::Private,
+        "internal" => declaration.access = Access::Project,
+        "protected" => declaration.access = Access::Protected,
+        "abstract" => declaration.modifiers |= Modifiers::ABSTRACT,
+        "sealed" => declaration.modifiers |= Modifiers::SEALED | Modifiers::ABSTRACT,
+        "override" => declaration.modifiers |= Modifiers::OVERRIDE,
+        "suspend" => declaration.modifiers |= Modifiers::ASYNC,
+        "expect" => declaration.modifiers |= Modifiers::SIGNATURE,
+        "actual" => declaration.modifiers |= Modifiers::ACTUAL,
+        "vararg" => declaration.modifiers |= Modifiers::VARIADIC,
+        _ => {}
     }
 }
 
@@ -147,6 +152,15 @@ fn class(to: &mut Builder<'_>, node: Node<'_>) -> DeclarationId {
     let name = node.part("type_identifier");
     let id = define(to, kind, name, node);
     to[id].body = body.map(|body| to.span(body));
+    if to.scope == ScopeId::FILE {
+        // Some modifiers may have been blanked for the grammar.
+        let before = &to.source[..to[id].span.start as usize];
+        before
+            .rsplit('\n')
+            .take(1)
+            .flat_map(str::split_whitespace)
+            .for_each(|word| apply_modifier(&mut to[id], word));
+    }
     to[id].modifiers |= match node.kind() {
         "object_declaration" => Modifiers::SINGLETON,
         "companion_object" => Modifiers::SINGLETON | Modifiers::COMPANION,

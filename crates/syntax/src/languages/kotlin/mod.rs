@@ -48,6 +48,7 @@ pub static KOTLIN: Language = Language {
         ("catch_block", Role::Detail(bodies::catch_block)),
     ],
     prepare: prepare::prepare,
+    retry: prepare::retry,
     lower: expressions::lower,
     roles: OnceLock::new(),
 };

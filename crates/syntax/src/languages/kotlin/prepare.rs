@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use tree_sitter::Node;
+
 use crate::Names;
 use crate::languages::java::blank_annotations_before;
 
@@ -21,6 +23,36 @@ pub fn prepare(source: &str) -> Cow<'_, str> {
         }
     }
     prepared
+}
+
+/// With several modifiers, a class whose body could be a lambda's is read as an infix call. This
+/// blanks all but the last of them.
+pub fn retry(text: &str, root: Node<'_>) -> Option<String> {
+    let mut mended: Option<String> = None;
+    for child in
+        root.named_children(&mut root.walk()).filter(|it| it.kind().ends_with("_expression"))
+    {
+        let mut start = child.start_byte();
+        for line in text[start..]
+            .split_inclusive('\n')
+            .take_while(|line| !line.starts_with(['}', ' ']))
+            .take(8)
+        {
+            let keyword =
+                [" class ", " interface ", " object "].iter().filter_map(|it| line.find(it)).min();
+            let modifiers = &line[..keyword.unwrap_or_default()];
+            if let Some(end) = modifiers
+                .rfind(' ')
+                .filter(|_| modifiers.bytes().all(|it| it == b' ' || it.is_ascii_lowercase()))
+            {
+                mended
+                    .get_or_insert_with(|| text.to_owned())
+                    .replace_range(start..start + end, &" ".repeat(end));
+            }
+            start += line.len();
+        }
+    }
+    mended
 }
 
 fn is_comment(line: &str) -> bool {

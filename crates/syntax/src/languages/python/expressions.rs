@@ -33,9 +33,30 @@ pub fn lower(to: &mut Builder<'_>, node: Node<'_>) -> ExpressionId {
             let parts = to.all(node.parts());
             to.add(Expression::Tuple(parts))
         }
-        "list" | "set" | "dictionary" => {
+        "list" | "set" => {
+            let items = to.all(node.parts());
+            let callee = |item: &ExpressionId| {
+                to.model.call(*item).map(|call| call.callee_span.of(to.source))
+            };
+            let first = items.first().filter(|first| {
+                callee(first).is_some() && items.iter().all(|it| callee(it) == callee(first))
+            });
+            let element = first.copied().map(|first| to.add(Expression::TypeOf(first)));
+            to.instance("list", element.into_iter().collect())
+        }
+        "dictionary" => {
             to.children(node);
-            to.instance(if node.is("dictionary") { "dict" } else { "list" }, Vec::new())
+            to.instance("dict", Vec::new())
+        }
+        "return_statement" | "yield" => {
+            let value = Some(to.first(node)).filter(|_| !node.is("yield")).unwrap_or(OPAQUE);
+            if let Some(function) = to.model[to.scope].owner {
+                match to[function].value {
+                    Some(_) => to.reassign(function, Some(value)),
+                    None => to[function].value = Some(value),
+                }
+            }
+            OPAQUE
         }
         "type" => annotation(to, node),
         "lambda" => to.lambda(node, |to| {

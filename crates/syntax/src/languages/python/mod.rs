@@ -35,6 +35,7 @@ pub static PYTHON: Language = Language {
         ("block", Role::Detail(bodies::block)),
     ],
     prepare: |source| Cow::Borrowed(source),
+    retry: |_, _| None,
     lower: expressions::lower,
     roles: OnceLock::new(),
 };

@@ -164,7 +164,12 @@ pub fn path(to: &mut Builder<'_>, node: Node<'_>, prefix: Option<ExpressionId>) 
 
 fn call(to: &mut Builder<'_>, node: Node<'_>) -> ExpressionId {
     let Some(function) = node.field("function") else { return to.children(node) };
-    let callee = to.visit(function);
+    let mut callee = to.visit(function);
+    // In brackets, a member is a field and no method.
+    if function.is("parenthesized_expression") {
+        let held = to.add(Expression::TypeOf(callee));
+        callee = to.typed(held);
+    }
     let parts = node.field("arguments").map(|it| it.parts()).unwrap_or_default();
     let argument = |part| {
         let value = to.visit(part);

@@ -40,6 +40,7 @@ pub static RUST: Language = Language {
         ("if_expression", Role::Detail(bodies::if_let)),
     ],
     prepare: |source| Cow::Borrowed(source),
+    retry: |_, _| None,
     lower: expressions::lower,
     roles: OnceLock::new(),
 };
