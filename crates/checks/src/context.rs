@@ -12,6 +12,7 @@ use rayon::prelude::*;
 
 use crate::Inputs;
 use crate::rules::duplicates::Cause;
+use crate::rules::incomplete::edits::Edits;
 use crate::rules::test_integrity::TestChanges;
 
 pub struct Context<'a> {
@@ -25,6 +26,8 @@ pub struct Context<'a> {
     pub duplicates: Vec<Cause>,
     /// Read once for all rules about tests.
     pub tests: OnceLock<TestChanges>,
+    /// Compared once for the rules on incomplete changes; see [`Edits::of`].
+    pub edits: OnceLock<Edits>,
     /// A trait object, because a cell here would pin the lifetime for every rule.
     base_index: Box<dyn IndexOnDemand + 'a>,
     whole_index: Box<dyn IndexOnDemand + 'a>,
@@ -123,6 +126,7 @@ impl<'a> Context<'a> {
             tests: OnceLock::new(),
             base_index,
             whole_index,
+            edits: OnceLock::new(),
             unverified: Mutex::default(),
         })
     }

@@ -4,3 +4,4 @@ mod contracts;
 mod engine;
 mod examples;
 mod fixture;
+mod incomplete;

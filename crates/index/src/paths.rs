@@ -83,6 +83,11 @@ pub fn is_prose(path: &str) -> bool {
     [".md", ".rst", ".adoc", ".txt"].iter().any(|extension| path.ends_with(extension))
 }
 
+/// Whether builds commonly generate code from such a file.
+pub fn is_schema(path: &str) -> bool {
+    Names("*.proto *.avsc *.graphql *.graphqls *.thrift *.fbs *.g4 *.xsd *.wsdl *.sq *.prisma *openapi* *swagger*").has(file_name(path))
+}
+
 /// Whether the file can name a symbol without being source code that is parsed.
 pub(crate) fn can_name_symbols(path: &str) -> bool {
     let name = file_name(path);
@@ -94,7 +99,7 @@ pub(crate) fn can_name_symbols(path: &str) -> bool {
         "vue" | "svelte" | "astro" | "mdx" | "groovy" | "scala" | "clj" | "ipynb" | "pyx" | "c"
         | "s" | "sh" => true,
         "Makefile" | "Dockerfile" | "Procfile" => true,
-        _ if SCRIPTS_AND_SETTINGS.has(name) => true,
+        _ if SCRIPTS_AND_SETTINGS.has(name) || is_schema(name) => true,
         _ => is_prose(name) || path.contains("META-INF/") && Language::of_path(path).is_none(),
     };
     is_wanted && !is_generated(path) && !is_vendored(path)

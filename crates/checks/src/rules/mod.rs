@@ -8,7 +8,7 @@ mod debug_output;
 mod debugger_statement;
 pub mod duplicates;
 mod errors;
-mod incomplete;
+pub mod incomplete;
 pub mod migrations;
 mod reordered_imports;
 mod scratch_file;
@@ -45,6 +45,14 @@ pub static ALL: &[&Rule] = &[
     &test_integrity::tautology::RULE,
     &test_integrity::inert_assertion::RULE,
     &test_integrity::any_exception::RULE,
+    &incomplete::stale_reference::RULE,
+    &incomplete::stale_call::RULE,
+    &incomplete::unknown_symbol::RULE,
+    &incomplete::mismatched_call::RULE,
+    &incomplete::stale_implementation::RULE,
+    &incomplete::missing_case::RULE,
+    &incomplete::partial_argument::RULE,
+    &incomplete::unused_parameter::RULE,
     &incomplete::mentions::RULE,
     &incomplete::placeholder_body::RULE,
     &contracts::signatures::RULE,

@@ -22,7 +22,7 @@ pub static RULE: Rule = Rule {
 The function has a name and callers can reach it, but it fails or pretends.
 
 Reported: `todo!()` and Kotlin's `TODO()`; a failure that says \"not implemented\" as the whole \
-body, or \"not yet implemented\" anywhere; an empty body or a dummy result under a TODO; and a \
+body, or, at `low`, \"not yet implemented\" anywhere; an empty body or a dummy result under a TODO; and a \
 comment that stands in for code, such as \"in a real implementation\" or \"rest of the code\".
 
 Not reported: abstract methods, protocols and methods that subclasses supply; operations that are \
@@ -32,6 +32,7 @@ unsupported on purpose; tests, fakes and examples; and a TODO in a function that
 
 const FAILURES: Names = Names("raise throw panic unimplemented error Errorf New Err bail reject");
 const UNIMPLEMENTED: Names = Names("NotImplemented* unimplemented ErrNotImplemented");
+const PARTLY: &str = "a part of it fails as not yet implemented";
 const MARKERS: Names = Names("TODO FIXME XXX");
 const UNFINISHED: [&str; 10] = [
     "not yet implemented",
@@ -128,7 +129,8 @@ fn judge(document: &Arc<Document>, function: &Definition) -> Option<Problem> {
         return None;
     }
     let name = document.slice(function.name);
-    Some(Problem::at(document, span).identified_by(name).says(
+    let severity = if what == PARTLY { Severity::Low } else { RULE.severity };
+    Some(Problem::at(document, span).identified_by(name).rated(severity).says(
         format!("{name} is a placeholder: {what}."),
         format!("It says: {}", excerpt(document.text.line(document.line_of(span)))),
         "Write it, or leave it out until it is needed.",
@@ -269,7 +271,7 @@ impl<'a> Body<'a> {
         }
         let promise = self.strings().filter(is_failing).find(|&it| self.says(it, &UNFINISHED[..2]));
         if let Some(span) = promise.filter(is_own) {
-            return Some((span, "a part of it fails as not yet implemented"));
+            return Some((span, PARTLY));
         }
 
         let mut remarks = self.remarks.iter().copied();

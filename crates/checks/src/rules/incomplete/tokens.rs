@@ -9,6 +9,16 @@ pub fn text_at(document: &Document, index: Option<usize>) -> &str {
     token.map_or("", |token| document.slice(token.span))
 }
 
+/// The token before `span`; 1 is the nearest.
+pub fn before(document: &Document, span: Span, distance: usize) -> &str {
+    text_at(document, document.facts.token_range(span).start.checked_sub(distance))
+}
+
+/// The token after `span`; 1 is the nearest.
+pub fn after(document: &Document, span: Span, distance: usize) -> &str {
+    text_at(document, Some(document.facts.token_range(span).end + distance - 1))
+}
+
 pub fn texts_in(document: &Document, span: Span) -> impl Iterator<Item = &str> {
     document.facts.tokens_in(span).iter().map(|token| document.slice(token.span))
 }

@@ -17,6 +17,7 @@ const TYPED_FLAG_MAKERS: Names =
 const COMMAND_MAKERS: Names = Names("add_parser command Command CliktCommand NewFlagSet");
 const COMPARISONS: Names = Names("== === case equals includes contains");
 const ARGUMENT_LISTS: Names = Names("argv Args args");
+const COMMAND_WORDS: Names = Names("argv args cmd command subcommand action verb");
 const CONFIGURATION: Names =
     Names("config configuration cfg conf settings properties viper prefs preferences");
 const KEY_READERS: Names = Names("get* Get* has* IsSet SetDefault setdefault require* lookup");
@@ -63,6 +64,7 @@ impl<'a> Site<'a> {
             match text_at(self.document, Some(index)) {
                 ")" | "]" => depth += 1,
                 "(" | "[" if depth > 0 => depth -= 1,
+                "[" if matches!(text_at(self.document, index.checked_sub(1)), "(" | "=") => {}
                 "(" | "[" => {
                     return Some((Site { index: index.checked_sub(1)?, ..*self }, strings));
                 }
@@ -79,6 +81,19 @@ impl<'a> Site<'a> {
         let near = tokens[self.index.saturating_sub(6)..=self.index].iter();
         near.filter(|it| it.is_name() && self.document.line_of(it.span) == line)
             .any(|it| has_part(self.document.slice(it.span), words))
+    }
+
+    fn is_compared_with_a_command(&self) -> bool {
+        let is_subject = |index: &usize| {
+            Names("switch match when if elif").has(text_at(self.document, Some(*index)))
+        };
+        let is_arm = self.text(-1) == "case" || matches!(self.text(1), "=>" | "->");
+        let mut earlier = (0..self.index).rev().take(400).filter(is_subject);
+        let start = earlier
+            .find(|&it| !is_arm || !matches!(text_at(self.document, Some(it)), "if" | "elif"));
+        start.is_some_and(|start| {
+            (start..start + 6).any(|it| has_part(text_at(self.document, Some(it)), COMMAND_WORDS))
+        })
     }
 
     fn named_by_string(&self, reads_arguments: bool) -> Vec<(Kind, String)> {
@@ -106,8 +121,7 @@ impl<'a> Site<'a> {
         let one = |kind, name: &str| vec![(kind, name.to_owned())];
 
         if text.starts_with('-') {
-            let is_defined =
-                FLAG_MAKERS.has(callee) || callee == "=" && is_on("names") || is_compared;
+            let is_defined = FLAG_MAKERS.has(callee) || is_compared;
             let flags = text.split([' ', ',', '/', '=', '|']).filter(|_| is_defined);
             let flags = flags.filter(|it| it.strip_prefix("--").is_some_and(is_name));
             flags.map(|flag| (Kind::Flag, flag.to_owned())).collect()
@@ -130,7 +144,7 @@ impl<'a> Site<'a> {
             || is_first && TYPED_FLAG_MAKERS.has(callee) && is_on("flag flags fs")
         {
             one(Kind::Flag, &format!("--{text}"))
-        } else if is_compared && reads_arguments {
+        } else if is_compared && reads_arguments && self.is_compared_with_a_command() {
             one(Kind::Command, text)
         } else if opens_call
             && (self.text(-1) == "[" || KEY_READERS.has(callee))

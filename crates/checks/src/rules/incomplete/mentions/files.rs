@@ -7,6 +7,7 @@ use afterpass_index::{Document, Index, paths};
 use afterpass_syntax::{Language, Names, Span};
 use afterpass_workspace::Snapshot;
 
+use super::code::is_distinctive;
 use super::{Occurrence, bounded, files_naming, is_history};
 use crate::context::Context;
 use crate::problem::Problem;
@@ -33,7 +34,7 @@ pub fn stale_paths(context: &Context<'_>) -> Vec<Problem> {
     let mut problems = Vec::new();
     for gone in bounded(context, &gone, "more deleted file") {
         let found = mentions_of(context, index, gone);
-        if !found.is_empty() && !is_ignored_now(context, gone.path) {
+        if !found.is_empty() && !is_ignored(context, gone.path) {
             problems.extend(found);
         }
     }
@@ -67,9 +68,8 @@ fn mentions_of(context: &Context<'_>, index: &Index<'_>, gone: &GonePath<'_>) ->
     let mut problems = Vec::new();
     for document in files_naming(context, index, name) {
         for place in Occurrence::all(&document, name) {
-            let is_text = document.language.is_none()
-                || place.is_in_comment()
-                || place.string().is_some() && !is_imported(&place, gone);
+            let is_text =
+                document.language.is_none() || place.is_in_comment() || is_in_a_path(&place, gone);
             if is_text && leads_only_to(&place, gone, &namesakes) && !place.is_knowing(context) {
                 problems.push(report(&place, gone));
             }
@@ -78,11 +78,13 @@ fn mentions_of(context: &Context<'_>, index: &Index<'_>, gone: &GonePath<'_>) ->
     problems
 }
 
-/// A module in a string is for the rules that follow imports.
-fn is_imported(place: &Occurrence<'_>, gone: &GonePath<'_>) -> bool {
-    let is_module = gone.is_folder || Language::of_path(gone.path).is_some();
+/// In a string, or in the import of an asset. That of a module is a stale reference.
+fn is_in_a_path(place: &Occurrence<'_>, gone: &GonePath<'_>) -> bool {
     let imports = &place.document.facts.imports;
-    is_module && imports.iter().any(|import| import.statement.span.contains(place.span))
+    match imports.iter().any(|import| import.statement.span.contains(place.span)) {
+        true => !gone.is_folder && Language::of_path(gone.path).is_none(),
+        false => place.string().is_some() && !Names("*assert* *expect*").has(place.before),
+    }
 }
 
 /// `namesakes` are the paths of head that hold the name.
@@ -95,9 +97,8 @@ fn leads_only_to(place: &Occurrence<'_>, gone: &GonePath<'_>, namesakes: &[&str]
     let rest = rest.trim_end_matches('.');
     let is_plain_word = !written.contains('/') && (gone.is_folder || !name.contains('.'));
     let is_link = start.ends_with("](") || start.ends_with("]: ") || start.ends_with("href=\"");
-    if !rest.is_empty() && !(gone.is_folder && rest == "/")
-        || is_plain_word && rest.is_empty() && !is_link
-    {
+    let ends_here = rest.is_empty() || gone.is_folder && rest == "/";
+    if !ends_here || is_plain_word && rest.is_empty() && !is_link {
         return false;
     }
     if written.starts_with("//") {
@@ -129,7 +130,12 @@ fn leads_only_to(place: &Occurrence<'_>, gone: &GonePath<'_>, namesakes: &[&str]
             .any(|it| format!("{path}/").starts_with(&format!("{it}/"))),
         false => ends_as_written(path),
     };
-    let is_tail = !gone.is_folder && gone.path.ends_with(&format!("/{from_root}"));
+    // A guide shows the files of the reader's project too.
+    let is_generic = Names("*xample* *your*").has(place.before)
+        || !written.contains('/')
+            && !is_distinctive(paths::stem(name))
+            && Language::of_path(name).is_some();
+    let is_tail = !gone.is_folder && !is_generic && gone.path.ends_with(&format!("/{from_root}"));
     (is_exact || is_tail) && !namesakes.iter().any(is_there)
 }
 
@@ -138,17 +144,17 @@ fn is_command(before: &str) -> bool {
 }
 
 /// A file that left the repository for an ignore list is still made, or kept, by each user.
-fn is_ignored_now(context: &Context<'_>, path: &str) -> bool {
+pub fn is_ignored(context: &Context<'_>, path: &str) -> bool {
     let folders = path.match_indices('/').map(|(end, _)| &path[..=end]);
     std::iter::once("").chain(folders).any(|folder| {
         let list = context.index.document(&format!("{folder}.gitignore"));
         let below = format!("/{}/", &path[folder.len()..]);
-        let is_ignored = |pattern: &str| match pattern.trim().trim_matches('/').split_once('*') {
+        let covers = |pattern: &str| match pattern.trim().trim_matches('/').split_once('*') {
             Some(("", end)) => !end.is_empty() && path.ends_with(end.trim_start_matches('*')),
             Some((start, end)) => below.contains(&format!("/{start}")) && path.ends_with(end),
             None => below.contains(&format!("/{}/", pattern.trim().trim_matches('/'))),
         };
-        list.is_some_and(|list| list.text.as_str().lines().any(is_ignored))
+        list.is_some_and(|list| list.text.as_str().lines().any(covers))
     })
 }
 
@@ -158,7 +164,7 @@ fn report(place: &Occurrence<'_>, gone: &GonePath<'_>) -> Problem {
         Some(new) => (format!("moved to {new}"), "Name the new path.".to_owned()),
         None => ("deleted".to_owned(), format!("Update or remove this, or restore the {kind}.")),
     };
-    Problem::at(place.document, place.span).identified_by(path).says(
+    place.problem().identified_by(path).says(
         format!("This still names {path}, which the change {fate}."),
         format!("The base had that {kind}, and nothing in head answers to the path written here."),
         remedy,

@@ -12,6 +12,8 @@ const SETTINGS_FORMATS: Names = Names("*.yaml *.yml *.toml *.json *.ini *.cfg *.
 const SETTINGS_WORDS: Names =
     Names("config configs configuration conf settings application defaults");
 
+type NamesOn<'a> = dyn FnMut(&str) -> Vec<&str> + 'a;
+
 pub fn is_target_file(path: &str) -> bool {
     TARGET_FILES.has(paths::file_name(path))
 }
@@ -27,7 +29,7 @@ pub fn is_settings_file(path: &str) -> bool {
 pub fn defined_in(document: &Document) -> Vec<Named> {
     let path = document.path.as_str();
     let mut in_scripts = false;
-    let (kind, names_on): (Kind, &mut dyn FnMut(&str) -> Vec<&str>) = if is_target_file(path) {
+    let (kind, names_on): (Kind, &mut NamesOn<'_>) = if is_target_file(path) {
         (Kind::Target, &mut |line| targets_on(line, path.ends_with("ustfile")))
     } else if paths::file_name(path) == "package.json" {
         (Kind::Script, &mut |line| scripts_on(line, &mut in_scripts))

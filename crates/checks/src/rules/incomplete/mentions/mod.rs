@@ -12,6 +12,7 @@ use afterpass_protocol::{Category, Severity};
 use afterpass_syntax::{Family, Names, Span, TokenClass};
 use rayon::prelude::*;
 
+pub use self::files::is_ignored;
 use super::grouping::one_per_file;
 use crate::context::Context;
 use crate::phrases::{counted, has_part, listed};
@@ -33,6 +34,8 @@ No compiler reads documents, configuration, scripts or messages, so they go on n
 | An environment variable | Its last read |
 | A configuration key | Its last read, its field in a settings type, or its line in a configuration file |
 | A Make target, `just` recipe or package script | The file that defined it |
+
+A mention in a comment is `low`.
 
 Not reported: changelogs, release notes, plans and other history, a sentence that says that the \
 thing is gone, a name that something else still defines, a file that is now ignored rather than \
@@ -92,7 +95,7 @@ fn files_naming(context: &Context<'_>, index: &Index<'_>, name: &str) -> Vec<Arc
     found.par_iter().filter_map(|path| context.index.document(path)).collect()
 }
 
-fn is_history(path: &str) -> bool {
+pub fn is_history(path: &str) -> bool {
     let lower = path.to_lowercase();
     let name = paths::file_name(&lower);
     let is_dated =
@@ -125,6 +128,12 @@ impl<'a> Occurrence<'a> {
         })
     }
 
+    /// A comment misleads only those who read the code.
+    fn problem(&self) -> Problem {
+        let problem = Problem::at(self.document, self.span);
+        if self.is_in_comment() { problem.rated(Severity::Low) } else { problem }
+    }
+
     fn line(&self) -> u32 {
         self.document.line_of(self.span)
     }
@@ -148,7 +157,13 @@ impl<'a> Occurrence<'a> {
 
     /// Whether its author knew that the thing is gone: the words say so, or the change wrote them.
     fn is_knowing(&self, context: &Context<'_>) -> bool {
-        let says_so = [self.before, self.after].iter().any(|text| {
+        let text = &self.document.text;
+        let mut above = (1..self.line()).rev().map(|line| text.line(line));
+        let heading = above
+            .find(|it| it.starts_with("##") || it.starts_with(".. "))
+            .filter(|_| self.is_in_prose());
+        let heading = heading.filter(|it| it.starts_with('#') || self.before.starts_with(' '));
+        let says_so = [self.before, self.after, heading.unwrap_or_default()].iter().any(|text| {
             let text = text.to_lowercase();
             HISTORY_WORDS.has(&text) || text.contains("no longer") || text.contains("used to be")
         });

@@ -13,7 +13,7 @@ use super::{Occurrence, bounded, code, files_naming, is_history, manifests};
 use crate::context::{Context, FileChange};
 use crate::phrases::name_parts;
 use crate::problem::Problem;
-use crate::rules::incomplete::tokens::unquoted;
+use crate::rules::incomplete::tokens::{texts_in, unquoted};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
@@ -83,7 +83,19 @@ fn gone_from(file: &FileChange) -> Vec<Gone<'_>> {
         });
         added.next().filter(|_| added.next().is_none()).map(|it| it.name.clone())
     };
-    let lost = old.into_iter().filter(|it| !new_keys.contains(&(it.kind, it.name.clone())));
+    // The name may now be a constant, or be put together from one.
+    let is_respelled = |named: &Named| {
+        let Some(head) = head else { return false };
+        let added =
+            file.hunks.iter().flat_map(|hunk| texts_in(head, head.span_of_lines(hunk.new.clone())));
+        added.filter(|it| it.ends_with(['"', '\''])).map(unquoted).any(|string| match named.kind {
+            Kind::Variable => string.len() > 3 && named.name.ends_with(string),
+            _ => string == named.name.trim_start_matches('-'),
+        })
+    };
+    let lost = old
+        .into_iter()
+        .filter(|it| !new_keys.contains(&(it.kind, it.name.clone())) && !is_respelled(it));
     lost.map(|named| Gone { successor: successor(&named), named, base }).collect()
 }
 
@@ -95,6 +107,7 @@ fn mentions_of(context: &Context<'_>, index: &Index<'_>, gone: &Gone<'_>) -> Vec
     let places: Vec<_> = places.collect();
     let stale: Vec<_> = (places.iter())
         .filter(|place| wording::names(place, gone, &programs) && !place.is_knowing(context))
+        .filter(|place| !wording::has_own_example(place, gone))
         .collect();
     if stale.is_empty() {
         return Vec::new();
@@ -164,7 +177,7 @@ fn report(place: &Occurrence<'_>, gone: &Gone<'_>) -> Problem {
         None => ("removed".to_owned(), format!("Update or remove this, or restore the {noun}.")),
     };
     let line = gone.base.line_of(gone.named.span);
-    Problem::at(place.document, place.span).identified_by(name.as_str()).says(
+    place.problem().identified_by(name.as_str()).says(
         format!("This still names the {noun} {name}, which the change {fate}."),
         format!("Line {line} of the old {path} {verb} it, and nothing does now."),
         remedy,

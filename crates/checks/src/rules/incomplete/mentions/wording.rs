@@ -13,7 +13,7 @@ use crate::rules::incomplete::tokens::unquoted;
 const OTHER_PROGRAMS: Names = Names(
     "git gh npm npx yarn pnpm bun deno pip pip3 pipx uv poetry pytest ruff mypy cargo rustup go \
      mvn gradle gradlew docker docker-compose kubectl helm terraform aws gcloud curl wget apt \
-     apt-get brew tar rsync grep rm cp ls tsc eslint prettier jest vitest systemctl make",
+     apt-get brew tar rsync grep rm cp ls tsc eslint prettier jest vite vitest systemctl make",
 );
 /// After these, the rest of the line belongs to another program.
 const HAND_OVERS: Names = Names("run exec start --");
@@ -52,7 +52,11 @@ impl Programs {
 
     fn has(&self, word: &str) -> bool {
         let last = word.rsplit('/').next().unwrap_or(word);
-        self.0.iter().any(|name| name == last || word.split('.').next() == Some(name))
+        self.0.iter().any(|name| {
+            name == last
+                || afterpass_syntax::Language::of_path(last).is_some() && paths::stem(last) == name
+                || last.rsplit('.').next() == Some(name)
+        })
     }
 }
 
@@ -117,6 +121,22 @@ pub fn names(place: &Occurrence<'_>, gone: &Gone<'_>, programs: &Programs) -> bo
             _ => words.iter().any(|word| Names("run-s run-p npm-run-all").has(word)),
         },
     }
+}
+
+/// A guide may define a flag or key of that name in its own sample code.
+pub fn has_own_example(place: &Occurrence<'_>, gone: &Gone<'_>) -> bool {
+    let (name, definition) =
+        (&gone.named.name, gone.base.text.line(gone.base.line_of(gone.named.span)));
+    let call =
+        definition.split_once('(').and_then(|(callee, _)| callee.rsplit(['.', ' ', '\t']).next());
+    let defines = |line: &str| {
+        call.is_some_and(|call| {
+            line.contains(&format!("{call}(")) || !is_distinctive(name) && line.contains('(')
+        }) && [name, name.trim_start_matches('-')]
+            .iter()
+            .any(|it| line.contains(&format!("\"{it}\"")))
+    };
+    place.is_in_prose() && place.document.text.as_str().lines().any(defines)
 }
 
 fn names_key(place: &Occurrence<'_>, name: &str) -> bool {
