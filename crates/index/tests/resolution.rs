@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 use std::process::Command;
 
-use afterpass_index::{Certainty, FactCache, Index, Reader, Resolution, Resolver, Symbol};
+use afterpass_index::{Certainty, FactCache, Index, Reader, Resolution, Resolver, Symbol, paths};
 use afterpass_protocol::{Caller, ChangeSpec};
 use afterpass_syntax::{Family, Language};
 use afterpass_workspace::{Change, Repository, Snapshot};
@@ -147,7 +147,9 @@ fn survives_edits(examples: &str) {
         };
         let outcome =
             TestRunner::new(config).run(&(0..2000usize, 0..12usize), |(start, length)| {
-                let sources = files.iter().filter(|(path, _)| Language::of_path(path).is_some());
+                let sources = files.iter().filter(|(path, _)| {
+                    Language::of_path(path).is_some() && !paths::is_generated(path)
+                });
                 let cut = |text: &str| {
                     let start = start % text.len();
                     format!("{}é{}", &text[..start], &text[(start + length).min(text.len())..])

@@ -4,9 +4,12 @@
 //! names, `members` those after a dot, `modules` those in other files, and `overloads` chooses
 //! among them.
 
+mod absence;
 mod answers;
+mod arguments;
 mod calls;
 mod evaluate;
+mod expectations;
 mod hierarchy;
 mod library;
 mod lineage;

@@ -8,6 +8,7 @@ mod imports;
 mod modules;
 mod prepare;
 mod types;
+mod variables;
 
 use std::borrow::Cow;
 use std::sync::OnceLock;

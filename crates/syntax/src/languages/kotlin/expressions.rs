@@ -215,7 +215,9 @@ fn when(to: &mut Builder<'_>, node: Node<'_>) {
     let written = node.part("when_subject");
     let subject = written.and_then(|written| {
         let value = to.optional(written.parts().last().copied());
-        written.part("variable_declaration").map(|it| declarations::variable(to, it, it, value));
+        if let Some(it) = written.part("variable_declaration") {
+            declarations::variable(to, it, it, value)
+        }
         value
     });
     let (mut cases, mut has_default) = (Vec::new(), false);
