@@ -240,7 +240,7 @@ fn query<'q>(document: &'q Arc<Document>, id: ExpressionId, name: Span) -> Query
         family_of(document) == Family::Rust && after.starts_with('!') && !after.starts_with("!=");
     let want = match reference {
         _ if is_macro => Want::Macro,
-        Some(it) if it.is_type && !(it.is_import && !after.starts_with("::")) => Want::Type,
+        Some(it) if it.is_type && (!it.is_import || after.starts_with("::")) => Want::Type,
         Some(it) if it.is_import => Want::Any,
         Some(it) if it.call.is_some() => Want::Callee,
         Some(_) => Want::Value,

@@ -1,14 +1,13 @@
 //! Making declarations and scopes.
 
+use tree_sitter::Node;
+
 use super::{AssignedField, Builder, OPAQUE};
 use crate::Span;
 use crate::model::{
     Declaration, DeclarationId, DeclarationKind, Expression, ExpressionId, LiteralKind, Modifiers,
     Scope, ScopeId, ScopeKind,
 };
-use crate::node::NodeExt;
-use std::ops::{Index, IndexMut};
-use tree_sitter::Node;
 
 impl<'a> Builder<'a> {
     /// A declaration of `name` in the current scope, to amend and then [`Self::declare`].

@@ -1,10 +1,11 @@
 //! Making expressions and references.
 
+use tree_sitter::Node;
+
 use super::{Builder, OPAQUE};
 use crate::Span;
 use crate::model::{Argument, Expression, ExpressionId, Invocation, LiteralKind, Reference};
 use crate::node::NodeExt;
-use tree_sitter::Node;
 
 impl Builder<'_> {
     pub fn add(&mut self, expression: Expression) -> ExpressionId {
