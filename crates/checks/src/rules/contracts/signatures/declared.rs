@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use afterpass_index::{Document, Symbol};
 use afterpass_syntax::{
-    Access, DeclarationKind as Kind, Family, Modifiers, Names, ScopeId, ScopeKind, Span,
+    Access, Declaration, DeclarationKind as Kind, Expression, Family, Modifiers, Names, ScopeId,
+    ScopeKind, Span,
 };
 
 /// They mark what is public only for a technical reason.
@@ -92,6 +93,21 @@ pub fn exported_name(symbol: &Symbol) -> &str {
     if symbol.is(Modifiers::DEFAULT_EXPORT) { "default" } else { symbol.name() }
 }
 
+/// The statement that exports a JavaScript declaration as the default, or under another name.
+pub fn exporter(symbol: &Symbol) -> Option<Symbol> {
+    let (it, model) = (symbol.declaration(), symbol.document.model());
+    if symbol.family() != Family::JavaScript || it.scope != ScopeId::FILE || is_open(symbol) {
+        return None;
+    }
+    let exports_it = |link: &Declaration| {
+        link.is(Modifiers::REEXPORT)
+            && link.value.is_some_and(|value| {
+                matches!(model[value], Expression::Name { name, .. } if symbol.document.slice(name) == symbol.name())
+            })
+    };
+    model.declaration_ids().find(|&id| exports_it(&model[id])).map(|id| symbol.sibling(id))
+}
+
 /// The name of the type that a Go method or a Rust `impl` belongs to.
 pub fn receiver_name(symbol: &Symbol) -> Option<&str> {
     let receiver = symbol.declaration().receiver.filter(|_| symbol.family() != Family::Jvm)?;
@@ -115,15 +131,12 @@ pub fn outermost(symbol: &Symbol) -> Option<Symbol> {
     let mut current = symbol.clone();
     loop {
         let scope = &model[current.declaration().scope];
-        current = match (scope.kind, scope.owner.map(|owner| symbol.sibling(owner))) {
-            (ScopeKind::Module, _) => return Some(current),
-            (ScopeKind::Members, Some(owner)) => owner,
-            // A type without a name, as in `type Point = { x: number }`, belongs to the name.
-            (ScopeKind::Block, _) if current.name().is_empty() && current.kind().is_type() => {
-                return holder_of(&current);
-            }
+        current = match scope.kind {
+            ScopeKind::Module => return Some(current),
+            ScopeKind::Members => symbol.sibling(scope.owner?),
             _ => return None,
         };
+        // The members of an object literal belong to the variable that holds it.
         if current.name().is_empty() && current.kind().is_type() && !current.is_member() {
             return holder_of(&current);
         }
@@ -139,9 +152,7 @@ fn holder_of(anonymous: &Symbol) -> Option<Symbol> {
 pub fn shell(symbol: &Symbol) -> Symbol {
     let (it, model) = (symbol.declaration(), symbol.document.model());
     match it.declared_type.or(it.value).map(|it| &model[it]) {
-        Some(afterpass_syntax::Expression::Anonymous(id)) if !it.kind.is_callable() => {
-            symbol.sibling(*id)
-        }
+        Some(Expression::Anonymous(id)) if !it.kind.is_callable() => symbol.sibling(*id),
         _ => symbol.clone(),
     }
 }

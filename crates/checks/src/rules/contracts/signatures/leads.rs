@@ -7,7 +7,8 @@ use afterpass_index::{Document, Symbol};
 use afterpass_syntax::{DeclarationKind as Kind, Family, Modifiers, ScopeKind};
 use rustc_hash::FxHashSet;
 
-use super::declared::{exported_name, header, is_open, outermost, receiver_name};
+use super::breaks::line_of;
+use super::declared::{exported_name, exporter, header, is_open, outermost, receiver_name};
 use super::surface::{Module, Surface, listed_names, passed_on};
 use crate::context::FileChange;
 use crate::problem::code_of;
@@ -51,7 +52,8 @@ pub fn differing(file: &FileChange) -> [Option<Differing>; 2] {
             && listed_names(document).is_none();
         let declared = declared.filter(|it| !keeps_imports || it.kind() != Kind::Import);
         let touched = declared.filter(|it| is_touched(in_head, document.lines_of(header(it))));
-        let keyed = touched.filter(is_open).map(|it| (key(&it), it));
+        let keyed =
+            touched.filter(|it| is_open(it) || exporter(it).is_some()).map(|it| (key(&it), it));
         Some((document, in_head, Vec::from_iter(keyed)))
     });
     [0, 1].map(|side| {
@@ -100,12 +102,8 @@ impl Differing {
         let holders = self.symbols.iter().filter_map(|it| holder(it, surface));
         let mut leads = Vec::from_iter(holders.map(|it| Lead {
             module: Module::of(&it),
-            name: exported_name(&it).to_owned(),
-            line: it.document.line_of(if it.name().is_empty() {
-                it.declaration().span
-            } else {
-                it.declaration().name
-            }),
+            name: exported_name(exporter(&it).as_ref().unwrap_or(&it)).to_owned(),
+            line: line_of(&it),
             is_link: it.kind() == Kind::Import,
         }));
         leads.extend(self.listed.iter().map(|(name, line)| link(name, *line)));

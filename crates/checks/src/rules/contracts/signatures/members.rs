@@ -3,18 +3,28 @@
 use std::collections::BTreeMap;
 
 use afterpass_index::{Resolution, Symbol, paths};
-use afterpass_syntax::{Access, DeclarationKind as Kind, Family, Modifiers, Names};
+use afterpass_syntax::{Access, DeclarationKind as Kind, Family, Modifiers, Names, ScopeId};
 
 use super::Comparison;
 use super::breaks::{Break, Fate};
-use super::declared::{has_annotation, is_offered, is_open, receiver_name, shell};
+use super::declared::{
+    exported_name, exporter, has_annotation, is_offered, is_open, named_in, receiver_name, shell,
+    signature,
+};
 use super::shape::Shapes;
-use super::surface::Surface;
+use super::surface::{Module, Surface};
+use crate::rules::contracts::place::change_of;
 
 /// The key of all constructors, which no member can be called.
 const CONSTRUCTOR: &str = "()";
 /// Python classes whose fields are the parameters of their constructor.
 const RECORDS: Names = Names("*dataclass define frozen attr.s attrs.*");
+/// Library types that have few members of their own, or none.
+const PLAIN_SUPERTYPES: Names = Names(
+    "object ABC Generic Protocol *Enum *Flag NamedTuple TypedDict BaseModel *Exception *Error \
+     dict list str int",
+);
+const EVERY_OBJECT_HAS: Names = Names("__repr__ __str__ __eq__ __hash__ toString equals hashCode");
 
 type Members = BTreeMap<String, Vec<Symbol>>;
 
@@ -24,7 +34,7 @@ impl Comparison<'_> {
         let shapes = Shapes { base: &self.base.resolver, head: &self.head.resolver };
         let (old, new) = (as_called(old), as_called(new));
         let mut pairs = Vec::new();
-        for before in old.iter().filter(|it| is_offered(it)) {
+        for before in old.iter().filter(|it| is_offered(it) || exporter(it).is_some()) {
             let is_alike = |it: &&Symbol| it.kind().is_type() == before.kind().is_type();
             let mut candidates: Vec<&Symbol> = new.iter().filter(is_alike).collect();
             candidates.sort_by_key(|it| it.document.path != before.document.path);
@@ -118,41 +128,74 @@ impl Comparison<'_> {
         old: &Symbol,
         new: &Symbol,
     ) -> bool {
-        let inherits = |it: &Symbol| {
-            let (model, declaration) = (it.document.model(), it.declaration());
-            let written = declaration.supertypes.iter().filter_map(|&id| model.last_name(id));
-            Vec::from_iter(written.map(|span| it.document.slice(span).to_owned()))
-        };
         if member.kind() == Kind::Constructor {
-            let is_made_otherwise = !inherits(new).is_empty() && member.family() != Family::Jvm
+            let is_made_otherwise = !supertype_names(new).is_empty()
+                && member.family() != Family::Jvm
                 || has_annotation(new, RECORDS)
                 || has_annotation(new, Names("*Constructor"));
             return !is_made_otherwise && member.parameters().next().is_some();
         }
-        match self.head.resolver.member(&shell(new), member.name()) {
-            Resolution::Resolved(inherited) if is_open(&inherited) => {
-                self.compare(overloads, &[inherited])
-            }
-            Resolution::Ambiguous(inherited) => self.compare(overloads, &inherited),
-            Resolution::External(_) if member.family() != Family::Rust => {}
-            _ => {
-                let body = member.document.slice(member.declaration().span);
-                let may_override = member.is(Modifiers::OVERRIDE)
-                    || !inherits(old).is_empty()
-                        && (body.contains("super") || member.name().starts_with("__"))
-                    || Names("__repr__ __str__ __eq__ __hash__ toString equals hashCode")
-                        .has(member.name());
-                let has_unseen_source = !self.head.resolver.supertypes(new).is_complete
-                    && inherits(new).iter().any(|it| !inherits(old).contains(it));
-                let is_generated = has_annotation(new, Names("Getter Setter Data Value lombok.*"))
-                    || new.family() == Family::JavaScript
-                        && shell(new).name().is_empty()
-                        && new.document.slice(new.declaration().span).contains("...");
-                return !may_override && !has_unseen_source && !is_generated;
-            }
-        }
+        let inherited = match self.head.resolver.member(&shell(new), member.name()) {
+            Resolution::Resolved(inherited) if is_open(&inherited) => vec![inherited],
+            Resolution::Ambiguous(inherited) => inherited,
+            _ => return !self.may_come_from_elsewhere(member, old, new),
+        };
+        self.compare(overloads, &inherited);
         false
     }
+
+    /// From a library's supertype, a generator or a spread object, none of which can be seen.
+    fn may_come_from_elsewhere(&self, member: &Symbol, old: &Symbol, new: &Symbol) -> bool {
+        let known = self.head.resolver.supertypes(new).known;
+        let mut unseen = Vec::from_iter(known.iter().chain([new]).flat_map(supertype_names));
+        unseen.retain(|name| {
+            !PLAIN_SUPERTYPES.has(name) && known.iter().all(|it| it.name() != *name)
+        });
+        // These languages need not say that a method overrides.
+        let overrides_silently = matches!(member.family(), Family::Python | Family::JavaScript)
+            && member.kind().is_callable();
+        let code = member.document.slice(member.declaration().span);
+        member.is(Modifiers::OVERRIDE)
+            || EVERY_OBJECT_HAS.has(member.name())
+            || code.contains("super().") && member.family() == Family::Python
+            || !unseen.is_empty() && overrides_silently
+            || supertype_names(new)
+                .iter()
+                .any(|it| unseen.contains(it) && !supertype_names(old).contains(it))
+            || has_annotation(new, Names("Getter Setter Data Value lombok.*"))
+            || shell(new).name().is_empty()
+                && new.document.slice(new.declaration().span).contains("...")
+    }
+
+    /// A type that is not public lends its members to the public ones below it.
+    pub(super) fn compare_as_supertype(&mut self, old: &Symbol) {
+        let head = change_of(self.context, &old.document.path).and_then(|it| it.head.as_ref());
+        let namesakes = head.map(|it| named_in(it, ScopeId::FILE, old.name())).unwrap_or_default();
+        let Some(new) = namesakes.into_iter().find(|it| it.kind() == old.kind()) else { return };
+        let (breaks, added) = (self.breaks.len(), self.added.len());
+        self.compare_members(old, &new);
+        self.added.truncate(added);
+        let mut found = self.breaks.split_off(breaks);
+        found.retain(|it| {
+            it.old.as_ref().is_some_and(|it| it != old && it.kind() != Kind::Constructor)
+        });
+        if found.is_empty() || !self.head.is_rarely_named(&new) {
+            return;
+        }
+        let mut heirs = self.head.resolver.subtypes(&new);
+        heirs.retain(|it| !self.head.exposures(&Module::of(it), exported_name(it)).is_empty());
+        let is_inherited = |it: &Break| {
+            let name = it.old.as_ref().map_or("", Symbol::name);
+            heirs.iter().any(|heir| heir.members().all(|own| own.name() != name))
+        };
+        self.breaks.extend(found.into_iter().filter(is_inherited));
+    }
+}
+
+fn supertype_names(of: &Symbol) -> Vec<&str> {
+    let written =
+        of.declaration().supertypes.iter().filter_map(|&id| of.document.model().last_name(id));
+    written.map(|span| of.document.slice(span)).collect()
 }
 
 /// Whether overloads now do what a parameter's default did.
@@ -218,7 +261,7 @@ fn demand(
     let is_sealed = owner.is(Modifiers::SEALED)
         || owner.family() == Family::Go
             && before.values().flatten().any(|it| it.declaration().access != Access::Public)
-        || owner.family() == Family::Rust && super::declared::signature(owner).contains("Sealed")
+        || owner.family() == Family::Rust && signature(owner).contains("Sealed")
         || before.get(CONSTRUCTOR).is_some_and(|all| !all.iter().any(is_open));
     let is_in_protocol = owner.family() == Family::Python && owner.kind() == Kind::Interface;
     let needs_arguments = |it: &Symbol| {

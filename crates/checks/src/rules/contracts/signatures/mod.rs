@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use afterpass_index::{Document, Symbol};
 use afterpass_protocol::{AdditionKind, Category, Severity};
-use afterpass_syntax::{DeclarationKind as Kind, ScopeId};
+use afterpass_syntax::{DeclarationKind as Kind, Family, ScopeId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::breaks::{Break, Fate, line_of};
@@ -34,8 +34,8 @@ removed, reordered, inserted before others or added without a default; a changed
 language checks it; a member that every implementation must now supply. A removed type is one \
 finding, and so is an interface that changes with its implementations.
 
-Public is what another project can import. Tests, examples and whatever is marked as internal never \
-are.
+Public is what another project can import, with the members that it inherits. Tests, examples \
+and whatever is marked as internal never are.
 
 | Language | Public |
 |---|---|
@@ -124,7 +124,16 @@ impl Comparison<'_> {
     }
 
     fn follow_from_base(&mut self, lead: &Lead) {
-        for (address, name) in self.base.exposures(&lead.module, &lead.name) {
+        let exposures = self.base.exposures(&lead.module, &lead.name);
+        if exposures.is_empty() && is_shipped(&lead.module.document.path) {
+            let own = named_in(&lead.module.document, lead.module.scope, &lead.name);
+            let can_be_extended = |it: &&Symbol| {
+                matches!(it.kind(), Kind::Class | Kind::Interface)
+                    && !matches!(it.family(), Family::Go | Family::Rust)
+            };
+            own.iter().filter(can_be_extended).for_each(|it| self.compare_as_supertype(it));
+        }
+        for (address, name) in exposures {
             if !self.visited.insert((address.to_string(), name.clone())) {
                 continue;
             }
@@ -186,11 +195,8 @@ impl Comparison<'_> {
             None if is_whole => Fate::ModuleRemoved(address.to_string()),
             None => Fate::Unexported(address.to_string()),
         };
-        let name = if name == "default" {
-            declared.as_ref().map_or(name.to_owned(), display_name)
-        } else {
-            name.to_owned()
-        };
+        let name =
+            symbol.filter(|_| name == "default").as_ref().map_or(name.to_owned(), display_name);
         let old = declared.filter(|_| !lead.is_link);
         self.breaks.push(Break { name, base: base.clone(), line: lead.line, old, fate });
     }

@@ -192,6 +192,7 @@ impl Changes {
             let in_place = || {
                 fresh.iter().position(|it| {
                     replaces(file, old.symbol.line(), it.symbol.line())
+                        && written_type(&old.symbol) == written_type(&it.symbol)
                         && !was.fields.iter().any(|old| old.symbol.name() == it.symbol.name())
                 })
             };
@@ -233,13 +234,20 @@ impl Changes {
     }
 }
 
+fn written_type(field: &Symbol) -> &str {
+    field.document.slice(field.declaration().type_span.unwrap_or_default())
+}
+
 /// Whether the signature of a route's handler names the type.
 fn is_sent_by_a_route(context: &Context<'_>, of: &Symbol) -> bool {
     const MARKS: [&str; 6] =
         ["RestController", "ResponseBody", "Produces", "Controller", "APIRouter", "FastAPI"];
     let is_data = of.family() == Family::Jvm
         || of.family() == Family::Python && !of.declaration().annotations.is_empty();
-    let users = is_data.then(|| context.index.mentions(of.family(), of.name())).unwrap_or_default();
+    if !is_data {
+        return false;
+    }
+    let users = context.index.mentions(of.family(), of.name());
     let users =
         users.into_iter().filter(|(file, _)| MARKS.iter().any(|it| !file.mention(it).is_empty()));
     let documents =

@@ -276,6 +276,12 @@ impl<'a> Surface<'a> {
         self.index.file(&document.path).is_some_and(|file| !file.mention(name).is_empty())
     }
 
+    /// Few enough files name it that all can be read.
+    pub fn is_rarely_named(&self, symbol: &Symbol) -> bool {
+        const FEW_FILES: usize = 20;
+        self.index.mentions(symbol.family(), symbol.name()).len() <= FEW_FILES
+    }
+
     fn source(&self, path: &str) -> Option<Arc<Document>> {
         self.index.file(path).and_then(|_| self.index.document(path))
     }
