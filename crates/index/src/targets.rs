@@ -135,7 +135,8 @@ fn declared_as(index: &Index<'_>, file: Option<&Arc<Document>>, name: &str) -> V
 }
 
 /// Qualifiers that stand right before the name beat those with gaps, as through a re-export. A
-/// local counts only if nothing else fits, and so do a constructor and an embedded field.
+/// local counts only if nothing else fits, and so do a constructor, an embedded field and a member
+/// of an anonymous class.
 fn best_fits(symbols: &[Symbol], qualifiers: &[&str]) -> Vec<Symbol> {
     let rank = |symbol: &Symbol| {
         let path = qualifiers_of(symbol);
@@ -149,6 +150,9 @@ fn best_fits(symbols: &[Symbol], qualifiers: &[&str]) -> Vec<Symbol> {
         let has_gaps = !pairs.all(|(ours, typed)| is_same(ours, typed));
         let is_minor = symbol.kind() == DeclarationKind::Constructor
             || symbol.is(Modifiers::EMBEDDED)
+            || symbol
+                .parent()
+                .is_some_and(|it| it.kind() == DeclarationKind::Class && it.name().is_empty())
             || describe::is_buried(symbol);
         Some((has_gaps, is_minor))
     };

@@ -20,6 +20,10 @@ pub struct Naming {
     pub plain_supertypes: Names,
     /// Calls, by their last name, that take the name of a member or global in a string.
     pub reflective_calls: Names,
+    /// Keys of attributes whose string is the path of a function or type.
+    pub reflective_keys: Names,
+    /// Calls that replace a module with an object literal.
+    pub module_mocks: Names,
     /// Files that can use its names, in a language that is not parsed.
     pub foreign_sources: Names,
     /// Variables that list names of their own scope, in strings.
@@ -43,6 +47,8 @@ impl Naming {
         serialising_words: Names(""),
         plain_supertypes: Names(""),
         reflective_calls: Names(""),
+        reflective_keys: Names(""),
+        module_mocks: Names(""),
         foreign_sources: Names(""),
         name_lists: Names(""),
         overrides_silently: false,

@@ -154,9 +154,13 @@ impl Planner<'_> {
             let is_whole =
                 |string: &Span| document.slice(*string).trim_matches(['"', '\'']) == subject.old();
             let Some(string) = string_around(document, name).filter(is_whole) else { continue };
-            if is_in_name_list(document, string)
-                && subject.includes(&subject.resolver.lookup(document, name.start, subject.old()))
-            {
+            let (resolver, old) = (subject.resolver, subject.old());
+            let listed =
+                || match Symbol::around(document, name.start).filter(|it| it.kind().is_type()) {
+                    Some(class) => resolver.member(&class, old),
+                    None => resolver.lookup(document, name.start, old),
+                };
+            if is_in_name_list(document, string) && subject.includes(&listed()) {
                 self.add(document, name, false, false);
             }
         }

@@ -1,6 +1,6 @@
 //! The declarations that must share a name.
 
-use afterpass_syntax::{DeclarationKind, Modifiers};
+use afterpass_syntax::{DeclarationKind, Family, Modifiers};
 
 use super::forwarding::labelled_function;
 use super::spelling;
@@ -22,10 +22,13 @@ pub fn principal(resolver: &Resolver<'_>, symbol: &Symbol) -> Symbol {
 /// `target` first, and the uses of them all.
 pub fn of(resolver: &Resolver<'_>, target: &Symbol) -> (Vec<Symbol>, Vec<Usage>) {
     let (mut family, mut usages) = (vec![target.clone()], Vec::new());
+    let same_named = members_named_like(resolver, target);
     let mut done = 0;
     while let Some(symbol) = family.get(done).cloned() {
         done += 1;
         let mut relatives = relatives(resolver, &symbol);
+        let overriding = same_named.iter().filter(|(_, above)| above.contains(&symbol));
+        relatives.extend(overriding.map(|(member, _)| member.clone()));
         // The calls of a constructor are uses of its class already.
         if symbol.kind() != DeclarationKind::Constructor {
             let own = resolver.usages(&symbol);
@@ -41,8 +44,48 @@ pub fn of(resolver: &Resolver<'_>, target: &Symbol) -> (Vec<Symbol>, Vec<Usage>)
     (family, usages)
 }
 
+/// Each with what it overrides. Asking upwards also finds those in types that have no name.
+fn members_named_like(resolver: &Resolver<'_>, target: &Symbol) -> Vec<(Symbol, Vec<Symbol>)> {
+    let (index, name) = (resolver.index, target.name());
+    let files = if target.is_member() { index.mentions(target.family(), name) } else { Vec::new() };
+    let mut members = Vec::new();
+    for document in files.iter().filter_map(|(file, _)| index.document(file.path)) {
+        let named = document.model().named(name).map(|id| Symbol::new(&document, id));
+        let named = named.filter(|it| it.is_member() && it.name() == name);
+        members.extend(named.map(|it| (it.clone(), resolver.overridden(&it))));
+    }
+    members
+}
+
+/// A TypeScript type and value that are imported as one, or a member of each part of a union.
+fn twins(symbol: &Symbol) -> Vec<Symbol> {
+    let alias = |it: &Symbol| {
+        let mut around = std::iter::successors(it.parent(), Symbol::parent);
+        let named = around.find(|it| !it.name().is_empty());
+        named.filter(|it| it.kind() == DeclarationKind::Alias)
+    };
+    let is_twin = |other: &Symbol| match symbol.is_member() {
+        true => {
+            other.is_member()
+                && alias(symbol).is_some()
+                && alias(other) == alias(symbol)
+                && other.qualified_name() == symbol.qualified_name()
+        }
+        false => {
+            !symbol.is_local()
+                && other.kind() != DeclarationKind::Import
+                && other.declaration().scope == symbol.declaration().scope
+        }
+    };
+    let named = symbol.document.model().named(symbol.name()).map(|id| symbol.sibling(id));
+    named.filter(|other| other.name() == symbol.name() && is_twin(other)).collect()
+}
+
 fn relatives(resolver: &Resolver<'_>, symbol: &Symbol) -> Vec<Symbol> {
     let mut relatives = resolver.namesakes(symbol);
+    if symbol.family() == Family::JavaScript {
+        relatives.extend(twins(symbol));
+    }
     let has_same_name = |other: &Symbol| other.name() == symbol.name();
     if symbol.kind().is_type() {
         let constructors = symbol.members().filter(|it| it.kind() == DeclarationKind::Constructor);

@@ -46,9 +46,17 @@ fn is_special(symbol: &Symbol, name: &str) -> bool {
     match symbol.is_member() {
         _ if symbol.is_local() => false,
         _ if name.len() > 4 && name.starts_with("__") && name.ends_with("__") => true,
+        true if name == "value" => symbol.parent().is_some_and(|it| is_annotation(&it)),
         true => naming.implicit_members.has(name) && !is_data,
         false => naming.entry_points.has(name),
     }
+}
+
+/// Its element `value` is the one that `@Type("text")` sets.
+fn is_annotation(symbol: &Symbol) -> bool {
+    let head =
+        Span { start: symbol.declaration().span.start, end: symbol.declaration().name.start };
+    symbol.document.slice(head).trim_end().ends_with("@interface")
 }
 
 fn binding_word(symbol: &Symbol) -> Option<&str> {

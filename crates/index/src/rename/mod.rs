@@ -2,6 +2,7 @@
 
 mod collisions;
 mod edits;
+mod examples;
 mod family;
 mod forwarding;
 mod implicit;
@@ -173,7 +174,8 @@ pub fn rename<'a>(
     forwarding::find(&subject, &mut refusals);
     implicit::find(&subject, &mut refusals);
     reflection::find(&subject, &edits, &mut refusals);
-    unseen::find(&subject, &mut refusals);
+    unseen::find(&subject, &edits, &mut refusals);
+    examples::find(&subject, &mut refusals);
     refusals.check(&target, new)?;
     let candidate = edits.applied_to(reader.snapshot)?;
     verification::compare(&subject, &edits, &candidate, progress, &mut refusals)?;

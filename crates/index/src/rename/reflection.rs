@@ -111,6 +111,8 @@ impl Quoted<'_> {
         let why = match target.family() {
             Family::Go if is_member && self.is_in_template() => "this template may use it",
             Family::JavaScript if is_member && self.is_key() => "this string is used as a key",
+            Family::Python if self.is_variant_of(target) => "this string is used as a key",
+            _ if self.is_in_path() && self.is_attribute_value() => "this attribute names it",
             Family::Python if self.is_in_path() && self.names_module_of(subject) => {
                 "this string is its import path"
             }
@@ -157,6 +159,16 @@ impl Quoted<'_> {
             self.neighbour(-1) == "[" && self.neighbour(1) == "]" && is_operand(self.neighbour(-2));
         let is_picked = matches!(self.callee("<"), Some("Pick" | "Omit"));
         self.is_whole() && (is_index || is_picked || self.neighbour(1) == "in")
+    }
+
+    /// `Colour["RED"]`.
+    fn is_variant_of(&self, target: &Symbol) -> bool {
+        let owner = target.parent().filter(|_| self.is_whole() && self.neighbour(-1) == "[");
+        owner.is_some_and(|it| it.name() == self.neighbour(-2))
+    }
+
+    fn is_attribute_value(&self) -> bool {
+        self.neighbour(-1) == "=" && naming(self.document).reflective_keys.has(self.neighbour(-2))
     }
 
     fn names_module_of(&self, subject: &Subject<'_>) -> bool {

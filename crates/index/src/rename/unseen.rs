@@ -3,20 +3,27 @@
 use std::sync::Arc;
 
 use afterpass_protocol::RefusalKind;
-use afterpass_syntax::{Access, DeclarationKind, Depth, Family, Language, Modifiers, Span};
+use afterpass_syntax::{
+    Access, DeclarationKind, Depth, Expression, Family, Language, Modifiers, Span,
+};
 
 use super::collisions::share_a_package;
+use super::edits::Edits;
 use super::occurrences::whole_words;
 use super::{Refusals, Subject, naming};
 use crate::{Document, MAX_FILE_BYTES, Place, Symbol, paths, words};
 
-pub fn find(subject: &Subject<'_>, refusals: &mut Refusals) {
+pub fn find(subject: &Subject<'_>, edits: &Edits, refusals: &mut Refusals) {
     let family = subject.target.family();
     for document in &subject.with_old.sources {
         if document.language.is_some_and(|it| it.family == family) {
             unmodelled_names(subject, document, refusals);
             same_by_shape(subject, document, refusals);
+            mocked_exports(subject, document, refusals);
         }
+    }
+    if family == Family::Python {
+        rebindings(subject, edits, refusals);
     }
     if subject.family.iter().any(|it| !it.is_local() && it.declaration().access != Access::Private)
     {
@@ -49,6 +56,40 @@ fn unmodelled_names(subject: &Subject<'_>, document: &Arc<Document>, refusals: &
                     if is_broken { "code that does not parse" } else { "a macro or other code" };
                 let message = format!("this may mean it, in {place} whose names are not resolved");
                 refusals.at(RefusalKind::NotUnderstood, document, name, message);
+            }
+        }
+    }
+}
+
+/// As in `try: from fast import parse`, with a `def parse` for when that fails.
+fn rebindings(subject: &Subject<'_>, edits: &Edits, refusals: &mut Refusals) {
+    for symbol in subject.family.iter().chain(&edits.imports) {
+        let (document, scope) = (&symbol.document, symbol.declaration().scope);
+        for other in document.model().named_in(scope, subject.old()).map(|id| symbol.sibling(id)) {
+            let is_left = !edits.covers(&document.path, other.declaration().name);
+            if is_left && other.name() == subject.old() {
+                let message = "this binds the same name to something else".to_owned();
+                refusals.of(RefusalKind::AmbiguousUse, &other, message);
+            }
+        }
+    }
+}
+
+/// The keys in `mock("./module", () => ({ parse }))` stand in for the module's exports.
+fn mocked_exports(subject: &Subject<'_>, document: &Document, refusals: &mut Refusals) {
+    let (model, target) = (document.model(), &subject.target);
+    let mocks = model.calls.iter().filter_map(|&id| model.call(id)).filter(|call| {
+        let callee = model.last_name(call.callee).map_or("", |it| document.slice(it));
+        naming(document).module_mocks.has(callee)
+    });
+    for call in
+        mocks.filter(|_| !target.is_local() && target.declaration().access != Access::Private)
+    {
+        for key in model.references_in(call.span) {
+            let is_key = matches!(model[key.expression], Expression::Key { .. });
+            if is_key && document.slice(key.name) == subject.old() {
+                let message = "this may stand in for it, in a mock of its module".to_owned();
+                refusals.at(RefusalKind::ImplicitUse, document, key.name, message);
             }
         }
     }

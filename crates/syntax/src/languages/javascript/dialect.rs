@@ -44,6 +44,7 @@ const NAMING: Naming = Naming {
         "spyOn stub spy hasOwn hasOwnProperty defineProperty getOwnPropertyDescriptor \
          toHaveProperty",
     ),
+    module_mocks: Names("mock doMock mockModule unstable_mockModule"),
     foreign_sources: Names("*.vue *.svelte *.astro *.mdx"),
     overrides_silently: true,
     ..Naming::PLAIN

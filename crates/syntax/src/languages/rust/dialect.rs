@@ -43,5 +43,6 @@ const NAMING: Naming = Naming {
     entry_points: Names("main"),
     binding_words: Names("no_mangle proc_macro proc_macro_attribute wasm_bindgen pyfunction"),
     serialising_words: Names("Serialize Deserialize"),
+    reflective_keys: Names("default with *_with skip_serializing_if getter from into try_from"),
     ..Naming::PLAIN
 };
