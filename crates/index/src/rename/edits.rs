@@ -85,7 +85,13 @@ impl Planner<'_> {
             return;
         }
         let resolution = subject.resolver.resolve(document, reference.expression);
-        if *certainty == Certainty::Resolved || subject.includes(&resolution) {
+        // Whatever stands before it, `#name` can only mean a member of the class around it.
+        let is_own = subject.old().starts_with('#')
+            && resolution == Resolution::Unknown
+            && subject.target.parent().is_some_and(|class| {
+                class.document.path == document.path && class.declaration().span.contains(name)
+            });
+        if *certainty == Certainty::Resolved || is_own || subject.includes(&resolution) {
             let is_key = !matches!(document.model()[reference.expression], Expression::Name { .. });
             let before = document.slice(Span { start: 0, end: name.start });
             return self.add(

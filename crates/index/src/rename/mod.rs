@@ -8,6 +8,7 @@ mod forwarding;
 mod implicit;
 mod occurrences;
 mod reflection;
+mod shapes;
 mod spelling;
 mod unseen;
 mod verification;
@@ -175,6 +176,7 @@ pub fn rename<'a>(
     implicit::find(&subject, &mut refusals);
     reflection::find(&subject, &edits, &mut refusals);
     unseen::find(&subject, &edits, &mut refusals);
+    shapes::find(&subject, &mut refusals);
     examples::find(&subject, &mut refusals);
     refusals.check(&target, new)?;
     let candidate = edits.applied_to(reader.snapshot)?;

@@ -3,22 +3,19 @@
 use std::sync::Arc;
 
 use afterpass_protocol::RefusalKind;
-use afterpass_syntax::{
-    Access, DeclarationKind, Depth, Expression, Family, Language, Modifiers, Span,
-};
+use afterpass_syntax::{Access, DeclarationKind, Depth, Expression, Family, Language, Span};
 
 use super::collisions::share_a_package;
 use super::edits::Edits;
 use super::occurrences::whole_words;
 use super::{Refusals, Subject, naming};
-use crate::{Document, MAX_FILE_BYTES, Place, Symbol, paths, words};
+use crate::{Document, MAX_FILE_BYTES, Place, paths, words};
 
 pub fn find(subject: &Subject<'_>, edits: &Edits, refusals: &mut Refusals) {
     let family = subject.target.family();
     for document in &subject.with_old.sources {
         if document.language.is_some_and(|it| it.family == family) {
             unmodelled_names(subject, document, refusals);
-            same_by_shape(subject, document, refusals);
             mocked_exports(subject, document, refusals);
         }
     }
@@ -95,39 +92,6 @@ fn mocked_exports(subject: &Subject<'_>, document: &Document, refusals: &mut Ref
     }
 }
 
-/// A TypeScript type or a Python protocol is met by whatever has its members, without a word.
-fn same_by_shape(subject: &Subject<'_>, document: &Arc<Document>, refusals: &mut Refusals) {
-    let resolver = subject.resolver;
-    if !matches!(subject.target.family(), Family::JavaScript | Family::Python) {
-        return;
-    }
-    let fits = |value: &Symbol, shape: &Symbol| {
-        let mut required = shape.members().filter(|it| !it.is(Modifiers::OPTIONAL));
-        is_shape(shape) && required.all(|it| resolver.member(value, it.name()).symbol().is_some())
-    };
-    let public = subject.family.iter().filter(|it| it.declaration().access != Access::Private);
-    let owners: Vec<Symbol> =
-        public.filter(|it| it.is_member()).filter_map(Symbol::parent).collect();
-    for other in document.model().named(subject.old()).map(|id| Symbol::new(document, id)) {
-        let is_stranger =
-            other.is_member() && other.name() == subject.old() && !subject.family.contains(&other);
-        let Some(theirs) = other.parent().filter(|_| is_stranger) else { continue };
-        if owners.iter().any(|ours| fits(&theirs, ours) || fits(ours, &theirs)) {
-            let message =
-                "this type and the symbol's fit each other, so this may be the same member";
-            refusals.of(RefusalKind::AmbiguousUse, &other, message.to_owned());
-        }
-    }
-}
-
-fn is_shape(owner: &Symbol) -> bool {
-    let (document, model) = (&owner.document, owner.document.model());
-    let mut supertypes =
-        owner.declaration().supertypes.iter().filter_map(|&it| model.last_name(it));
-    matches!(owner.kind(), DeclarationKind::Interface | DeclarationKind::Alias)
-        || supertypes.any(|it| document.slice(it) == "Protocol")
-}
-
 /// Generated, vendored, too large, or in a language that is not parsed.
 fn unindexed_file(subject: &Subject<'_>, file: &Document, refusals: &mut Refusals) {
     let (target, path, text) = (&subject.target, &file.path, file.text.as_str());
@@ -201,7 +165,7 @@ fn use_in(subject: &Subject<'_>, document: &Document) -> Option<Span> {
     // A generated mock has the members of its interface.
     let implements = subject.target.is_member()
         && words(document.text.as_str()).any(|word| {
-            subject.family.iter().filter_map(Symbol::parent).any(|owner| owner.name() == word)
+            subject.family.iter().filter_map(|it| it.parent()).any(|it| it.name() == word)
         });
     match own {
         Some(own) => implements.then_some(own),
