@@ -1,6 +1,6 @@
 //! How the arguments of a call meet the parameters.
 
-use super::meaning::{Meaning, Query, is_kotlin};
+use super::meaning::{Meaning, Query, declared, is_kotlin};
 use super::{Container, Fit, Resolver, Symbol, Type, library};
 use crate::Document;
 use afterpass_syntax::{
@@ -12,25 +12,17 @@ impl Resolver<'_> {
     /// `function` may be of another snapshot.
     pub fn fit(&self, document: &Arc<Document>, call: ExpressionId, function: &Symbol) -> Fit {
         let Some(call) = document.model().call(call) else { return Fit::Unknown };
-        let (declaration, family) = (function.declaration(), function.family());
+        let family = function.family();
         let parameters: Vec<Symbol> = function.parameters().collect();
-        let overloads = function.document.model().named_in(declaration.scope, function.name());
-        let is_veiled = function.is(Modifiers::DECORATED)
-            || !declaration.supertypes.is_empty()
-            || family == Family::Jvm && function.is(Modifiers::ASYNC) && !is_kotlin(document)
-            || family != Family::Jvm
-                && overloads
-                    .filter(|&it| {
-                        !function.sibling(it).is(Modifiers::SIGNATURE) || family != Family::Python
-                    })
-                    .count()
-                    > 1
-            || family == Family::JavaScript
-                && function.document.slice(declaration.span).contains("arguments");
+        let is_veiled = self.has_veiled_signature(function)
+            || family == Family::Jvm && function.is(Modifiers::ASYNC) && !is_kotlin(document);
         // In Go one call can supply all the arguments.
+        let gives_several = |value| {
+            document.model().call(value).is_some() && !is_single(&self.type_of(document, value))
+        };
         let may_spread = family == Family::Go
             && parameters.len() > 1
-            && matches!(call.arguments[..], [only] if document.model().call(only.value).is_some() && !is_single(&self.type_of(document, only.value)));
+            && matches!(call.arguments[..], [only] if gives_several(only.value));
         if is_veiled
             || may_spread
             || call.is_element
@@ -88,6 +80,21 @@ impl Resolver<'_> {
             Some((lacking, _)) => Fit::Lacks(lacking),
             None => Fit::Fits(given),
         }
+    }
+
+    /// Whether it can be called in other ways than its parameters say.
+    fn has_veiled_signature(&self, function: &Symbol) -> bool {
+        let (document, declaration) = (&function.document, function.declaration());
+        let is_rival = |other: &Symbol| {
+            let is_stub = other.is(Modifiers::SIGNATURE) && other.family() == Family::Python;
+            other != function && !is_stub && self.are_namesakes(function, other)
+        };
+        let mut references = document.model().references_in(declaration.span).iter();
+        function.is(Modifiers::DECORATED)
+            || !declaration.supertypes.is_empty()
+            || declared(document, declaration.scope, function.name()).any(|it| is_rival(&it))
+            || function.family() == Family::JavaScript
+                && references.any(|it| document.slice(it.name) == "arguments")
     }
 
     /// As in `Type::method(value)`.
