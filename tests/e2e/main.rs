@@ -10,6 +10,7 @@ mod contracts;
 mod daemon;
 mod decisions;
 mod dismiss;
+mod duplicates;
 mod formats;
 mod held;
 mod hook;

@@ -17,8 +17,13 @@ pub fn introduced(context: &Context<'_>, detect: FileDetector) -> Vec<Problem> {
             .filter(|it| !paths::is_sample(&it.document.path))
             .map_or_else(Vec::new, |it| detect(&it))
     };
+    let in_head: Vec<_> = context.files.par_iter().map(|file| in_version(&file.head)).collect();
+    if in_head.iter().all(Vec::is_empty) {
+        return Vec::new();
+    }
     let mut files: Vec<(&FileChange, Vec<Problem>, Vec<Problem>)> = (context.files.par_iter())
-        .map(|file| (file, in_version(&file.base), in_version(&file.head)))
+        .zip(in_head)
+        .map(|(file, new)| (file, in_version(&file.base), new))
         .collect();
 
     for (file, old, new) in &mut files {

@@ -1,8 +1,9 @@
 //! Runs `examples/RULE.md`. Each `##` section is one change, with a `diff PATH` block per file.
 //!
 //! In a block, `!` marks an added line where the rule must report, and `?` a kept one; it may
-//! report nowhere else. A line `severity: …` or `fix: …` holds for all those findings, and a
-//! `fixed PATH` block is the file after their fixes. Every fix must keep the syntax and settle.
+//! report nowhere else. A line `severity: …`, `fix: …` or `says: …` (part of the text) holds for all
+//! those findings, and a `fixed PATH` block is the file after their fixes. Every fix must keep the
+//! syntax and settle.
 //!
 //! `RULE=unused` runs only the examples of the rules whose name starts with `unused`.
 
@@ -21,6 +22,7 @@ struct Example {
     fixed: Vec<(String, String)>,
     severity: Option<String>,
     fix: Option<String>,
+    says: Option<String>,
 }
 
 fn parse(section: &str) -> Example {
@@ -31,6 +33,7 @@ fn parse(section: &str) -> Example {
                 |key| part.lines().find_map(|line| line.strip_prefix(key)).map(str::to_owned);
             example.severity = example.severity.or(value("severity: "));
             example.fix = example.fix.or(value("fix: "));
+            example.says = example.says.or(value("says: "));
             continue;
         }
         let (info, body) = part.split_once('\n').unwrap();
@@ -79,6 +82,10 @@ fn failure(rule: &str, example: &Example) -> Option<String> {
         return Some(format!("expected {:?}, found {places:?}", example.flagged));
     }
     for finding in &found {
+        let text = format!("{} {} {}", finding.claim, finding.evidence, finding.suggested_fix);
+        if example.says.as_ref().is_some_and(|expected| !text.contains(expected)) {
+            return Some(format!("{}:{} says: {text}", finding.file, finding.line));
+        }
         let fix = finding.fix.as_ref().map_or("none".to_owned(), |fix| fix.safety.to_string());
         for (expected, actual) in
             [(&example.severity, finding.severity.to_string()), (&example.fix, fix)]

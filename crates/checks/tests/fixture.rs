@@ -76,13 +76,19 @@ impl Fixture {
         report
     }
 
-    /// Makes the fix, which must leave the file parsable.
+    /// Makes the fix, which must leave each file parsable.
     pub fn fix(&self, fix: &Fix) {
-        let path = &fix.edits[0].file;
-        let before = Text::decode(self.read(path)).unwrap();
-        let after = before.edited(&fix.edits).unwrap();
-        let text = Text::decode(after.clone()).unwrap();
-        assert!(!breaks_syntax(path, &before, &text), "the fix breaks {path}:\n{}", text.as_str());
-        self.write(path, after);
+        for edits in fix.edits.chunk_by(|a, b| a.file == b.file) {
+            let path = &edits[0].file;
+            let before = Text::decode(self.read(path)).unwrap();
+            let after = before.edited(edits).unwrap();
+            let text = Text::decode(after.clone()).unwrap();
+            assert!(
+                !breaks_syntax(path, &before, &text),
+                "the fix breaks {path}:\n{}",
+                text.as_str()
+            );
+            self.write(path, after);
+        }
     }
 }

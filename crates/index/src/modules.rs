@@ -1,99 +1,105 @@
-//! From an import or a call to the project files that it can mean, by names and paths alone.
+//! Which of the project's modules import which. It parses nothing, so it can walk a whole graph.
 
-use afterpass_syntax::{Family, Import, Span};
+use std::collections::VecDeque;
 
-use crate::paths::join;
-use crate::{Document, Index, IndexedFile, Mention, paths};
+use afterpass_syntax::{Family, Import};
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
-impl<'a> Index<'a> {
+use crate::{Document, IndexedFile, Resolver, paths};
+
+/// A module that a file loads, with the name taken from it if that may be a module too.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Load {
+    module: Box<str>,
+    member: Option<Box<str>>,
+}
+
+impl Load {
+    fn of(import: &Import, family: Family) -> Self {
+        let member = import.member.as_deref().filter(|_| family == Family::Python);
+        Self { module: import.module.as_str().into(), member: member.map(Into::into) }
+    }
+}
+
+/// Those that happen when the file itself loads, in the languages where a cycle does harm.
+pub(crate) fn loads(document: &Document) -> Box<[Load]> {
+    let family = document.language.map(|it| it.family);
+    let Some(family @ (Family::Go | Family::JavaScript | Family::Python)) = family else {
+        return Box::default();
+    };
+    let facts = &document.facts;
+    let eager =
+        facts.imports.iter().filter(|it| facts.enclosing_function(it.statement.span).is_none());
+    let mut loads: Vec<Load> = eager.map(|import| Load::of(import, family)).collect();
+    loads.dedup();
+    loads.into()
+}
+
+impl<'a> Resolver<'a> {
     /// The project file that `import` loads, and whether the import binds that file as a whole.
     pub fn imported_file(
         &self,
         from: &Document,
         import: &Import,
-    ) -> Option<(&IndexedFile<'a>, bool)> {
-        let as_module = || self.module_file(from, &import.module);
-        let as_submodule = || {
-            let separator = if import.module.ends_with('.') { "" } else { "." };
-            let module = format!("{}{separator}{}", import.module, import.member.as_ref()?);
-            self.module_file(from, &module).filter(|file| file.family == Family::Python)
-        };
-        let whole = as_submodule().map(|file| (file, true));
-        whole.or_else(|| Some((as_module()?, import.member.is_none())))
+    ) -> Option<(&'a IndexedFile<'a>, bool)> {
+        let family = from.language?.family;
+        let (path, is_submodule) = self.loaded(&from.path, family, &Load::of(import, family))?;
+        Some((self.index.file(&path)?, is_submodule || import.member.is_none()))
     }
 
-    fn module_file(&self, from: &Document, module: &str) -> Option<&IndexedFile<'a>> {
-        let folder = paths::folder(&from.path);
-        match from.language?.family {
-            Family::Python => {
-                let dotted = module.trim_start_matches('.');
-                let relative = dotted.replace('.', "/");
-                let find = |root: &str, path: &str| {
-                    let path = join(root, path);
-                    let package = join(&path, "__init__.py");
-                    self.file(&format!("{path}.py")).or_else(|| self.file(&package))
-                };
-                match module.len() - dotted.len() {
-                    0 => {
-                        let parents = from.path.rmatch_indices('/').map(|(at, _)| &from.path[..at]);
-                        parents.chain(["", "src"]).find_map(|root| find(root, &relative))
-                    }
-                    dots => find(folder, &format!("{}{relative}", "../".repeat(dots - 1))),
-                }
-            }
-            Family::JavaScript if module.starts_with('.') => {
-                let path = join(folder, module);
-                let bare = path.strip_suffix(".js").unwrap_or(&path);
-                let extensions = ["ts", "tsx", "js", "jsx", "mjs", "cjs"].iter();
-                let guesses = extensions.flat_map(|extension| {
-                    [format!("{bare}.{extension}"), join(bare, &format!("index.{extension}"))]
-                });
-                std::iter::once(path.clone()).chain(guesses).find_map(|guess| self.file(&guess))
-            }
-            _ => None,
-        }
+    /// With whether it is the member that names a module.
+    fn loaded(&self, from: &str, family: Family, load: &Load) -> Option<(String, bool)> {
+        let module = self.module_path(from, family, &load.module)?;
+        let submodule = load.member.as_ref().and_then(|member| {
+            let package = module.strip_suffix("__init__.py").unwrap_or(&module);
+            let files = [format!("{member}.py"), format!("{member}/__init__.py")];
+            files
+                .map(|it| paths::join(package, &it))
+                .into_iter()
+                .find(|it| self.index.file(it).is_some())
+        });
+        Some(submodule.map_or((module, false), |path| (path, true)))
     }
 
-    /// The files that define what `callee` names, as far as its qualifier and imports tell.
-    pub fn definers(&self, from: &Document, callee: Span) -> Vec<(&IndexedFile<'a>, Mention)> {
-        let (Some(language), tokens) = (from.language, from.facts.tokens_in(callee)) else {
-            return Vec::new();
-        };
-        let Some(name) = tokens.last().filter(|it| it.is_name()).map(|it| from.slice(it.span))
-        else {
-            return Vec::new();
-        };
-        let import_of =
-            |binding| from.facts.imports.iter().find(|it| it.binding.as_deref() == Some(binding));
-        let mut files = self.mentions(language.family, name);
-        files.retain(|(_, how)| how.contains(Mention::DEFINED));
-        match tokens {
-            [_] if files.iter().any(|(file, _)| file.path == from.path) => {
-                files.retain(|(file, _)| file.path == from.path);
-            }
-            [_] => files.retain(|(file, _)| match import_of(name) {
-                Some(import) => import.module.contains(paths::module_name(file.path)),
-                None => paths::folder(file.path) == paths::folder(&from.path),
-            }),
-            [.., qualifier, separator, _] => {
-                let qualifier = from.slice(qualifier.span);
-                let import = import_of(qualifier).filter(|_| tokens.len() == 3);
-                if language.family == Family::Go {
-                    let Some(import) = import else { return files };
-                    let is_project = |folder| match folder {
-                        "" => import.may_be_unnamed,
-                        folder => import.module.ends_with(&format!("/{folder}")),
-                    };
-                    files.retain(|(file, _)| is_project(paths::folder(file.path)));
-                } else if from.slice(separator.span) == "::" && qualifier != "Self" {
-                    files.retain(|(file, _)| {
-                        paths::module_name(file.path) == qualifier
-                            || file.mention(qualifier).contains(Mention::DEFINED)
-                    });
+    /// Whether an import of the file `to` in the file `from` would close a cycle.
+    pub(crate) fn closes_cycle(&self, family: Family, from: &str, to: &str) -> bool {
+        let unit = |path| if family == Family::Go { paths::folder(path) } else { path };
+        let (goal, start) = (unit(from), unit(to));
+        if goal == start || self.imported_by(family, goal).any(|it| it == start) {
+            return false;
+        }
+        // Python first runs the packages around a module, unless it is inside them already.
+        let folders = to.match_indices('/').map(|(end, _)| &to[..=end]);
+        let packages = folders.filter(|it| family == Family::Python && !from.starts_with(it));
+        let mut pending: VecDeque<String> = packages.map(|it| format!("{it}__init__.py")).collect();
+        pending.push_back(start.to_owned());
+        let mut seen = FxHashSet::default();
+        while let Some(next) = pending.pop_front() {
+            for imported in self.imported_by(family, &next) {
+                if imported == goal {
+                    return true;
+                }
+                if seen.insert(imported.clone()) {
+                    pending.push_back(imported);
                 }
             }
-            _ => {}
         }
-        files
+        false
+    }
+
+    /// `unit` is a file, or the folder of a Go package.
+    fn imported_by(&self, family: Family, unit: &str) -> impl Iterator<Item = String> {
+        let files: Vec<&IndexedFile<'_>> = match family {
+            Family::Go => (self.index.files_under(unit).iter())
+                .filter(|it| it.family == family && paths::folder(it.path) == unit)
+                .filter(|it| !it.path.ends_with("_test.go"))
+                .collect(),
+            _ => self.index.file(unit).into_iter().collect(),
+        };
+        files.into_iter().flat_map(move |file| {
+            let loads = file.summary.loads.iter();
+            loads.filter_map(move |load| Some(self.loaded(file.path, family, load)?.0))
+        })
     }
 }

@@ -7,6 +7,8 @@ use afterpass_workspace::Position;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use crate::modules::{Load, loads};
+use crate::sketches::{Sketch, sketches};
 use crate::{Document, paths};
 
 /// A longer string is prose, and names no symbol.
@@ -25,8 +27,6 @@ bitflags::bitflags! {
         const DEFINED = 1 << 3;
         /// Defined as a function that returns its failure as a value.
         const FALLIBLE = 1 << 4;
-        /// Defined as anything else.
-        const INFALLIBLE = 1 << 5;
         const USED = Self::CODE.bits() | Self::TEST.bits() | Self::TEXT.bits();
     }
 }
@@ -38,6 +38,8 @@ pub struct Summary {
     pub mentions: Box<[(u32, Mention)]>,
     pub fingerprints: Box<[Fingerprint]>,
     pub definitions: Box<[Outline]>,
+    pub loads: Box<[Load]>,
+    pub sketches: Box<[Sketch]>,
     pub has_effects: bool,
     pub has_errors: bool,
 }
@@ -175,7 +177,7 @@ impl Summary {
 
         let mut defined: Vec<u32> = Vec::with_capacity(facts.definitions.len());
         for definition in &facts.definitions {
-            let result = if definition.fallible { Mention::FALLIBLE } else { Mention::INFALLIBLE };
+            let result = if definition.fallible { Mention::FALLIBLE } else { Mention::empty() };
             if definition.defines_name() {
                 mentions.add(hash_text(document.slice(definition.name)), Mention::DEFINED | result);
                 defined.push(definition.name.start);
@@ -208,6 +210,8 @@ impl Summary {
             mentions: mentions.sorted(),
             fingerprints: fingerprints(&facts.tokens).into(),
             definitions: outlines(document),
+            loads: loads(document),
+            sketches: sketches(document),
             has_effects: facts.has_effects,
             has_errors: !facts.errors.is_empty(),
         }

@@ -8,6 +8,7 @@ mod debug_output;
 mod debugger_statement;
 pub mod duplicates;
 mod errors;
+mod existing_helper;
 pub mod incomplete;
 pub mod migrations;
 mod reordered_imports;
@@ -32,6 +33,7 @@ use crate::problem::Problem;
 pub static ALL: &[&Rule] = &[
     &duplicates::FUNCTION_RULE,
     &duplicates::FRAGMENT_RULE,
+    &existing_helper::RULE,
     &errors::swallowed_error::RULE,
     &errors::discarded_error::RULE,
     &test_integrity::deleted_test::RULE,
@@ -145,6 +147,14 @@ impl<'a> Source<'a> {
 
     pub fn text(&self, span: Span) -> &'a str {
         self.document.slice(span)
+    }
+
+    /// For the revision that this version of the file belongs to.
+    pub fn resolver(&self) -> Option<afterpass_index::Resolver<'a>> {
+        let head = self.context.index.document(&self.document.path);
+        let is_head = head.is_some_and(|head| Arc::ptr_eq(&head, self.document));
+        let index = if is_head { &self.context.index } else { self.context.base_index()? };
+        Some(afterpass_index::Resolver::new(index))
     }
 
     pub fn problem(&self, span: Span) -> Problem {

@@ -1,4 +1,4 @@
-use afterpass_index::{Mention, Place, Use, paths, words};
+use afterpass_index::{Mention, Place, Resolver, Use, paths, words};
 use afterpass_protocol::{Category, Fix, Severity};
 use afterpass_syntax::{DefinitionKind, Family, Import, Names, Span};
 
@@ -29,12 +29,8 @@ fn detect(source: &Source<'_>) -> Vec<Problem> {
     }
     let problem = |import: &Import| {
         let binding = import.binding.as_deref()?;
-        if import.needs_no_use
-            || source.document.uses_of(binding).iter().any(|it| counts(source, it, binding))
+        if !is_never_named(source, import)
             || import.may_be_unnamed && !is_always_named(source, import, binding)
-            || source.dialect.imports_chain && starts_another_import(source, import, binding)
-            || source.is_waived(import.statement.span)
-            || is_used_from_outside(source, binding)
         {
             return None;
         }
@@ -48,7 +44,8 @@ fn detect(source: &Source<'_>) -> Vec<Problem> {
                 )
             }
         };
-        let problem = source.problem(import.item).with_fix(fix(source, import, effects));
+        let problem =
+            source.problem(import.item).with_fix(removal(source, import, effects == Effects::None));
         Some(problem.identified_by(binding).says(
             format!("{binding} is imported and never used."),
             evidence,
@@ -56,6 +53,17 @@ fn detect(source: &Source<'_>) -> Vec<Problem> {
         ))
     };
     source.facts.imports.iter().filter_map(problem).collect()
+}
+
+/// Nothing names it, here or through this file, and nothing says that it should stay.
+pub fn is_never_named(source: &Source<'_>, import: &Import) -> bool {
+    import.binding.as_deref().is_some_and(|binding| {
+        !(import.needs_no_use
+            || source.document.uses_of(binding).iter().any(|it| counts(source, it, binding))
+            || source.dialect.imports_chain && starts_another_import(source, import, binding)
+            || source.is_waived(import.statement.span)
+            || is_used_from_outside(source, binding))
+    })
 }
 
 fn counts(source: &Source<'_>, occurrence: &Use, name: &str) -> bool {
@@ -180,7 +188,7 @@ fn effects(source: &Source<'_>, import: &Import) -> Option<Effects> {
                 .any(|it| Some(base.slice(it.span)) == import.binding.as_deref())
         })
     };
-    Some(match source.context.index.imported_file(source.document, import) {
+    Some(match Resolver::new(&source.context.index).imported_file(source.document, import) {
         Some((file, true)) if file.has_effects() && !was_used() => return None,
         Some((file, is_whole)) if file.has_effects() && (is_whole || !still_loaded) => {
             Effects::Possible
@@ -193,10 +201,10 @@ fn effects(source: &Source<'_>, import: &Import) -> Option<Effects> {
     })
 }
 
-fn fix(source: &Source<'_>, import: &Import, effects: Effects) -> Option<Fix> {
+pub fn removal(source: &Source<'_>, import: &Import, is_inert: bool) -> Option<Fix> {
     let document = source.document;
     let own_lines = document.span_of_lines(document.lines_of(import.item));
-    let is_safe = effects == Effects::None && source.facts.comments_in(own_lines).is_empty();
+    let is_safe = is_inert && source.facts.comments_in(own_lines).is_empty();
     let in_statement = source.facts.imports.iter().filter(|it| it.statement == import.statement);
     let others: Vec<&Import> = in_statement.filter(|it| it.item != import.item).collect();
     if others.is_empty() {

@@ -39,7 +39,7 @@ pub fn are_kin(context: &Context<'_>, copy: Side<'_>, original: Side<'_>, like: 
         let (ours, theirs) = (copy.operations(), original.operations());
         !ours.is_subset(&theirs) && !theirs.is_subset(&ours)
     };
-    let is_short_variant = like.tokens < 60 && like.branches == 0 && !like.is_renaming();
+    let is_short_variant = like.tokens < 60 && like.branches == 0 && like.same_words < 0.999;
     copy.is_override() && (is_short_variant || is_variant())
         || are_opposites(copy.function_name(), original.function_name()) && is_variant()
         || were_twins(context, copy, original)
@@ -84,7 +84,9 @@ impl<'a> Side<'a> {
         let facts = &self.document.facts;
         let length = |span| facts.token_range(span).len();
         let whole = self.function().and_then(|it| it.body);
-        let span = whole.filter(|&it| length(it) < 2 * length(self.span)).unwrap_or(self.span);
+        let span = whole
+            .filter(|&it| (length(self.span)..2 * length(self.span)).contains(&length(it)))
+            .unwrap_or(self.span);
         let names = facts
             .calls_in(span)
             .iter()

@@ -1,8 +1,10 @@
 //! The two duplicate rules, which share one search.
 
+mod advice;
 mod freshness;
 mod kinship;
 mod likeness;
+mod replace;
 mod search;
 mod stamps;
 
@@ -12,6 +14,9 @@ use afterpass_protocol::{Category, Severity};
 use afterpass_syntax::Span;
 
 use self::freshness::Freshness;
+pub use self::likeness::BRANCHES;
+pub use self::replace::replacement;
+pub use self::search::is_standalone;
 use self::search::{Copied, Place};
 use super::{Detector, Rule};
 use crate::context::Context;
@@ -34,7 +39,14 @@ Not reported: moved and extracted code, tables, examples, migrations, and files 
 platforms. These are `low`: a short, edited sibling in the same file; an override, or the reverse \
 of an operation (`encode` beside `decode`), where each of the two calls something that the other \
 does not; and two functions that were already copies and are edited in step. In tests, a pasted \
-helper counts; a test body is `low` from 15 lines, and `medium` from 20 with the very same steps.",
+helper counts; a test body is `low` from 15 lines, and `medium` from 20 with the very same steps.
+
+The advice is to call the original only if the copy's place can see it and import it without a \
+cycle. A new private copy has a safe fix if it is exact but for the names of locals, and each of \
+its free names resolves to the same thing as in the original: the fix deletes it, points its \
+callers at the original, and adds and removes imports to match. There is none if nothing calls the \
+copy, a string names it, either function is annotated or overridden, or the new import would run \
+code.",
     detector: Detector::Change(|context| problems(context, true)),
 };
 
@@ -55,6 +67,8 @@ times, or eight times in tests.",
     detector: Detector::Change(|context| problems(context, false)),
 };
 
+/// In a larger change, later findings get general advice and no fix.
+const MOST_ADVISED: usize = 40;
 /// Copies this close together, on both sides, were pasted in one go.
 const NEARBY_LINES: u32 = 8;
 
@@ -129,7 +143,11 @@ fn problems(context: &Context<'_>, of_functions: bool) -> Vec<Problem> {
     let causes = context.duplicates.iter();
     causes
         .filter(|cause| cause.first.copy.function.is_some() == of_functions)
-        .map(describe)
+        .enumerate()
+        .map(|(number, cause)| match number < MOST_ADVISED {
+            true => advice::added(context, &cause.first, describe(cause)),
+            false => describe(cause),
+        })
         .collect()
 }
 

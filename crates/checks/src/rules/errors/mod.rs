@@ -1,9 +1,11 @@
 //! The error-handling rules, and what they both know about calls.
 
+mod callees;
+mod callers;
 pub mod discarded_error;
+mod probes;
 pub mod swallowed_error;
 
-use afterpass_index::Mention;
 use afterpass_syntax::{Binding, Call, Names, Span};
 
 use super::Source;
@@ -61,16 +63,6 @@ impl<'a> Source<'a> {
     fn is_in_clean_up(&self, span: Span) -> bool {
         let name = self.function_name(span);
         is_clean_up(name) || has_part(name, Names("quietly silently"))
-    }
-
-    /// Whether every definition that the call can mean returns its failure as a value.
-    fn returns_error(&self, call: &Call) -> bool {
-        let callee = self.text(call.callee);
-        if self.dialect.fallible_calls.has(callee) {
-            return true;
-        }
-        let definers = self.context.index.definers(self.document, call.callee);
-        !definers.is_empty() && definers.iter().all(|(_, how)| !how.contains(Mention::INFALLIBLE))
     }
 
     /// Whether a comment in `span` gives a reason, and not just the word "ignore".

@@ -2,7 +2,9 @@ use afterpass_index::Mention;
 use afterpass_protocol::{Category, Severity};
 use afterpass_syntax::{Call, Handler, HandlerKind, Names, Span, Step, StepKind};
 
-use super::is_question;
+use super::callers::{Failing, weigh};
+use super::probes::is_probe;
+use crate::novelty::introduced;
 use crate::phrases::{excerpt, has_part, name_parts};
 use crate::problem::{Problem, code_of};
 use crate::rules::{Detector, Rule, Source};
@@ -25,8 +27,12 @@ Not reported: handlers that rethrow, return or store the error; probes, where fa
 reason silences a narrow handler and lowers a broad one. In test code findings are `low`.
 
 In Go and Rust, logging an error and going on is `low` if the function could have returned it, \
-and is not reported otherwise.",
-    detector: Detector::File(detect),
+and is not reported otherwise.
+
+If the guarded code calls one function of the project, the finding says what its other callers do. \
+It is one level higher if two or more pass the error on and none hides it, and is dropped if two \
+or more hide it and none does anything else. Calls that the change added do not count.",
+    detector: Detector::Change(|context| weigh(context, introduced(context, detect), failing)),
 };
 
 const LOGGERS: Names =
@@ -35,6 +41,9 @@ const LOG_MACROS: Names = Names("error! warn! info! debug! trace! *.printStackTr
 const EMPTY_VALUES: Names = Names(
     "None null undefined nil [] {} () \"\" 0 emptyList() emptyMap() List.of() Collections.empty* Optional.empty()",
 );
+
+/// A record that says so in as many words, whatever else the function returns.
+const REPORTS_OK: Names = Names("*Success:true* *OK:true* *Status:\"ok\"* *Status:\"success\"*");
 
 enum Fault {
     Empty,
@@ -48,8 +57,22 @@ fn detect(source: &Source<'_>) -> Vec<Problem> {
     source.facts.handlers.iter().filter_map(|handler| judge(source, handler)).collect()
 }
 
+fn failing(source: &Source<'_>, span: Span) -> Option<Failing> {
+    let handler = source.facts.handlers.iter().find(|it| it.span == span || it.head == span)?;
+    Some(Failing { code: guarded(source, handler)?, is_promise: false })
+}
+
+pub fn guarded(source: &Source<'_>, handler: &Handler) -> Option<Span> {
+    handler.guarded.or_else(|| source.binding_before(handler.binding?)?.value)
+}
+
+/// With or without a good reason.
+pub fn hides_failure(source: &Source<'_>, handler: &Handler) -> bool {
+    fault(source, handler, true).is_some()
+}
+
 fn judge(source: &Source<'_>, handler: &Handler) -> Option<Problem> {
-    let guarded = handler.guarded.or_else(|| source.binding_before(handler.binding?)?.value)?;
+    let guarded = guarded(source, handler)?;
     let call = source.call_at(guarded);
     let is_value = handler.kind != HandlerKind::Catch;
     let caught =
@@ -147,6 +170,7 @@ fn fault(source: &Source<'_>, handler: &Handler, is_broad: bool) -> Option<Fault
     let logs_only =
         logs && is_broad && !is_outermost && (!is_value || can_fail(source, handler.span));
     match returned {
+        Some(Some(value)) if is_value && REPORTS_OK.has(&value) => Some(Fault::ReturnsSuccess),
         Some(Some(value)) if is_success(source, &value) => (!is_value
             || can_fail(source, handler.span) && !is_in_callback(source, handler))
         .then_some(Fault::ReturnsSuccess),
@@ -229,67 +253,6 @@ fn is_read_elsewhere(source: &Source<'_>, handler: &Handler) -> bool {
                 && !is_success_test()
                 && !is_set_again()
         })
-}
-
-/// Whether failure is one of the outcomes that the code asks about.
-fn is_probe(source: &Source<'_>, handler: &Handler, guarded: Span, is_broad: bool) -> bool {
-    let steps = &handler.guarded_steps;
-    let calls: Vec<&Call> =
-        source.facts.calls_in(guarded).iter().filter(|it| guarded.contains(it.span)).collect();
-    let is_catch = handler.kind == HandlerKind::Catch;
-    let is_short = !is_catch || steps.len() <= 2;
-    let outermost = || {
-        calls.iter().copied().filter(|call| {
-            !calls.iter().any(|it| it.span != call.span && it.span.contains(call.span))
-        })
-    };
-    let only =
-        |wanted: &dyn Fn(&Call) -> bool| is_short && !calls.is_empty() && outermost().all(wanted);
-    let expects_failure = is_catch
-        && source.document.is_test_code(handler.span)
-        && steps.last().is_some_and(|it| {
-            Names("fail* *.fail* throw* raise* assert*").has(source.text(it.span))
-        });
-    // `try { return first() } catch {}` goes on to the next way.
-    let tries_one_way = is_catch
-        && matches!(steps[..], [Step { kind: StepKind::Return { .. }, .. }])
-        && handler.steps.iter().all(|it| matches!(it.kind, StepKind::Nothing | StepKind::Skip))
-        && (!is_broad || handler.caught.is_empty() && !source.dialect.indentation_matters)
-        && goes_on_after(source, handler);
-    let parses = is_short
-        && calls.iter().any(|call| Names("parse* loads").has(source.called_name(call.callee)))
-        && calls.len() == 1
-        && handler
-            .steps
-            .iter()
-            .any(|it| matches!(it.kind, StepKind::Return { .. } | StepKind::Skip));
-    // `rows.sort(key=columns.index(name))`: a narrow handler is there for the inner call.
-    let holds_probe = is_catch
-        && !is_broad
-        && steps.len() == 1
-        && caught_by_probes(source, handler)
-        && calls.iter().any(|call| source.dialect.probe_calls.has(source.text(call.callee)));
-    is_catch && steps.iter().any(|step| step.kind == StepKind::Import) && is_short
-        || handler.has_success_branch
-        || expects_failure
-        || tries_one_way
-        || parses
-        || holds_probe
-        || is_question(source.function_name(handler.span))
-        || source.is_in_clean_up(handler.span)
-        || only(&|call| source.is_probe_call(call))
-        || only(&|call| source.is_clean_up_call(call))
-}
-
-fn caught_by_probes(source: &Source<'_>, handler: &Handler) -> bool {
-    let raised = Names("ValueError TypeError IllegalArgumentException");
-    handler.caught.iter().all(|it| raised.has(source.text(*it)))
-}
-
-fn goes_on_after(source: &Source<'_>, handler: &Handler) -> bool {
-    source.facts.enclosing_function(handler.span).is_some_and(|function| {
-        !source.facts.calls_in(Span { start: handler.span.end, end: function.span.end }).is_empty()
-    })
 }
 
 fn describe(

@@ -1,3 +1,4 @@
+mod namesakes;
 mod usage;
 
 use std::collections::BTreeMap;
@@ -5,10 +6,11 @@ use std::sync::Arc;
 
 use afterpass_index::{Document, Mention, paths};
 use afterpass_protocol::{Category, Severity};
-use afterpass_syntax::{Definition, DefinitionKind, Family, Span, Visibility};
+use afterpass_syntax::{Definition, DefinitionKind, Span, Visibility};
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::namesakes::{meant, resolved_usage};
 use self::usage::{
     Usage, can_be_dead, can_see, is_allowed_by_crate, is_deprecated, usage, visibility,
 };
@@ -27,7 +29,8 @@ pub static RULE: Rule = Rule {
 Dead code is read, maintained and copied like any other.
 
 A symbol counts as used if any code that could see it has its name, or if a string, a template or \
-a configuration file does. Entry points, overrides, annotated members and the methods of a type \
+a configuration file does. Where a few files share the name among several symbols, each use counts \
+only for the one that it resolves to. Entry points, overrides, annotated members and the methods of a type \
 with a supertype are never reported.
 
 A new public symbol that only tests call, or nothing yet, is `low`: it may be the feature itself. \
@@ -42,6 +45,7 @@ the new code never runs. Deleting a definition is only ever suggested.",
 
 /// Growing dead code by fewer lines is upkeep.
 const NOTABLE_GROWTH: usize = 12;
+const MOST_REMOVED_USES: usize = 12;
 /// More new symbols without a caller in one file are one piece of unfinished or outward work.
 const LISTED_APART: usize = 3;
 
@@ -49,26 +53,33 @@ const LISTED_APART: usize = 3;
 #[derive(Clone, Copy)]
 enum Cause<'a> {
     Added,
-    LostUse(&'a Document, Span),
+    /// The removed uses of its name that could see it.
+    LostUse(&'a [(&'a Document, Span)]),
     Grew(usize),
 }
 
 type RemovedUses<'a> = BTreeMap<&'a str, Vec<(&'a Document, Span)>>;
 
 fn detect(context: &Context<'_>) -> Vec<Problem> {
-    let bases = || context.files.iter().filter_map(|file| file.base.as_deref());
-    let old_names: FxHashSet<(&str, bool)> = bases()
-        .flat_map(|base| {
-            base.facts.definitions.iter().map(|it| (base.slice(it.name), it.defines_name()))
-        })
-        .collect();
+    // How often the changed files define each name, before and after.
+    let mut defined: FxHashMap<(&str, bool), (usize, usize)> = FxHashMap::default();
+    for file in &context.files {
+        for (document, is_head) in [(&file.base, false), (&file.head, true)] {
+            let Some(document) = document else { continue };
+            for it in &document.facts.definitions {
+                let counts =
+                    defined.entry((document.slice(it.name), it.defines_name())).or_default();
+                *if is_head { &mut counts.1 } else { &mut counts.0 } += 1;
+            }
+        }
+    }
     let removed = removed_uses(context);
 
     let mut documents: BTreeMap<String, Arc<Document>> =
         context.sources().map(|(_, head)| (head.path.clone(), head.clone())).collect();
-    let orphaned = removed.par_iter().filter_map(|(name, places)| {
-        sole_unused_definer(context, places[0].0.language?.family, name)
-    });
+    let orphaned = removed
+        .par_iter()
+        .flat_map_iter(|(name, places)| bereft_definers(context, name, places[0].0));
     documents.extend(orphaned.collect::<Vec<_>>().into_iter().map(|it| (it.path.clone(), it)));
 
     let in_document = |document: &Arc<Document>| {
@@ -92,13 +103,21 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
                     is_here && base.facts.enclosing(*span).any(|it| base.slice(it.name) == name);
                 !is_recursive && (is_here || can_see(&source, definition, &base.path))
             };
-            let lost = removed.get(name).and_then(|places| places.iter().find(could_see));
+            let lost: Vec<_> =
+                removed.get(name).into_iter().flatten().filter(could_see).copied().collect();
             let growth = file.map_or(0, |file| growth(file, document, definition));
-            let cause = match lost {
-                _ if added > 0 && !old_names.contains(&(name, definition.defines_name())) => {
-                    Cause::Added
-                }
-                Some(&(base, span)) if definition.defines_name() => Cause::LostUse(base, span),
+            let is_new = added > 0
+                && match defined[&(name, definition.defines_name())] {
+                    (0, _) => true,
+                    (old, new) => {
+                        old < new
+                            && added == document.lines_of(definition.span).len()
+                            && definition.is_callable()
+                    }
+                };
+            let cause = match lost[..] {
+                _ if is_new => Cause::Added,
+                [_, ..] if definition.defines_name() => Cause::LostUse(&lost),
                 _ if growth >= NOTABLE_GROWTH && was_here(name) => Cause::Grew(added),
                 _ => continue,
             };
@@ -177,30 +196,45 @@ fn removed_uses<'a>(context: &'a Context<'_>) -> RemovedUses<'a> {
     removed
 }
 
-/// The one file that defines `name`, unless production code outside the change still uses it.
-fn sole_unused_definer(context: &Context<'_>, family: Family, name: &str) -> Option<Arc<Document>> {
-    let mentions = context.index.mentions(family, name);
-    let mut definers = mentions.iter().filter(|(_, how)| how.contains(Mention::DEFINED));
-    let (definer, _) = definers.next()?;
-    let is_used = mentions.iter().any(|(file, how)| {
-        how.intersects(Mention::CODE | Mention::TEXT)
-            && file.path != definer.path
-            && !paths::is_test(file.path)
-            && context.changed(file.path).is_none()
-    });
-    if is_used || definers.next().is_some() || paths::is_sample(definer.path) {
-        return None;
-    }
-    context.index.document(definer.path)
+/// The files that define a name of which `base` lost a use, unless it is evidently still in use.
+fn bereft_definers(context: &Context<'_>, name: &str, base: &Document) -> Vec<Arc<Document>> {
+    let Some(language) = base.language else { return Vec::new() };
+    let mentions = context.index.mentions(language.family, name);
+    let definers = || mentions.iter().filter(|(_, how)| how.contains(Mention::DEFINED));
+    let is_used = match definers().count() {
+        1 => mentions.iter().any(|(file, how)| {
+            how.intersects(Mention::CODE | Mention::TEXT)
+                && !how.contains(Mention::DEFINED)
+                && !paths::is_test(file.path)
+                && context.changed(file.path).is_none()
+        }),
+        _ => {
+            mentions.len() > namesakes::MOST_FILES
+                || mentions.iter().any(|it| it.0.path == base.path)
+        }
+    };
+    let definers = definers().filter(|(file, _)| !is_used && !paths::is_sample(file.path));
+    definers.filter_map(|(file, _)| context.index.document(file.path)).collect()
+}
+
+/// No other file defines the name, or the change edited this one too.
+fn has_own_name(source: &Source<'_>, name: &str) -> bool {
+    let (context, path) = (source.context, &source.document.path);
+    let mentions = context.index.mentions(source.family, name);
+    context.changed(path).is_some()
+        || mentions.iter().all(|(file, how)| file.path == path || !how.contains(Mention::DEFINED))
 }
 
 fn judge(source: &Source<'_>, definition: &Definition, cause: Cause<'_>) -> Option<Problem> {
-    let usage = usage(source, definition);
+    let by_name = usage(source, definition);
+    let resolved = (by_name == Usage::Used).then(|| resolved_usage(source, definition)).flatten();
+    let usage = resolved.unwrap_or(by_name);
     let name = source.text(definition.name);
     let is_public = visibility(source, definition) == Visibility::Public;
     let is_method = definition.kind == DefinitionKind::Method;
     let evidence = match usage {
         Usage::Used => return None,
+        Usage::Unused if resolved.is_some() => "Every use of its name means another symbol.",
         Usage::Indirect => "Only tests or documents name it.",
         Usage::Unused => "No code, string or configuration file that could reach it has its name.",
     };
@@ -222,7 +256,12 @@ fn judge(source: &Source<'_>, definition: &Definition, cause: Cause<'_>) -> Opti
             let is_minor = is_public || completes_table(source, definition);
             (problem.says(claim, evidence, "Use it, or remove it until it is needed."), is_minor)
         }
-        Cause::LostUse(base, span) => {
+        Cause::LostUse(places) => {
+            let was_its_use = |&&(base, span): &&(&Document, Span)| {
+                meant(source, definition, base, span)
+                    .unwrap_or_else(|| resolved.is_none() && has_own_name(source, name))
+            };
+            let &(base, span) = places.iter().take(MOST_REMOVED_USES).find(was_its_use)?;
             let from_test =
                 base.is_test_code(span) && !source.document.is_test_code(definition.span);
             if from_test && usage == Usage::Indirect {
