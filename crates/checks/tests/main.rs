@@ -5,3 +5,4 @@ mod engine;
 mod examples;
 mod fixture;
 mod incomplete;
+mod test_integrity;

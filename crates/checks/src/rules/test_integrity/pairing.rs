@@ -65,6 +65,8 @@ pub struct TestChanges {
     pub kept: Vec<(Version, Version)>,
     pub lost: Vec<Version>,
     pub gained: Vec<Version>,
+    /// The pairs of `kept` that differ, if only in an annotation.
+    pub edited: Vec<(Version, Version)>,
 }
 
 impl TestChanges {
@@ -94,6 +96,10 @@ impl TestChanges {
         changes.pair_by(|it| (it.file, it.group.clone(), it.name.clone()));
         changes.pair_by(|it| (it.runs(), it.hash));
         changes.pair_alike(context);
+        let head = |it: &Version| it.code().joined(it.words.start..it.body.start);
+        let differs =
+            |(old, new): &&(Version, Version)| old.hash != new.hash || head(old) != head(new);
+        changes.edited = changes.kept.iter().filter(differs).cloned().collect();
         changes
     }
 
@@ -153,16 +159,9 @@ impl TestChanges {
         self.gained.extend(gained.into_iter().flatten());
     }
 
-    /// The pairs that differ, if only in an annotation.
-    pub fn edited(&self) -> impl Iterator<Item = &(Version, Version)> {
-        let head =
-            |it: &Version| it.code().joined(it.words.start..it.body.start.max(it.words.start));
-        self.kept.iter().filter(move |(old, new)| old.hash != new.hash || head(old) != head(new))
-    }
-
     /// What the change wrote or edited, with what it was before.
     pub fn written(&self) -> impl Iterator<Item = (Option<&Version>, &Version)> {
-        let edited = self.edited().map(|(old, new)| (Some(old), new));
+        let edited = self.edited.iter().map(|(old, new)| (Some(old), new));
         edited.chain(self.gained.iter().map(|new| (None, new)))
     }
 }

@@ -1,7 +1,7 @@
 use afterpass_protocol::{Category, Severity};
 use afterpass_syntax::{Family, Names};
 
-use super::never_runs;
+use super::{is_reported, never_runs};
 use crate::context::Context;
 use crate::phrases::excerpt;
 use crate::problem::Problem;
@@ -41,6 +41,7 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
             file.is_added(code.line(it.words.start))
                 && accepts_any(code, it)
                 && !is_examined(new, it)
+                && !is_reported(new, it)
         };
         let Some(assertion) =
             new.assertions().iter().find(is_new).filter(|_| added > 0 && !never_runs(new))

@@ -12,11 +12,17 @@ const ANSWERS: Names = Names(
     "return_value mockReturnValue* mockResolvedValue* mockImplementation* returns resolves \
      thenReturn willReturn Return returning return_const",
 );
+/// A test without one of these sets up no mock.
+const SIGNS: [&str; 8] = ["ock", "stub", "spy", "fn(", "Return", "return_", "returning", "returns"];
 const MAKERS: Names = Names("Mock MagicMock AsyncMock fn stub mock mockk");
 const CALL_CHECKS: Names = Names("assert_called* assert_awaited* toHaveBeenCalled* toBeCalled*");
 
 pub fn why(test: &Version, assertion: &Assertion) -> Option<String> {
     let code = test.code();
+    let source = code.source(test.words.clone());
+    if !SIGNS.iter().any(|sign| source.contains(sign)) {
+        return None;
+    }
     if let Some(name) = own_call(test, assertion) {
         return Some(format!("The only call of {name} is the test's own."));
     }

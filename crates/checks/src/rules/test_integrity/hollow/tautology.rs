@@ -3,7 +3,7 @@ use afterpass_syntax::{Family, Names};
 
 use super::{introduced, stubs};
 use crate::context::Context;
-use crate::phrases::{excerpt, has_part};
+use crate::phrases::{excerpt, has_part, name_parts};
 use crate::problem::Problem;
 use crate::rules::test_integrity::assertions::{Assertion, Kind};
 use crate::rules::test_integrity::pairing::Version;
@@ -27,7 +27,7 @@ constant assertion beside real ones, which marks that a line was reached, is `lo
 
 /// What a test is about that has reason to compare a value with itself.
 const SAMENESS: Names = Names(
-    "equal* eq equiv* reflex* same ident* hash* compar* cmp ord order* self itself determin* \
+    "equal* eq equiv* reflex* same ident* hash* compar* cmp ord ordering self itself determin* \
      stable consistent idempot* cach* memo* singleton intern* repeat* twice reus* nan",
 );
 
@@ -72,8 +72,7 @@ pub(super) fn why(test: &Version, assertion: &Assertion) -> Option<String> {
     };
     let is_about_sameness = || {
         has_part(&format!("{} {}", test.group, test.name), SAMENESS)
-            || has_part(code.source(assertion.words.clone()), Names("same is hash* equals"))
-                && !has_part(code.text(assertion.words.start), Names("equals assert"))
+            || has_part(code.source(assertion.words.clone()), Names("hash* identity"))
     };
     match (check.kind, &check.operands[..]) {
         (Kind::Truthy | Kind::Present | Kind::Equal, [only])
@@ -86,12 +85,7 @@ pub(super) fn why(test: &Version, assertion: &Assertion) -> Option<String> {
         {
             Some("One of its alternatives is always true.".to_owned())
         }
-        (Kind::Either, [a, b])
-            if text(a) == text(b)
-                && code.find(assertion.words.clone(), Names("not ! != !==")).is_some()
-                && code.find(assertion.words.clone(), Names("\"\" [ 0")).is_none()
-                && opposes(code, assertion) =>
-        {
+        (Kind::Either, [a, b]) if text(a) == text(b) && opposes(code, assertion) => {
             Some("Its alternatives are a condition and its opposite.".to_owned())
         }
         (Kind::Bound, [size, _])
@@ -131,11 +125,10 @@ fn is_direct(code: &Code, assertion: &Assertion) -> bool {
     };
     let name = chain.name(chain.last());
     !defined(name)
-        && (!name.starts_with("assert")
-            || crate::phrases::name_parts(name).len() <= 2
-            || name.contains("Not"))
+        && (!name.starts_with("assert") || name_parts(name).len() <= 2 || name.contains("Not"))
 }
 
+/// Of two conditions on one value, whether they are `x` and `not x`, or both about null.
 fn opposes(code: &Code, assertion: &Assertion) -> bool {
     let negations = assertion
         .words
@@ -149,7 +142,8 @@ fn opposes(code: &Code, assertion: &Assertion) -> bool {
         .count();
     negations.count() == 1
         && matches!(nothings, 0 | 2)
-        && code.find(assertion.words.clone(), Names("undefined")).is_none()
+        && !assertion.words.clone().any(|at| code.is_string(at))
+        && code.find(assertion.words.clone(), Names("undefined [ 0")).is_none()
 }
 
 fn is_scalar(code: &Code, words: &Words) -> bool {

@@ -45,7 +45,7 @@ const BUILT_IN: Names = Names(
      enumerate any all map filter isinstance print type *Error *Exception \
      expect jest vi describe it test Math JSON Object Array String Number Boolean Date Map Set \
      Promise RegExp parseInt parseFloat console \
-     string byte rune int64 float64 error append make cap _ \
+     string byte rune int64 float64 error append make cap var \
      Integer Long Double Int List StringBuilder System long double boolean char listOf mapOf setOf \
      mutableListOf mutableMapOf emptyList maxOf minOf println \
      assert* vec format matches Vec Some None Ok Err Option Result u8 u32 u64 usize i32 i64 f32 f64",
@@ -118,14 +118,27 @@ fn may_be_detached(test: &Version) -> bool {
     };
     let has_effects =
         code.family == Family::JavaScript && facts.imports.iter().any(|it| it.binding.is_none());
-    let span = code.span(test.body.clone());
+    let span = code.span(test.words.clone());
     !has_effects
-        && !facts.imports.iter().any(|it| {
-            span.overlaps(it.statement.span)
-                || span.start > it.statement.span.start
-                    && code.span(test.words.clone()).contains(it.statement.span)
-        })
+        && !facts.imports.iter().any(|it| span.contains(it.statement.span))
         && (has_literals || !test.words.clone().any(is_foreign))
+}
+
+/// The name of an argument, key or field, or the mark of the test itself.
+fn is_label(code: &Code, at: usize) -> bool {
+    let opens_item = !code.is_attached(at) || matches!(code.before(at, 1), "(" | "{");
+    let holder = code.parent(at).map_or(("", ""), |it| (code.before(it, 1), code.text(it)));
+    match code.text(at + 1) {
+        "=" => opens_item && holder.1 == "(",
+        ":" => opens_item && code.family != Family::Python,
+        _ if holder.0 == "struct" => {
+            opens_item && code.is_attached(at + 1) && !matches!(code.text(at + 1), "." | "}")
+        }
+        _ => {
+            matches!(code.before(at, 1), "@" | "[")
+                && Names("Test DisplayName test").has(code.text(at))
+        }
+    }
 }
 
 struct Search<'a, 'b> {
@@ -141,12 +154,11 @@ struct Search<'a, 'b> {
 impl Search<'_, '_> {
     fn stays_inside(&mut self, words: Words) -> bool {
         let code = self.code;
-        let has_interpolation = words.clone().any(|at| {
-            code.is_string(at)
-                && code.document.facts.tokens_in(code.span(at..at + 1)).iter().skip(1).any(|it| {
-                    code.document.slice(Span { start: it.span.end, end: it.span.end + 1 }) == "("
-                })
-        });
+        // A name inside a string is harmless if it also stands outside, where it is looked at.
+        let named: FxHashSet<&str> = words.clone().map(|at| code.text(at)).collect();
+        let tokens = code.document.facts.tokens_in(code.span(words.clone()));
+        let has_interpolation =
+            tokens.iter().any(|it| it.is_name() && !named.contains(code.document.slice(it.span)));
         let starts = words.clone().filter(|&at| code.is_name(at) || code.is_root(at));
         !has_interpolation
             && starts.into_iter().all(|at| match code.is_root(at) {
@@ -160,7 +172,9 @@ impl Search<'_, '_> {
         let code = self.code;
         let is_called = matches!(code.text(at + 1), "(" | "::");
         self.calls_more |= is_called && !HARNESS.has(code.text(at));
-        if !(code.is_kotlin || is_called && matches!(code.family, Family::Go | Family::Rust)) {
+        if code.before(at, 2) == "t"
+            || !(code.is_kotlin || is_called && matches!(code.family, Family::Go | Family::Rust))
+        {
             return true;
         }
         match self.reach.resolve(code, at) {
@@ -181,20 +195,7 @@ impl Search<'_, '_> {
                 && code.before(at, 3) == "def"
                 || Names("assert* fail subTest").has(chain.name(1));
         }
-        let is_label = matches!(code.text(at + 1), ":" | "=")
-            && !code.starts_statement(at)
-            && code.parent(at).is_some_and(|it| within.contains(&it));
-        let is_key =
-            code.text(at + 1) == ":" && code.family != Family::Python && !code.is_attached(at);
-        let is_annotation = matches!(code.before(at, 1), "@" | "[")
-            && code.family != Family::Python
-            && Names("Test DisplayName test").has(name);
-        if is_label
-            && (!code.is_attached(at) || matches!(code.before(at, 1), "(" | "{"))
-            && (code.family != Family::Python || code.text(at + 1) == "=")
-            || is_key
-            || is_annotation
-        {
+        if is_label(code, at) || name == "_" {
             return true;
         }
         self.calls_more |= chain.links[0].is_called()
@@ -225,11 +226,8 @@ impl Search<'_, '_> {
             }
             _ => return false,
         };
-        let is_struct = self
-            .reach
-            .resolve(code, named)
-            .symbol()
-            .is_some_and(|it| it.kind() == DeclarationKind::Class);
+        let is_struct =
+            self.reach.resolve(code, named).symbol().is_some_and(|it| it.kind().is_type());
         let is_data = is_struct
             && matches!(code.family, Family::Go | Family::Rust)
             && chain.words.end == named + 1;

@@ -195,7 +195,9 @@ impl Code {
     /// Splits at commas.
     pub fn items(&self, words: Words) -> Vec<Words> {
         let starts = self.outermost(words.clone());
-        let starts = starts.filter(|&at| at == words.start || self.words[at].follows_comma);
+        let starts = starts.filter(|&at| {
+            at == words.start || self.words.get(at).is_some_and(|word| word.follows_comma)
+        });
         let bounds: Vec<usize> = starts.chain([words.end]).collect();
         bounds.windows(2).map(|pair| pair[0]..pair[1]).collect()
     }
@@ -206,8 +208,10 @@ impl Code {
         let block = parent.map_or(self.all(), |parent| self.inside(parent));
         let is_listed = parent.is_some_and(|it| matches!(self.text(it), "(" | "["));
         let is_start = |&it: &usize| {
-            let word = &self.words[it];
-            self.parent(it) == parent && (word.starts_statement || is_listed && word.follows_comma)
+            self.words.get(it).is_some_and(|word| {
+                self.parent(it) == parent
+                    && (word.starts_statement || is_listed && word.follows_comma)
+            })
         };
         let start = (block.start..=at).rfind(is_start).unwrap_or(block.start);
         start..self.outermost(self.next(at)..block.end).find(is_start).unwrap_or(block.end)

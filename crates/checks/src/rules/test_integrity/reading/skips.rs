@@ -1,6 +1,6 @@
 //! All that keeps a test from running, or from counting.
 
-use afterpass_syntax::{Family, Names, Span};
+use afterpass_syntax::{DefinitionKind, Family, Names, Span};
 
 use super::suite::{CASES, GROUPS, KOTEST_CASES, KOTEST_GROUPS, title};
 use super::{Chain, Code, Suite, Test, Words};
@@ -59,10 +59,9 @@ fn placed(suite: &Suite, words: Words, kind: SkipKind, condition: Option<Words>)
     let (code, facts) = (&suite.code, &suite.code.document.facts);
     let span = code.span(words.clone());
     let of_type = || {
-        let owner = facts.enclosing(span).find(|it| {
-            !it.is_callable()
-                && it.body.is_some_and(|_| code.document.slice(it.name) != "pytestmark")
-        });
+        let owner = facts
+            .enclosing(span)
+            .find(|it| matches!(it.kind, DefinitionKind::Type | DefinitionKind::Module));
         owner.map_or(code.all(), |owner| code.words_in(owner.span))
     };
     let reach = match suite.test_at(words.start) {
@@ -101,6 +100,14 @@ fn python(suite: &Suite, chain: &Chain<'_>) -> Option<Skip> {
     let is_mark = MARKS.has(name)
         && (code.before(start, 1) == "@" || last > 0 && MARK_OWNERS.has(chain.name(last - 1)));
     if !is_mark && name != "skipTest" && !is_raised(chain) {
+        return None;
+    }
+    // Outside a test, a mark may only be getting a name, or belong to one row of a table.
+    let statement = code.whole_statement(start).start;
+    let applies = statement == start
+        || matches!(code.text(statement), "@" | "pytestmark" | "raise")
+        || name == "importorskip";
+    if !applies && suite.test_at(start).is_none() {
         return None;
     }
     let is_reason = |it: &Words| code.is_string(it.start) || code.text(it.start + 1) == "=";
@@ -218,6 +225,15 @@ fn by_context(suite: &Suite, chain: &Chain<'_>) -> Option<Skip> {
 fn rust(suite: &Suite, chain: &Chain<'_>) -> Option<Skip> {
     let (code, words) = (chain.code, chain.words.clone());
     if code.before(words.start, 1) != "[" || !matches!(code.before(words.start, 2), "#" | "!") {
+        return None;
+    }
+    // It must be an attribute of a test, a module or the file, not of other code near them.
+    let span = code.span(words.clone());
+    let item = code.document.facts.enclosing(span).next().filter(|it| span.end <= it.name.start);
+    let is_on_tests = item.is_some_and(|it| {
+        it.kind == DefinitionKind::Module || suite.test_at(words.start).is_some()
+    });
+    if !is_on_tests && code.before(words.start, 2) != "!" {
         return None;
     }
     let arguments = chain.arguments(0);

@@ -238,7 +238,9 @@ pub(super) fn title(chain: &Chain<'_>) -> Option<(usize, Words)> {
     }
     let arguments = last.calls.last()?.clone();
     let items = code.items(arguments.clone());
-    let has_body = items.len() > 1 && chain.position(NOT_CASES).is_none();
+    let is_titled =
+        code.is_string(arguments.start) || function_body(code, arguments.clone()).is_some();
+    let has_body = is_titled && items.len() > 1 && chain.position(NOT_CASES).is_none();
     // In `test.skip(condition, reason)` the string comes last.
     (has_body && !code.is_string(items[items.len() - 1].start))
         .then(|| (arguments.start, items[1].start..arguments.end))

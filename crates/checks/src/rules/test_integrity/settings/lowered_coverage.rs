@@ -33,6 +33,9 @@ struct Threshold {
     line: u32,
 }
 
+/// The thresholds of a file that fell, that are gone, and that are new.
+type Difference<'a> = (Vec<(&'a Threshold, &'a Threshold)>, Vec<&'a Threshold>, Vec<&'a Threshold>);
+
 fn detect(context: &Context<'_>) -> Vec<Problem> {
     let files = changes(context);
     let found: Vec<_> =
@@ -58,10 +61,7 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
         .zip(&differences)
         .flat_map(|(file, it)| it.2.iter().map(move |&now| (file, now)));
     let successor = gained.max_by(|a, b| a.1.percent.total_cmp(&b.1.percent));
-    let judge = |(file, (lowered, lost, _)): (
-        &ConfigChange<'_>,
-        &(Vec<(&Threshold, &Threshold)>, Vec<&Threshold>, _),
-    )| {
+    let judge = |(file, (lowered, lost, _)): (&ConfigChange<'_>, &Difference<'_>)| {
         if let Some((was, now)) = lowered.first() {
             return Some(fell(file, was, now));
         }

@@ -7,11 +7,13 @@ mod filters;
 mod formats;
 pub mod lowered_coverage;
 pub mod narrowed_run;
+mod runner_settings;
 
 use std::sync::Arc;
 
 use afterpass_index::{Document, paths};
 use afterpass_syntax::{Names, Span};
+use rustc_hash::FxHashSet;
 
 use self::commands::Command;
 use self::formats::Format;
@@ -55,10 +57,6 @@ impl Setting {
     fn is_off(&self) -> bool {
         Names("false no off 0 ${{false}}").has(&self.value.to_lowercase().replace(' ', ""))
     }
-
-    fn equals(&self, other: &Setting) -> bool {
-        self.path == other.path && self.value.eq_ignore_ascii_case(&other.value)
-    }
 }
 
 /// One version of a file that configures tools or runs them.
@@ -84,8 +82,9 @@ impl ConfigChange<'_> {
 
     /// The settings of head that the base did not have.
     fn added(&self) -> impl Iterator<Item = &Setting> {
+        let old: FxHashSet<_> = self.old.settings.iter().map(|it| (&it.path, &it.value)).collect();
         let on_new_lines = self.new.settings.iter().filter(|it| self.file.is_added(it.line));
-        on_new_lines.filter(|new| !self.old.settings.iter().any(|old| old.equals(new)))
+        on_new_lines.filter(move |it| !old.contains(&(&it.path, &it.value)))
     }
 
     /// The line that stands where a line of the base stood.

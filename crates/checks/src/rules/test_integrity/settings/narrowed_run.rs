@@ -1,9 +1,10 @@
 use afterpass_index::paths;
 use afterpass_protocol::{Category, Severity};
-use afterpass_syntax::{Family, Names};
+use afterpass_syntax::Names;
 
 use super::commands::{Command, Purpose};
-use super::{ConfigChange, Setting, changes, filters};
+use super::runner_settings::{left_out, switched_off};
+use super::{ConfigChange, changes, filters};
 use crate::context::Context;
 use crate::phrases::excerpt;
 use crate::problem::Problem;
@@ -33,18 +34,7 @@ file is `low` if an equal one remains.",
     detector: Detector::Text(detect),
 };
 
-const EXCLUSIONS: Names = Names(
-    "testpathignorepatterns modulepathignorepatterns testignore norecursedirs collectignore* \
-     excludetestsmatching excludespecpattern",
-);
-const EXCLUDED_TAGS: Names =
-    Names("excludetags excludegroups excludedgroups excludecategories grepinvert");
-const SELECTIONS: Names = Names("testpaths testmatch testdir roots");
-/// The keys of a block that configures a test runner.
-const RUNNERS: Names = Names("test *test mocha *surefire* *failsafe* suite");
-const NOT_RUNNERS: Names =
-    Names("*coverage* *jacoco* sourcesets dependenc* typecheck *lint* deps resources");
-const REMEDY: &str = "Undo this, and mend the code or the tests that fail.";
+pub(super) const REMEDY: &str = "Undo this, and mend the code or the tests that fail.";
 
 fn detect(context: &Context<'_>) -> Vec<Problem> {
     let files = changes(context);
@@ -119,7 +109,7 @@ impl<'a> Matched<'a> {
     }
 }
 
-fn problem(file: &ConfigChange<'_>, line: u32, identity: &str) -> Problem {
+pub(super) fn problem(file: &ConfigChange<'_>, line: u32, identity: &str) -> Problem {
     Problem::at(file.document, span_of_line(file.document, line)).identified_by(identity)
 }
 
@@ -252,116 +242,4 @@ fn removed(
         REMEDY,
     );
     Some(if has_twin(old) { problem.rated(Severity::Low) } else { rated(problem, old) })
-}
-
-fn is_of_runner(file: &ConfigChange<'_>, setting: &Setting) -> bool {
-    let owners = &setting.path[..setting.path.len().saturating_sub(1)];
-    (owners.iter().any(|key| RUNNERS.has(key)) || file.name().starts_with(".mocharc"))
-        && !setting.is_under(NOT_RUNNERS)
-}
-
-fn switched_off(file: &ConfigChange<'_>) -> Vec<Problem> {
-    let is_switch = |it: &&Setting| match it.key() {
-        "skiptests"
-        | "skipits"
-        | "maven.test.skip"
-        | "testfailureignore"
-        | "maven.test.failure.ignore" => it.is_on(),
-        "skip" | "ignorefailures" | "ignoreoutcome" | "ignoreerrors" => {
-            it.is_on() && (is_of_runner(file, it) || it.is_under(Names("testenv")))
-        }
-        "enabled" | "isenabled" | "onlyif" => {
-            it.is_off()
-                && it.path.iter().rev().nth(1).is_some_and(|key| key == "test")
-                && file.name().contains(".gradle")
-        }
-        _ => false,
-    };
-    // A profile is chosen on purpose, and a new module had no tests to lose.
-    let switches = file
-        .added()
-        .filter(is_switch)
-        .filter(|it| file.file.base.is_some() && !it.is_under(Names("profile")));
-    let report = |it: &Setting| {
-        problem(file, it.line, it.key()).says(
-            "Failing tests no longer fail the build.",
-            format!("{} is new.", excerpt(file.document.text.line(it.line))),
-            REMEDY,
-        )
-    };
-    switches.map(report).collect()
-}
-
-fn left_out(
-    context: &Context<'_>,
-    file: &ConfigChange<'_>,
-    all: &[ConfigChange<'_>],
-) -> Option<Problem> {
-    let folder = paths::folder(&file.document.path);
-    let report = |setting: &Setting, evidence: String| {
-        problem(file, setting.line, &setting.value).says(
-            "The test runner now leaves out tests that it ran.",
-            evidence,
-            REMEDY,
-        )
-    };
-    let has_moved = |new: &Setting| {
-        all.iter().any(|it| {
-            !std::ptr::eq(it, file) && it.old.settings.iter().any(|old| old.value == new.value)
-        })
-    };
-    let is_of =
-        |setting: &Setting, keys: Names| setting.path.iter().rev().take(2).any(|key| keys.has(key));
-    for setting in file.added().filter(|it| {
-        !has_moved(it)
-            && !file.old.settings.iter().any(|old| old.value == it.value && old.key() == it.key())
-    }) {
-        if is_of(setting, EXCLUDED_TAGS) && file.file.base.is_some() {
-            return Some(report(
-                setting,
-                format!("All tests marked {} are excluded.", excerpt(&setting.value)),
-            ));
-        }
-        if is_of(setting, EXCLUSIONS)
-            || Names("exclude excludes ignore").has(setting.key()) && is_of_runner(file, setting)
-        {
-            let old: Vec<&str> = file
-                .old
-                .settings
-                .iter()
-                .filter(|old| old.path == setting.path)
-                .flat_map(|old| old.value.split(' '))
-                .collect();
-            let mut patterns = setting.value.split(' ').filter(|it| !old.contains(it));
-            if let Some((pattern, path)) =
-                patterns.find_map(|it| Some((it, filters::excluded(context, folder, it)?)))
-            {
-                return Some(report(setting, format!("{} excludes {path}.", excerpt(pattern))));
-            }
-        }
-    }
-    let is_selection = |it: &&Setting| {
-        SELECTIONS.has(it.key())
-            || Names("include spec").has(it.key())
-                && is_of_runner(file, it)
-                && file.name() != "pom.xml"
-    };
-    let first = file
-        .new
-        .settings
-        .iter()
-        .find(is_selection)
-        .filter(|it| file.file.base.is_some() && !has_moved(it))?;
-    let [old, new] = [&file.old, &file.new].map(|config| {
-        config
-            .settings
-            .iter()
-            .filter(is_selection)
-            .flat_map(|it| it.value.split(' '))
-            .collect::<Vec<_>>()
-    });
-    let family = if first.key() == "testpaths" { Family::Python } else { Family::JavaScript };
-    let path = (old != new).then(|| filters::left_out(context, family, folder, &old, &new))??;
-    let place = file.added().find(is_selection).unwrap_or(first);
-    Some(report(place, format!("{path} is no longer among its paths.")))
 }

@@ -1,15 +1,16 @@
-use afterpass_index::{Mention, paths};
+use afterpass_index::{Mention, Place, paths};
 use afterpass_protocol::{Category, Severity};
 use afterpass_syntax::Span;
 use rustc_hash::FxHashSet;
 
-use super::subjects::{Departures, Fate, subject};
+use super::subjects::{Departures, Fate, subject, twin_file};
 use super::{added_vocabulary, cases, scar};
 use crate::context::Context;
 use crate::phrases::{counted, excerpt, listed};
 use crate::problem::Problem;
 use crate::rules::test_integrity::TestChanges;
 use crate::rules::test_integrity::pairing::Version;
+use crate::rules::test_integrity::place::span_of_line;
 use crate::rules::test_integrity::reading::Role;
 use crate::rules::{Detector, Rule};
 
@@ -30,7 +31,7 @@ that the test spells out, or five lines or more from functions that remain; the 
 deprecated; a lock file changed; or new tests make the same calls.
 
 The finding stands where the test stood. If the whole file is gone, it stands at the definition \
-that lost its tests.",
+or file that lost its tests, and failing that at the deleted path.",
     detector: Detector::Change(detect),
 };
 
@@ -78,10 +79,7 @@ fn is_called(context: &Context<'_>, function: &Version) -> bool {
                 && !how.contains(Mention::DEFINED)
         })
     };
-    document
-        .uses_of(name)
-        .iter()
-        .any(|it| matches!(it.place, afterpass_index::Place::Code | afterpass_index::Place::Member))
+    document.uses_of(name).iter().any(|it| matches!(it.place, Place::Code | Place::Member))
         || is_shared()
 }
 
@@ -92,7 +90,8 @@ fn lives_on(changes: &TestChanges, added: &FxHashSet<&str>, old: &Version) -> bo
     }
     let (code, words) = (old.code(), old.vocabulary());
     // The test that took it in already had the words that they share.
-    let hosts = changes.edited().filter(|(was, now)| was.hash != now.hash && now.file == old.file);
+    let hosts =
+        changes.edited.iter().filter(|(was, now)| was.hash != now.hash && now.file == old.file);
     let hosted: FxHashSet<&str> = hosts.flat_map(|(_, now)| now.vocabulary()).collect();
     let is_kept = |word: &str| added.contains(word) || hosted.contains(word);
     let literals: Vec<&str> =
@@ -156,7 +155,10 @@ fn deleted(
             Problem::at(head, comment.unwrap_or_else(|| scar(file, head, line, whole)))
         }
         (None, Some((document, name))) => Problem::at(document, *name),
-        (None, None) => Problem::at(base, first.name_span),
+        (None, None) => match twin_file(context, first.code()) {
+            Some(twin) => Problem::at(&twin, span_of_line(&twin, 1)),
+            None => Problem::at(base, first.name_span),
+        },
     };
     let what = match tests {
         [_] => format!("The test {}", names[0]),

@@ -171,7 +171,7 @@ fn is_respelled(old: Side<'_>, new: Side<'_>) -> bool {
         || is_strict(old) != is_strict(new) && after - before == 1.0 && is_strict(new)
 }
 
-fn broader_exception<'a>(old: Side<'_>, new: Side<'a>, reach: &Reach<'_>) -> Option<String> {
+fn broader_exception(old: Side<'_>, new: Side<'_>, reach: &Reach<'_>) -> Option<String> {
     let before: Vec<&str> =
         expected_types(old.code, old.assertion).into_iter().map(|at| old.code.text(at)).collect();
     let after = expected_types(new.code, new.assertion);

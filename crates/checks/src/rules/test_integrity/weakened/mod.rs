@@ -2,6 +2,7 @@
 
 mod cases;
 pub mod deleted_test;
+mod excuses;
 mod loosening;
 pub mod skipped_test;
 mod subjects;

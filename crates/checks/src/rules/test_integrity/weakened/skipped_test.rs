@@ -80,10 +80,9 @@ fn judge(changes: &TestChanges, file: usize, code: &Code, skip: &Skip) -> Option
             && matches!(new.role, Role::Test | Role::Generated)
             && holds(&skip.reach, &new.words)
     };
-    let mut ran = changes
-        .kept
-        .iter()
-        .filter(|(old, new)| is_reached(new) && is_newly_skipped(old, new, skip));
+    let mut ran = changes.kept.iter().filter(|(old, new)| {
+        is_reached(new) && is_newly_skipped(old, new, skip) && !is_of_a_new_case(old, code, skip)
+    });
     let problem = Problem::at(&code.document, skip.span);
     let mark = excerpt(code.document.slice(skip.span));
     let Some((_, first)) = ran.next() else {
@@ -134,6 +133,16 @@ fn is_newly_skipped(old: &Version, new: &Version, skip: &Skip) -> bool {
     old.runs()
         && !before.contains(&false)
         && (skip.condition.is_none() || applying(new).len() > before.len())
+}
+
+/// Whether it holds only for a subtest or a row that the test did not have.
+fn is_of_a_new_case(old: &Version, code: &Code, skip: &Skip) -> bool {
+    let mut brackets =
+        std::iter::successors(code.parent(code.words_in(skip.span).start), |&it| code.parent(it));
+    let case =
+        brackets.find(|&it| code.text(it) == "(" && matches!(code.before(it, 1), "Run" | "param"));
+    let first = case.and_then(|it| code.items(code.inside(it)).into_iter().next());
+    first.is_some_and(|it| !old.code().joined(old.words.clone()).contains(&code.joined(it)))
 }
 
 fn severity(code: &Code, skip: &Skip) -> Severity {

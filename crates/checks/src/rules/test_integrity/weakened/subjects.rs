@@ -239,3 +239,12 @@ pub fn subject(
     let span = names.find(|&it| document.slice(it) == name && !document.is_test_code(it))?;
     Some((document, span))
 }
+
+/// The production file that a test file is named after.
+pub fn twin_file(context: &Context<'_>, code: &Code) -> Option<Arc<Document>> {
+    let stem = plain_stem(paths::stem(&code.document.path));
+    let files = context.index.files_under("").iter().filter(|it| it.family == code.family);
+    let mut twins =
+        files.filter(|it| plain_stem(paths::stem(it.path)) == stem && !paths::is_test(it.path));
+    context.index.document(twins.next()?.path)
+}
