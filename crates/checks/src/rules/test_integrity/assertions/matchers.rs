@@ -53,6 +53,13 @@ pub fn read(
         "true" | "truthy" | "ok" => return conditions::read(code, subject, is_negated),
         "false" | "falsy" => return conditions::read(code, subject, !is_negated),
         "" if first.is_none() => alone(Kind::Other),
+        // Elsewhere, a check with "error" in its name is the project's own.
+        _ if key.contains("err")
+            && !key.starts_with("throw")
+            && !matches!(code.family, Family::Go | Family::Rust) =>
+        {
+            Check::new(Kind::Other, [subject].into_iter().chain(arguments))
+        }
         _ if FAILS.has(key) && is_negated => alone(Kind::Succeeds),
         _ if FAILS.has(key) => exceptions::by_matcher(code, key, subject, arguments),
         _ if NEAR.has(key) && !is_negated => {

@@ -31,7 +31,7 @@ Go examples and type-level tests are not reported.",
 /// In a name or a comment, they say that the test is about getting through.
 const SURVIVAL: Names = Names(
     "smoke sanity panic* crash* throw* raise* blow* explode* hang* deadlock* race leak* overflow* \
-     compile* typecheck* importable loads noop idempotent harmless tolerate* survive* safe safely \
+     compile* typecheck* importable loads noop idemp* twice regression harmless tolerate* survive* safe safely \
      gracefully succeeds accepts accepted allows allowed permits permitted ignores ignored",
 );
 const NEGATIONS: Names = Names("no not without never doesn doesnt shouldn don won");
@@ -130,5 +130,7 @@ fn has_a_reason(test: &Version) -> bool {
             !assertions::find(code, hook).is_empty()
         })
     };
-    is_declared || has_tripwire || hook_asserts()
+    // A check of the production code fails by throwing.
+    let calls_a_check = !test.assertions().is_empty();
+    is_declared || has_tripwire || calls_a_check || hook_asserts()
 }

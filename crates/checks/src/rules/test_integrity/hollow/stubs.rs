@@ -161,7 +161,11 @@ fn own_call(test: &Version, assertion: &Assertion) -> Option<String> {
     let (made, rest) = uses.split_first()?;
     let is_made = code.text(made.words.end) == "="
         && code.chain(made.words.end + 1).position(MAKERS).is_some();
-    let is_own_step = |it: &Chain<'_>| it.links[it.last()].is_called() && it.is_statement();
+    let is_own_step = |it: &Chain<'_>| {
+        it.links[it.last()].is_called()
+            && it.is_statement()
+            && code.parent(it.words.start) == code.parent(assertion.words.start)
+    };
     let is_private = rest.iter().all(|it| {
         is_own_step(it) || test.assertions().iter().any(|own| own.words.contains(&it.words.start))
     });

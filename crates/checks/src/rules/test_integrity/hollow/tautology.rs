@@ -203,7 +203,8 @@ fn is_copy(test: &Version, copy: &Words, original: &Words) -> bool {
     let code = test.code();
     let Some(value) = only_value(test, copy) else { return false };
     let source = only_value(test, original).filter(|it| it.start < value.start);
-    let is_alias = code.joined(value.clone()) == code.joined(original.clone());
+    let is_alias = code.before(value.start, 1) != "await"
+        && code.joined(value.clone()) == code.joined(original.clone());
     let is_twin = source.as_ref().is_some_and(|it| {
         code.joined(it.clone()) == code.joined(value.clone())
             && code.statement(value.start).start == code.statement(it.start).end

@@ -116,10 +116,12 @@ fn may_be_detached(test: &Version) -> bool {
         code.is_root(at)
             && import_of(code, code.text(at)).is_some_and(|it| !INERT_MODULES.has(&it.module))
     };
+    let has_markup = ["</", "/>"].iter().any(|it| code.source(test.body.clone()).contains(it));
     let has_effects =
         code.family == Family::JavaScript && facts.imports.iter().any(|it| it.binding.is_none());
     let span = code.span(test.words.clone());
     !has_effects
+        && !has_markup
         && !facts.imports.iter().any(|it| span.contains(it.statement.span))
         && (has_literals || !test.words.clone().any(is_foreign))
 }
@@ -178,7 +180,8 @@ impl Search<'_, '_> {
             return true;
         }
         match self.reach.resolve(code, at) {
-            Resolution::External(_) => true,
+            // An extension on a library's type can pass for that type's own member.
+            Resolution::External(_) if !code.is_kotlin => true,
             Resolution::Resolved(symbol) => symbol.is_test_code() && self.enters(&symbol),
             _ => {
                 let mentions = self.reach.resolver().index.mentions(code.family, code.text(at));

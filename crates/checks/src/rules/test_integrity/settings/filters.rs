@@ -158,12 +158,11 @@ fn targets(arguments: &[String]) -> Vec<&str> {
             && !PLAIN_FLAGS.has(previous)
             && !word.ends_with("/...")
             || previous.ends_with('>');
-        !word.starts_with(['-', '$', '+'])
-            && !word.contains(['>', '='])
-            && !is_value
-            && !(at < 2 && TASKS.has(word))
-            && word != "posargs"
-            && !word.starts_with("posargs:")
+        let is_task = at < 2 && TASKS.has(word);
+        let is_syntax = word.starts_with(['-', '$', '+'])
+            || word.contains(['>', '='])
+            || word.starts_with("posargs");
+        !(is_value || is_task || is_syntax)
     };
     arguments.iter().enumerate().filter(is_target).map(|(_, word)| word.as_str()).collect()
 }

@@ -211,8 +211,12 @@ fn are_rewritten(
     tests: &[&Version],
 ) -> bool {
     let (file, code) = (tests[0].file, tests[0].code());
-    let is_near =
-        |new: &&Version| new.runs() && (new.file == file || context.files[file].head.is_none());
+    let is_near = |new: &&Version| {
+        new.runs()
+            && (new.file == file
+                || context.files[file].head.is_none()
+                || context.files[new.file].base.is_none())
+    };
     let successors: Vec<&Version> = changes
         .written()
         .map(|(_, new)| new)

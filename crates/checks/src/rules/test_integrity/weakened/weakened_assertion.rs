@@ -118,7 +118,7 @@ impl<'a> Difference<'a> {
                 Side { code: new, assertion: now }.covers(Side { code: old, assertion: was })
             })
         });
-        let mut pairs = self.pair_off(|was, now| is_related(was, now));
+        let mut pairs = self.pair_off(is_related);
         // The test may now get at the same thing in another way.
         pairs.retain(|(was, _)| {
             let wanted = if was.kind().expects_failure() { Kind::Part } else { Kind::Size };
@@ -239,7 +239,7 @@ impl<'a> Difference<'a> {
     /// Whether the lost assertions have given way to others: on the spot, or in a test whose steps
     /// were rewritten too.
     fn is_rewritten(&self, context: &Context<'_>) -> bool {
-        const NEARBY_LINES: u32 = 2;
+        const NEARBY_LINES: u32 = 3;
         let (old, new, file) = (self.old.code(), self.new.code(), &context.files[self.old.file]);
         if self.old.file != self.new.file {
             return !self.gained.is_empty();
@@ -259,6 +259,9 @@ impl<'a> Difference<'a> {
         let successors: Vec<_> = successors.map(lines_of).collect();
         let is_step = |&at: &usize| {
             new.starts_statement(at)
+                && new.statement(at).len() > 1
+                && new.text(at) != "_"
+                && !LOGS.has(new.text(at))
                 && file.is_added(new.line(at))
                 && !self.new.assertions().iter().any(|it| it.words.contains(&at))
         };
