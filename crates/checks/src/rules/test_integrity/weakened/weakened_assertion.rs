@@ -249,6 +249,9 @@ impl<'a> Difference<'a> {
         let lines_of = |it: &Assertion| new.document.lines_of(new.span(it.words.clone()));
         // A test may have been split, and its second half is then the next one.
         let tests = self.new.suite.tests.iter().skip_while(|it| it.words != self.new.words).take(2);
+        let tests = tests.filter(|it| {
+            it.words == self.new.words || file.is_added(new.document.line_of(it.name_span))
+        });
         let successors = tests.flat_map(|it| it.assertions(new)).filter(|now| {
             file.count_added(lines_of(now)) > 0
                 && !before.contains(&now.key(new))
