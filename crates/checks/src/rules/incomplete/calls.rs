@@ -107,9 +107,13 @@ impl CallSite {
         {
             return Some(Misfit { function: record, fit });
         }
+        self.misfit_among(resolver, self.overloads(resolver))
+    }
+
+    pub fn misfit_among(&self, resolver: &Resolver<'_>, overloads: Vec<Symbol>) -> Option<Misfit> {
         let given = self.call().arguments.len();
         let mut misfits = Vec::new();
-        for function in self.overloads(resolver) {
+        for function in overloads {
             if !function.kind().is_callable()
                 || function.is(Modifiers::ACCESSOR)
                 || self.call().is_element

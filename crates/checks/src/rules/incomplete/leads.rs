@@ -7,7 +7,7 @@ use afterpass_index::{Document, Symbol, paths, words};
 use afterpass_syntax::{DeclarationKind, Family, Modifiers};
 
 use super::edits::Edits;
-use super::revisions::Site;
+use super::revisions::{Site, wildcards};
 use super::search::Search;
 use crate::context::{Context, FileChange};
 
@@ -113,9 +113,6 @@ fn own_leads(file: &FileChange) -> Leads {
     let (Some(base), Some(head)) = (&file.base, &file.head) else { return Leads::default() };
     let is_removed = |line| file.hunks.iter().any(|hunk| hunk.old.contains(&line));
     let removed = Symbol::all_in(base).filter(|it| is_removed(it.line()));
-    let wildcards = |document: &Document| {
-        document.model().scopes.iter().map(|it| it.wildcards.len()).sum::<usize>()
-    };
     Leads {
         names: removed.map(|it| it.name().to_owned()).collect(),
         imports: false,

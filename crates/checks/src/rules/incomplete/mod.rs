@@ -8,6 +8,7 @@ mod calls;
 mod conformance;
 pub mod edits;
 mod excuses;
+mod globals;
 mod grouping;
 mod leads;
 mod literals;

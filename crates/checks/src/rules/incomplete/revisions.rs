@@ -77,6 +77,10 @@ impl Site {
     }
 }
 
+pub fn wildcards(document: &Document) -> usize {
+    document.model().scopes.iter().map(|scope| scope.wildcards.len()).sum()
+}
+
 /// A name with its qualifiers, in a form that is the same in both revisions.
 pub fn written(document: &Document, expression: ExpressionId) -> String {
     let model = document.model();
@@ -155,6 +159,12 @@ impl<'a> Revisions<'a> {
                     .iter()
                     .all(|it| it.new.end <= lines.start || lines.end <= it.new.start)
         })
+    }
+
+    /// Whether the change left a file without new imports of all of a module's names.
+    pub fn has_no_new_wildcard(&self, document: &Document) -> bool {
+        let base = self.context.changed(&document.path).and_then(|file| file.base.as_deref());
+        base.is_none_or(|base| wildcards(document) <= wildcards(base))
     }
 
     /// Head's version of a file of the base.

@@ -1,8 +1,8 @@
-use afterpass_index::Symbol;
+use afterpass_index::{Resolution, Symbol};
 use afterpass_protocol::{Category, Severity};
-use afterpass_syntax::{DeclarationKind, Modifiers};
+use afterpass_syntax::{DeclarationKind, Family, Modifiers};
 
-use super::calls::{CallSite, calls_named_like};
+use super::calls::{CallSite, Misfit, calls_named_like};
 use super::edits::{Edit, Edits, called_name, signature};
 use super::excuses::is_meant_to_fail;
 use super::grouping::one_per_file;
@@ -39,8 +39,8 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
     let mut problems = Vec::new();
     for (function, edit) in resigned(&revisions) {
         for site in calls_named_like(&revisions, &mut search, &function) {
-            let found =
-                misfit(&revisions, &site).or_else(|| shifts::shifted(&revisions, &site, edit?));
+            let found = misfit(&revisions, &site, edit)
+                .or_else(|| shifts::shifted(&revisions, &site, edit?));
             if let Some(problem) = found {
                 problems.extend(
                     (!is_meant_to_fail(context, &site.document, site.name_span()))
@@ -100,8 +100,27 @@ fn resigned<'a>(revisions: &Revisions<'a>) -> Vec<(Symbol, Option<&'a Edit>)> {
     found
 }
 
-fn misfit(revisions: &Revisions<'_>, site: &CallSite) -> Option<Problem> {
-    let misfit = site.misfit(&revisions.head)?;
+/// Where functions are overloaded, a call that does not fit resolves to nothing, as it may mean a
+/// library's. The base tells what it means.
+fn lost_overload(revisions: &Revisions<'_>, site: &CallSite, edit: &Edit) -> Option<Misfit> {
+    let Edit { before, after } = edit;
+    let head = &revisions.head;
+    let is_open = matches!(
+        head.resolve(&site.document, site.call().callee),
+        Resolution::Unknown | Resolution::External(_)
+    );
+    let has_rival = Edits::of(revisions.context).added.iter().any(|it| it.name() == after.name());
+    (after.family() == Family::Jvm && is_open && !has_rival).then_some(())?;
+    let earlier = site.earlier(revisions).filter(|it| it.has_arguments_of(site))?;
+    let base = revisions.base()?;
+    base.namesakes(&earlier.callee(base)?).contains(before).then_some(())?;
+    let (model, scope) = (after.document.model(), after.declaration().scope);
+    let overloads = model.named_in(scope, after.name()).map(|id| after.sibling(id));
+    site.misfit_among(head, overloads.chain(head.namesakes(after)).collect())
+}
+
+fn misfit(revisions: &Revisions<'_>, site: &CallSite, edit: Option<&Edit>) -> Option<Problem> {
+    let misfit = site.misfit(&revisions.head).or_else(|| lost_overload(revisions, site, edit?))?;
     let (earlier, base) = (site.earlier(revisions)?, revisions.base()?);
     if earlier.misfit(base).is_some() || earlier.is_unresolved(base) {
         return None;

@@ -4,6 +4,7 @@ use afterpass_syntax::{Access, Expression, Family, Modifiers, Names};
 
 use super::edits::Edits;
 use super::excuses::{is_meant_to_fail, may_be_generated};
+use super::globals::is_unbound;
 use super::grouping::one_per_file;
 use super::leads::leads;
 use super::revisions::{Revisions, Site};
@@ -77,13 +78,23 @@ impl Judge<'_> {
         let (document, name) = (&site.document, site.reference.name);
         let family = document.language?.family;
         let now = site.resolve(head);
+        let is_unbound = is_unbound(site, &now);
         let is_fine = match &now {
+            _ if is_unbound => false,
             Resolution::Resolved(symbol) => head.is_accessible(symbol, document, name.start),
             Resolution::Ambiguous(_) | Resolution::Module(_) => true,
             Resolution::External(_) => {
-                let is_lost_member = |it: &Symbol| it.is_member() && it.name() == site.name();
-                matches!(site.expression(), Expression::Name { .. })
-                    || !site.reference.is_import && !self.edits.removed.iter().any(is_lost_member)
+                let is_lost = |it: &Symbol| {
+                    it.name() == site.name()
+                        && (it.is_member() || family == Family::Jvm && it.kind().is_callable())
+                };
+                let is_imported = document
+                    .facts
+                    .imports
+                    .iter()
+                    .any(|it| it.binding.as_deref() == Some(site.name()));
+                !site.reference.is_import
+                    && (is_imported || !self.edits.removed.iter().any(is_lost))
             }
             Resolution::Missing(_) | Resolution::Unknown => false,
         };
@@ -93,28 +104,28 @@ impl Judge<'_> {
             return None;
         }
         let (earlier, base) = (self.revisions.earlier(site)?, self.revisions.base()?);
-        let is_missing = matches!(now, Resolution::Missing(_));
+        let was_bound = earlier.document.model().named(site.name()).next().is_some();
+        let is_missing = matches!(now, Resolution::Missing(_)) || is_unbound && was_bound;
         let before = match earlier.resolve(base) {
             Resolution::Resolved(symbol) => symbol,
             Resolution::Ambiguous(symbols) if is_missing => symbols.into_iter().next()?,
             Resolution::Module(path) if self.is_gone(&path) => {
                 return Some((false, self.lost_module(site, &path)));
             }
-            Resolution::External(name) if IMPLICIT_IMPORTS.has(&name) => return None,
+            Resolution::External(name)
+                if IMPLICIT_IMPORTS.has(&name) || is_unbound && site.reference.is_type =>
+            {
+                return None;
+            }
             Resolution::Module(_) | Resolution::External(_) if is_missing => {
                 return Some((false, lost_binding(site)));
             }
             Resolution::Unknown
                 if is_missing && matches!(site.expression(), Expression::Name { .. }) =>
             {
-                return earlier
-                    .document
-                    .model()
-                    .named(site.name())
-                    .next()
-                    .map(|_| (false, lost_binding(site)));
+                return was_bound.then(|| (false, lost_binding(site)));
             }
-            Resolution::Unknown if now == Resolution::Unknown => {
+            Resolution::Unknown if matches!(now, Resolution::Unknown | Resolution::External(_)) => {
                 return self.untyped(site, unresolved).map(|it| (false, it));
             }
             _ => return None,
@@ -189,7 +200,12 @@ impl Judge<'_> {
             return false;
         }
         if !removed.is_member() {
-            return !self.is_defined(removed) && !removed.is_local();
+            let may_be_built_in =
+                name_parts(removed.name()).len() < 2 || removed.family() == Family::JavaScript;
+
+            return !self.is_defined(removed)
+                && !may_be_built_in
+                && self.revisions.has_no_new_wildcard(&site.document);
         }
         let owner = self.revisions.base().and_then(|base| base.owner(removed));
         let Some(owner) = owner.and_then(|it| self.revisions.later(&it)) else { return false };

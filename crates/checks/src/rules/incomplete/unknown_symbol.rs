@@ -5,6 +5,7 @@ use afterpass_protocol::{Category, Severity};
 use afterpass_syntax::{Expression, Family, Names, ScopeId};
 
 use super::excuses::{is_conditional, is_meant_to_fail, may_be_generated};
+use super::globals::is_unbound;
 use super::grouping::one_per_file;
 use super::leads::is_followed;
 use super::mentions::is_ignored;
@@ -12,7 +13,7 @@ use super::new_code::in_new_code;
 use super::revisions::{Revisions, Site};
 use super::tokens::unquoted;
 use crate::context::Context;
-use crate::phrases::name_parts;
+use crate::phrases::{has_part, name_parts};
 use crate::problem::Problem;
 use crate::rules::{Detector, Rule, Source};
 
@@ -45,7 +46,7 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
         let mut missing: Vec<Problem> = Vec::new();
         let is_new = |site: &Site| file.is_added(site.line());
         for site in Site::all(head).into_iter().filter(is_new) {
-            if let Resolution::Missing(container) = site.resolve(&revisions.head)
+            if let Some(container) = missing_from(revisions, &site)
                 && !is_echo(revisions, &site, &container, &missing)
                 && !is_excused(revisions, &site, &container)
             {
@@ -55,6 +56,37 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
         missing
     });
     one_per_file(found)
+}
+
+fn missing_from(revisions: &Revisions<'_>, site: &Site) -> Option<Container> {
+    let resolution = site.resolve(&revisions.head);
+    if let Resolution::Missing(container) = resolution {
+        return Some(container);
+    }
+    // Were it a global, the project would declare it, list it or call it without an import elsewhere.
+    let is_no_global = || {
+        let (context, name) = (revisions.context, site.name());
+        let mentions = context.index.mentions(Family::JavaScript, name);
+        let is_exported = mentions.iter().any(|(_, how)| how.contains(Mention::DEFINED));
+        let is_new_to_all = mentions.iter().all(|(file, _)| context.changed(file.path).is_some());
+        (is_exported || is_new_to_all)
+            && mentions.iter().all(|(file, _)| {
+                !file.path.ends_with(".d.ts") && !has_part(file.path, Names("setup global globals"))
+            })
+            && context.index.other_files_naming(name).all(paths::is_prose)
+            && mentions.iter().filter(|(file, _)| context.changed(file.path).is_some()).all(
+                |(file, _)| {
+                    context.index.document(file.path).is_some_and(|it| {
+                        !it.text.as_str().contains(&format!(".{name} ="))
+                            && !it.text.as_str().contains("declare global")
+                    })
+                },
+            )
+    };
+    let is_plain_call = site.reference.call.is_some()
+        && site.name().starts_with(char::is_lowercase)
+        && name_parts(site.name()).len() > 1;
+    (is_plain_call && is_unbound(site, &resolution) && is_no_global()).then_some(Container::Scope)
 }
 
 /// What comes through a broken import or qualifier is missing for that one reason.
@@ -155,7 +187,8 @@ fn is_old(revisions: &Revisions<'_>, site: &Site) -> bool {
             && old.written() == written
             && revisions
                 .base()
-                .is_some_and(|base| matches!(old.resolve(base), Resolution::Missing(_)))
+                .map(|base| old.resolve(base))
+                .is_some_and(|it| matches!(it, Resolution::Missing(_)) || is_unbound(&old, &it))
     })
 }
 
