@@ -111,7 +111,7 @@ fn edited(context: &Context<'_>) -> Outcome {
         let Some(base) = file.base.as_ref().filter(|base| is_migration(base)) else { continue };
         let name = name_of(&base.path);
         let (place, what, steps) = match &file.head {
-            None if is_rollback(&base.path) && is_up_half_deleted(context, &base.path) => continue,
+            _ if has_changed_with_its_up_half(context, &base.path) => continue,
             None => (at_line(base, 1), "deleted".to_owned(), Vec::new()),
             Some(head) => {
                 let whole = |it: &Document| code_of(it, Span { start: 0, end: u32::MAX });
@@ -148,10 +148,11 @@ fn edited(context: &Context<'_>) -> Outcome {
     outcome
 }
 
-fn is_up_half_deleted(context: &Context<'_>, path: &str) -> bool {
+/// The two files are one migration, and so one finding.
+fn has_changed_with_its_up_half(context: &Context<'_>, path: &str) -> bool {
     let (folder, name) = path.split_at(path.len() - paths::file_name(path).len());
     let up = format!("{folder}{}", name.replace("down.sql", "up.sql"));
-    up != path && change_of(context, &up).is_some_and(|file| file.head.is_none())
+    up != path && change_of(context, &up).is_some()
 }
 
 /// The destructive steps on lines that the change wrote.
