@@ -31,6 +31,8 @@ const SAMENESS: Names = Names(
      stable consistent idempot* cach* memo* singleton intern* repeat* twice reus* nan",
 );
 
+const PLAIN_WORDS: Names = Names("assert that not equal equals eq ne true false is same none null");
+
 fn detect(context: &Context<'_>) -> Vec<Problem> {
     introduced(context, |test| {
         let (code, all) = (test.code(), test.assertions());
@@ -73,6 +75,8 @@ pub(super) fn why(test: &Version, assertion: &Assertion) -> Option<String> {
     let is_about_sameness = || {
         has_part(&format!("{} {}", test.group, test.name), SAMENESS)
             || has_part(code.source(assertion.words.clone()), Names("hash* identity"))
+// Two calls that give the very same object show a cache.
+|| check.operands.iter().any(|it| it.len() > 2) && code.find(assertion.words.clone(), Names("is assertIs assertSame isSame*")).is_some()
     };
     match (check.kind, &check.operands[..]) {
         (Kind::Truthy | Kind::Present | Kind::Equal, [only])
@@ -104,7 +108,10 @@ pub(super) fn why(test: &Version, assertion: &Assertion) -> Option<String> {
             Some("Both sides are constants that the test itself states.".to_owned())
         }
         (Kind::Equal, [a, b])
-            if text(a) == text(b) && !is_about_sameness() && !changes_state(code, a) =>
+            if text(a) == text(b)
+                && is_direct(code, assertion)
+                && !is_about_sameness()
+                && !changes_state(code, a) =>
         {
             Some(format!("It compares {} with itself.", quote(a)))
         }
@@ -124,8 +131,8 @@ fn is_direct(code: &Code, assertion: &Assertion) -> bool {
         code.document.facts.definitions.iter().any(|it| code.document.slice(it.name) == name)
     };
     let name = chain.name(chain.last());
-    !defined(name)
-        && (!name.starts_with("assert") || name_parts(name).len() <= 2 || name.contains("Not"))
+    let is_plain = || name_parts(name).iter().all(|part| PLAIN_WORDS.has(part));
+    !defined(name) && (!name.starts_with("assert") || is_plain())
 }
 
 /// Of two conditions on one value, whether they are `x` and `not x`, or both about null.

@@ -50,6 +50,12 @@ const BUILT_IN: Names = Names(
      mutableListOf mutableMapOf emptyList maxOf minOf println \
      assert* vec format matches Vec Some None Ok Err Option Result u8 u32 u64 usize i32 i64 f32 f64",
 );
+/// Those of unittest. Any other `self.assertSomething` is the project's, and may call anything.
+const OWN_METHODS: Names = Names(
+    "assertEqual assertNotEqual assertTrue assertFalse assertIs assertIsNot assertIsNone \
+     assertIsNotNone assertIn assertNotIn assertIsInstance assertAlmostEqual assertGreater* \
+     assertLess* assertListEqual assertDictEqual assertRaises fail subTest",
+);
 const PLAIN_FIXTURES: Names = Names("t self monkeypatch mocker");
 /// What a struct literal may be given to without running any of its methods.
 const HARNESS: Names = Names(
@@ -196,7 +202,7 @@ impl Search<'_, '_> {
             return chain.links.len() == 1
                 && code.before(at, 1) == "("
                 && code.before(at, 3) == "def"
-                || Names("assert* fail subTest").has(chain.name(1));
+                || OWN_METHODS.has(chain.name(1));
         }
         if is_label(code, at) || name == "_" {
             return true;
