@@ -11,7 +11,7 @@ const GLOBALS: Names = Names(
      Buffer Blob File FormData Headers Request Response URL* TextEncoder TextDecoder Abort* *Stream Event* Promise \
      WebSocket Worker Map Set Symbol React JSX setTimeout setInterval setImmediate clearTimeout \
      clearInterval clearImmediate *AnimationFrame *IdleCallback *EventListener dispatchEvent \
-     postMessage queueMicrotask structuredClone parseInt parseFloat isNaN isFinite *codeURI* matchMedia \
+     postMessage queueMicrotask structuredClone parseInt parseFloat isNaN isFinite encodeURI* decodeURI* matchMedia \
      getComputedStyle getSelection createImageBitmap scroll* importScripts reportError *Picker acquire* \
      describe it test expect expectTypeOf assert vi jest suite before* after* spyOn use* define* __* $*",
 );

@@ -341,6 +341,13 @@ impl Judge<'_> {
 
 fn lost_binding(site: &Site) -> Problem {
     let name = site.name();
+    if matches!(site.expression(), Expression::Module(_)) {
+        return Problem::at(&site.document, site.reference.name).identified_by(name).says(
+            format!("From this file, {name} no longer leads to a module."),
+            "It did in the base, and in head no file answers to that path.",
+            "Write the path from where this file is now.",
+        );
+    }
     Problem::at(&site.document, site.reference.name).identified_by(name).says(
         format!("{name} is still used here, but the change removed what declared or imported it."),
         "It resolved in the base, and nothing in reach has that name in head.",

@@ -35,7 +35,7 @@ No compiler reads documents, configuration, scripts or messages, so they go on n
 | A configuration key | Its last read, its field in a settings type, or its line in a configuration file |
 | A Make target, `just` recipe or package script | The file that defined it |
 
-A mention in a comment is `low`.
+Mentions in comments share one `low` finding.
 
 Not reported: changelogs, release notes, plans and other history, a sentence that says that the \
 thing is gone, a name that something else still defines, a file that is now ignored rather than \
@@ -64,7 +64,13 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
     let mut problems = files::stale_paths(context);
     problems.extend(files::links_of_moved_documents(context));
     problems.extend(named::stale_names(context));
-    one_per_file(problems)
+    // A moved folder can outdate a comment in every file, and that is worth one glance.
+    let (comments, others): (Vec<_>, Vec<_>) =
+        problems.into_iter().partition(|it| it.severity == Some(Severity::Low));
+    let list = |first: Problem, other: Problem| first.see(&other.document, other.span, other.claim);
+    let mut found = one_per_file(others);
+    found.extend(comments.into_iter().take(MOST_NAMES).reduce(list));
+    found
 }
 
 /// The first of `all`, with a note on the others.
