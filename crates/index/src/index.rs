@@ -74,6 +74,9 @@ impl<'a> Index<'a> {
         parsed: impl IntoIterator<Item = Arc<Document>>,
         progress: Progress<'_>,
     ) -> Result<Self> {
+        // A rule that wants a second index runs on the pool. It must not wait for another request,
+        // which may be waiting for the pool, nor replace the postings that its own request uses.
+        let is_request = rayon::current_thread_index().is_none();
         let parsed: Vec<Arc<Document>> =
             parsed.into_iter().filter(|it| it.language.is_some()).collect();
         let (mut sources, mut languages): (Vec<(&str, Key)>, Vec<&Language>) = Default::default();
@@ -99,7 +102,7 @@ impl<'a> Index<'a> {
             || Error::new(ErrorKind::Cancelled, "the check was cancelled", "Run it again.");
         let missing = outcomes.iter().filter(|outcome| outcome.is_none()).count();
         let wait = || reader.cache.turn_to_fill(|| progress(0, missing)).ok_or_else(cancelled);
-        let turn = (missing > MANY_FILES).then(wait).transpose()?;
+        let turn = (is_request && missing > MANY_FILES).then(wait).transpose()?;
         let outcomes = reader.complete(&sources, outcomes, progress).ok_or_else(cancelled)?;
         drop(turn);
 
@@ -111,7 +114,8 @@ impl<'a> Index<'a> {
                 Err(skip) => skipped.push((path, skip)),
             }
         }
-        let asks_often = !reader.cache.note_request(files.len()) || parsed.len() > MANY_FILES;
+        let asks_often =
+            is_request && (!reader.cache.note_request(files.len()) || parsed.len() > MANY_FILES);
         let mut postings = lock(&reader.cache.postings);
         let mut coverage = Coverage::new(postings.clone().unwrap_or_default(), &files);
         if asks_often && coverage.unknown > MANY_FILES + parsed.len().min(files.len() / 2) {

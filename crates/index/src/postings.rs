@@ -5,7 +5,6 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::IndexedFile;
@@ -51,8 +50,11 @@ impl Postings {
                 postings.summaries.push(summary.clone());
             }
         }
-        postings.mentions.par_sort_unstable();
-        postings.fingerprints.par_sort_unstable();
+        // Not on the pool, whose threads may be waiting for this table.
+        std::thread::scope(|scope| {
+            scope.spawn(|| postings.mentions.sort_unstable());
+            postings.fingerprints.sort_unstable();
+        });
         postings
     }
 }

@@ -61,3 +61,26 @@ fn symbols_come_best_first_with_their_places() {
     ];
     assert_eq!(found, expected);
 }
+
+/// The progress is told on the pool, while the first request has its turn to parse.
+#[test]
+fn an_index_for_a_rule_does_not_wait_for_a_request() {
+    let many = |name: &str| {
+        let file =
+            |number| (format!("{number}.py"), Some(format!("{name} = {number}\n").into_bytes()));
+        Snapshot::default().with_files((0..250).map(file))
+    };
+    let (head, base, cache) = (many("price"), many("cost"), FactCache::default());
+    let reader = |snapshot| Reader { snapshot, cache: &cache, cache_folder: None };
+    let found = AtomicUsize::new(0);
+    let ask_for_the_base = |done, _| {
+        if done == 1 {
+            // Were it to wait, it would be asked whether to go on with nothing done.
+            let index = Index::build(reader(&base), &Family::ALL, [], &|done, _| done > 0).unwrap();
+            found.store(index.mentions(Family::Python, "cost").len(), Ordering::Relaxed);
+        }
+        true
+    };
+    Index::build(reader(&head), &Family::ALL, [], &ask_for_the_base).unwrap();
+    assert_eq!(found.into_inner(), 250);
+}
