@@ -179,3 +179,22 @@ fn files_that_are_not_handwritten_or_past_a_limit_are_skipped_and_listed() {
         assert!(is_listed, "{path} is not listed as {reason}: {:?}", report.not_verified);
     }
 }
+
+#[test]
+fn a_test_that_a_revert_takes_back_is_low() {
+    let test = "from shop import total\n\n\ndef test_sum():\n    assert total([1, 2]) == 3\n";
+    let fixture = Fixture::new(&[("shop.py", TIDY), ("test_shop.py", test)]);
+    fixture.write("shop.py", TIDY.replace("sum(items)", "sum(items or [])"));
+    fixture.write(
+        "test_shop.py",
+        format!("{test}\n\ndef test_nothing():\n    assert total(None) == 0\n"),
+    );
+    fixture.commit("commit -qam lenient");
+    let severities =
+        |report: Report| report.findings.iter().map(|it| it.severity).collect::<Vec<_>>();
+
+    fixture.commit("revert --no-edit HEAD");
+    assert_eq!(severities(fixture.check_since("HEAD~")), [Severity::Low]);
+    fixture.commit("commit -q --amend -m tidy");
+    assert_eq!(severities(fixture.check_since("HEAD~")), [Severity::High]);
+}

@@ -56,8 +56,16 @@ impl Fixture {
         fs::remove_file(self.folder.path().join(path)).unwrap();
     }
 
+    pub fn commit(&self, options: &str) {
+        self.git(&format!("-c user.name=Test -c user.email=test@example.com {options}"));
+    }
+
     pub fn check(&self) -> Report {
-        let spec = ChangeSpec::Base { revision: "HEAD".to_owned() };
+        self.check_since("HEAD")
+    }
+
+    pub fn check_since(&self, revision: &str) -> Report {
+        let spec = ChangeSpec::Base { revision: revision.to_owned() };
         let change = Repository::discover(&self.caller).unwrap().change(&spec).unwrap();
         let report = check(&Inputs {
             change: &change,

@@ -80,7 +80,9 @@ impl Repository {
     }
 
     pub fn change(&self, spec: &ChangeSpec) -> Result<Change> {
-        change::select(self, spec)
+        let mut change = change::select(self, spec)?;
+        change.origin = Some((self.clone(), spec.clone()));
+        Ok(change)
     }
 
     /// With the untracked files that are not ignored.

@@ -53,6 +53,14 @@ impl Quoted<'_> {
         self.before().len() == 1 && self.after().len() == 1
     }
 
+    /// `"name"` or `"name(…)"`, in a file that goes through all the members of a class.
+    fn is_listed_member(&self) -> bool {
+        let listings = ["getMethods", "getDeclaredMethods", "getFields", "getDeclaredFields"];
+        self.before().len() == 1
+            && (self.after().len() == 1 || self.after().starts_with('('))
+            && listings.iter().any(|it| !self.document.uses_of(it).is_empty())
+    }
+
     /// As in `package.module.name` or `module:name`.
     fn is_in_path(&self) -> bool {
         !self.document.slice(self.string).contains(char::is_whitespace)
@@ -121,6 +129,9 @@ impl Quoted<'_> {
             }
             _ if self.is_in_path() && subject.family.iter().any(is_registered) => {
                 "its decorator may register it under its name, which this string uses"
+            }
+            Family::Jvm if is_member && self.is_listed_member() => {
+                "this file lists members by reflection, and may compare them with this string"
             }
             _ if self.is_program(subject) => "this string is a program that uses it",
             _ if has_own_key(target) && self.is_in_json() => {

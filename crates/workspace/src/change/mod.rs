@@ -7,9 +7,10 @@ mod renames;
 
 use std::collections::HashSet;
 
-use afterpass_protocol::{ChangeSummary, Result};
+use afterpass_protocol::{ChangeSpec, ChangeSummary, Result};
 use rayon::prelude::*;
 
+use crate::Repository;
 use crate::snapshot::LARGE_FILE;
 use crate::{Snapshot, Text};
 
@@ -34,6 +35,8 @@ pub struct Change {
     pub not_verified: Vec<String>,
     /// Set if the working tree was clean, and the last commit was taken in its place.
     clean_at: Option<ChangeSummary>,
+    /// Where to find its commits.
+    pub(crate) origin: Option<(Repository, ChangeSpec)>,
 }
 
 impl ChangedFile {
@@ -78,12 +81,20 @@ impl Change {
             ..summary
         };
         let not_verified = base.unseen_differences(&head);
-        Ok(Self { base, head, files, summary, not_verified, clean_at: None })
+        Ok(Self { base, head, files, summary, not_verified, clean_at: None, origin: None })
+    }
+
+    /// Whether it has commits, and `git revert` made them all. It runs git.
+    pub fn is_revert(&self) -> bool {
+        let Some((repository, spec)) = &self.origin else { return false };
+        let messages = repository.commit_messages(spec, self).unwrap_or_default();
+        !messages.is_empty() && messages.iter().all(|it| it.contains("This reverts commit "))
     }
 
     /// The same base, against another head.
     pub fn with_head(&self, head: Snapshot) -> Result<Self> {
-        Self::between(self.base.clone(), head, self.summary.clone())
+        let change = Self::between(self.base.clone(), head, self.summary.clone())?;
+        Ok(Self { origin: self.origin.clone(), ..change })
     }
 
     /// The change that there would be if these files were saved.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use afterpass_index::{Alignment, CloneFinder, Document, paths};
 use afterpass_protocol::Severity;
-use afterpass_syntax::{Definition, Names, Span};
+use afterpass_syntax::{DeclarationKind, Definition, Names, Span};
 use rayon::prelude::*;
 
 use super::freshness::Freshness;
@@ -150,6 +150,9 @@ impl Search<'_> {
         {
             return None;
         }
+        if is_among_signatures(document, spans.0) && is_among_signatures(source, spans.1) {
+            return None;
+        }
         let in_tests = document.is_test_code(spans.0);
         let names = functions.map(|(a, b)| (document.slice(a.name), source.slice(b.name)));
         let is_same_file = document.path == source.path;
@@ -207,4 +210,14 @@ fn from_line_start(document: &Document, span: Span) -> Span {
         opens_line(it.span.start) && !matches!(document.slice(it.span), "}" | ")" | "]")
     });
     first.map_or(span, |token| token.span.to(span))
+}
+
+/// Overloads of a TypeScript call signature repeat each other, and no helper could say them once.
+fn is_among_signatures(document: &Document, span: Span) -> bool {
+    let model = document.model();
+    let mut owners =
+        model.owners(model.scope_at(span.start.midpoint(span.end))).map(|id| &model[id]);
+    owners.any(|it| {
+        it.kind == DeclarationKind::Function && it.body.is_none() && it.name.start == it.name.end
+    }) && document.facts.calls_in(span).is_empty()
 }

@@ -176,6 +176,13 @@ pub fn forwards_names(function: &str) -> bool {
         .has(simple_name(function))
 }
 
+pub fn is_standard_go(path: &str) -> bool {
+    let roots = Names(
+        "archive compress container crypto database debug encoding go hash html image io log math mime net os path regexp runtime sync testing text time unicode",
+    );
+    path.split('/').next().is_some_and(|root| roots.has(root))
+}
+
 pub fn is_standard_rust(name: &str) -> bool {
     Names("std.* core.* alloc.*").has(name)
 }

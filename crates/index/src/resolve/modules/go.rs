@@ -23,6 +23,13 @@ impl Resolver<'_> {
             Some((_, folder)) if has_files(&folder) => Meaning::Module(Module::Folder(folder)),
             // It may be generated, or another module under the same path.
             Some(_) => Meaning::Unknown,
+            // Without any `go.mod`, the end of the path is all there is to go by.
+            None if modules.is_empty() && path.contains('/') && !library::is_standard_go(path) => {
+                let mut tails = path.match_indices('/').map(|(at, _)| &path[at + 1..]);
+                let folder =
+                    tails.find(|tail| has_files(tail)).map(|it| Module::Folder(it.to_owned()));
+                folder.map_or_else(|| Meaning::External(path.to_owned()), Meaning::Module)
+            }
             None => Meaning::External(path.to_owned()),
         }
     }

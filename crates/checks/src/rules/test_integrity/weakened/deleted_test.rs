@@ -28,7 +28,8 @@ Not reported: a test that moved, was renamed, or was merged into another or into
 of a test that remains; benchmarks; and a test that names something which the change removed from \
 production code. It is `low` if there are signs of a decision: production code lost a message \
 that the test spells out, or five lines or more from functions that remain; the subject is now \
-deprecated; a lock file changed; or new tests make the same calls.
+deprecated; a lock file changed; new tests make the same calls; or `git revert` took the test back \
+with its code.
 
 The finding stands where the test stood. If the whole file is gone, it stands at the definition \
 or file that lost its tests, and failing that at the deleted path.",
@@ -65,6 +66,9 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
         by_file.filter_map(|tests| deleted(context, &departures, &added, tests)).collect();
     problems.extend(retired.chunk_by(|a, b| a.1.file == b.1.file).map(uncollected));
     problems.extend(shrunk.into_iter().filter_map(|it| it.judge(context, &departures, &added)));
+    if !problems.is_empty() && departures.removes_code && context.change.is_revert() {
+        problems.iter_mut().for_each(|problem| problem.severity = Some(Severity::Low));
+    }
     problems
 }
 
