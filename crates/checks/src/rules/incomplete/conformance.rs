@@ -2,12 +2,13 @@
 
 use afterpass_index::{Symbol, Type};
 use afterpass_protocol::Severity;
-use afterpass_syntax::{DeclarationKind, Family, Names};
+use afterpass_syntax::{DeclarationKind, Family, Names, Span};
 
 use super::edits::{Edits, type_text};
 use super::revisions::{Revisions, Site};
 use super::search::Search;
 use super::stale_implementation::is_required;
+use super::tokens::texts_in;
 
 /// Many types have such a method without a thought of one particular interface.
 const EVERYDAY_METHODS: Names =
@@ -57,7 +58,9 @@ pub fn conformance(
     };
     let is_telling = methods.len() > 2
         || methods.iter().any(|it| {
-            !EVERYDAY_METHODS.has(it.name()) || it.parameters().count() > 0 && methods.len() > 1
+            let is_lookup = Names("Get Set").has(it.name());
+            !EVERYDAY_METHODS.has(it.name())
+                || it.parameters().count() > 0 && (methods.len() > 1 || is_lookup)
         });
     let is_near = afterpass_index::paths::folder(&implementer.document.path)
         == afterpass_index::paths::folder(&interface.document.path);
@@ -86,8 +89,9 @@ fn is_used_as(revisions: &Revisions<'_>, implementer: &Symbol, interface: &str) 
         });
         let is_beside = |site: &Site| {
             let line = document.span_of_lines(site.line()..site.line() + 1);
-            let is_returned = document.slice(line).trim_start().starts_with("return ");
-            is_returned && Symbol::around(document, line.start).is_some_and(|it| has_it(&it))
+            let name = site.reference.name;
+            let is_returned = texts_in(document, Span { end: name.start, ..line }).any(|it| it == "return");
+            is_returned && Symbol::around(document, name.start).is_some_and(|it| has_it(&it))
                 || !document.slice(line).starts_with("func ")
                     && Site::all_in(document, line).iter().any(|other| {
                         other.name() == interface || other.resolve(head).symbol().is_some_and(|it| !it.kind().is_callable() && has_it(&it))

@@ -36,6 +36,7 @@ const FAILURES: Names = Names(
     "throw raise panic unreachable todo unimplemented error Errorf Err New bail never assert* Fatal* TODO",
 );
 const BAFFLED: Names = Names("*unknown* *unexpected* *unsupported* *invalid* *unhandled*");
+const KEYWORDS: Names = Names("match switch when");
 const COMPARISONS: Names = Names("== === is instanceof");
 
 fn detect(context: &Context<'_>) -> Vec<Problem> {
@@ -110,7 +111,9 @@ impl Judge<'_, '_> {
             return None;
         }
         let (severity, outcome) = self.outcome(found);
-        self.report(found.head, found.span, "This match", outcome).map(|it| it.rated(severity))
+        let keyword = texts_in(self.document, found.span).find(|it| KEYWORDS.has(it));
+        let what = format!("This {}", keyword.unwrap_or("match"));
+        self.report(found.head, found.span, &what, outcome).map(|it| it.rated(severity))
     }
 
     /// Literals resolve to nothing, so the subject has to tell.

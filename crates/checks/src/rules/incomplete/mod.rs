@@ -7,6 +7,7 @@
 mod calls;
 mod conformance;
 pub mod edits;
+mod empty_function;
 mod excuses;
 mod globals;
 mod grouping;

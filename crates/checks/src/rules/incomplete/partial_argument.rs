@@ -25,6 +25,7 @@ A caller is reported if the change passes a value from others, and one of these 
 
 - The same value is at hand where it calls.
 - Several callers pass the same value, and this one's other arguments are like theirs.
+- All the other callers, two or more, pass the same value or one of their own variables.
 - It is the only other caller, in the same file, of a function that only that file uses, and the \
 value is handed down from further out.
 
@@ -255,10 +256,19 @@ impl<'a> Callers<'a, '_> {
                 {
                     "Most of the like calls got it".to_owned()
                 }
+                _ if self.is_last(alike) => "Every other call got it".to_owned(),
                 _ => return None,
             };
             Some((passer, reason))
         })
+    }
+
+    /// Constants that differ may well leave the default to the one caller that remains.
+    fn is_last(&self, alike: usize) -> bool {
+        let are_variables = || self.passers.iter().all(|it| it.source(self.revisions).is_some());
+        self.others == 1
+            && self.passers.len() > 1
+            && (alike == self.passers.len() || are_variables())
     }
 
     fn is_at_hand(&self, site: &CallSite, source: &Symbol) -> bool {

@@ -6,6 +6,7 @@ use afterpass_syntax::{Definition, DefinitionKind, Names, Span, Token, TokenClas
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::empty_function;
 use super::tokens::texts_in;
 use crate::context::{Context, FileChange};
 use crate::novelty::take;
@@ -22,8 +23,8 @@ pub static RULE: Rule = Rule {
 The function has a name and callers can reach it, but it fails or pretends.
 
 Reported: `todo!()` and Kotlin's `TODO()`; a failure that says \"not implemented\" as the whole \
-body, or, at `low`, \"not yet implemented\" anywhere; an empty body or a dummy result under a TODO; and a \
-comment that stands in for code, such as \"in a real implementation\" or \"rest of the code\".
+body, or, at `low`, \"not yet implemented\" anywhere; an empty body or a dummy result under a TODO, or \
+in a new or emptied function that ignores all its parameters and does not say why; and a comment that stands in for code, such as \"in a real implementation\" or \"rest of the code\".
 
 Not reported: abstract methods, protocols and methods that subclasses supply; operations that are \
 unsupported on purpose; tests, fakes and examples; and a TODO in a function that does its work.",
@@ -58,12 +59,13 @@ const STAND_INS: [&str; 10] = [
     "rest of the code remains",
     "rest of the implementation",
 ];
-const ON_PURPOSE: Names = Names(
+pub(super) const ON_PURPOSE: Names = Names(
     "*subclass* *overrid* *abstract* *support* *deriv* *must* *cannot* *can't* *read-only* \
      *readonly* *immutable* *intentional* *deliberate* *purpose* *platform* *never* *instead*",
 );
 const DOUBLES: Names = Names("mock* fake* stub* dummy noop null unimplemented unsupported testing");
-const ABSTRACTIONS: Names = Names("base abstract* mixin interface protocol abc abcmeta overload");
+pub(super) const ABSTRACTIONS: Names =
+    Names("base abstract* mixin interface protocol abc abcmeta overload");
 /// All that a body which does nothing, or returns a dummy, is made of, but for literals.
 const IDLE_WORDS: Names = Names(
     "{ } ( ) [ ] < > . :: ! = => - ... pass return None nil null undefined true false True False Unit \
@@ -87,10 +89,11 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
         }
         found.retain(|problem| !take(&mut old, &problem.identity) && is_written(context, problem));
     }
+    found.extend(empty_function::all(context));
     found
 }
 
-fn functions(document: &Document) -> impl Iterator<Item = &Definition> {
+pub(super) fn functions(document: &Document) -> impl Iterator<Item = &Definition> {
     let is_exempt =
         document.is_test || paths::is_example(&document.path) || document.path.ends_with(".pyi");
     document.facts.definitions.iter().filter(move |it| !is_exempt && it.is_callable())
@@ -118,14 +121,7 @@ fn is_written(context: &Context<'_>, problem: &Problem) -> bool {
 fn judge(document: &Arc<Document>, function: &Definition) -> Option<Problem> {
     let body = Body::of(document, function)?;
     let (span, what) = body.placeholder()?;
-    let owners = document.facts.enclosing(function.span).filter(|it| !it.is_callable());
-    let mut names =
-        owners.map(|it| document.slice(it.signature)).chain([paths::stem(&document.path)]);
-    let head = Span { end: function.name.start, ..function.span };
-    if document.is_test_code(function.name)
-        || names.any(|name| has_part(name, DOUBLES) || name.contains("Protocol"))
-        || texts_in(document, head).any(|word| Names("abstract* overload").has(word))
-    {
+    if is_never_meant_to_work(document, function) {
         return None;
     }
     let name = document.slice(function.name);
@@ -135,6 +131,16 @@ fn judge(document: &Arc<Document>, function: &Definition) -> Option<Problem> {
         format!("It says: {}", excerpt(document.text.line(document.line_of(span)))),
         "Write it, or leave it out until it is needed.",
     ))
+}
+
+pub(super) fn is_never_meant_to_work(document: &Document, function: &Definition) -> bool {
+    let owners = document.facts.enclosing(function.span).filter(|it| !it.is_callable());
+    let mut names =
+        owners.map(|it| document.slice(it.signature)).chain([paths::stem(&document.path)]);
+    let head = Span { end: function.name.start, ..function.span };
+    document.is_test_code(function.name)
+        || names.any(|name| has_part(name, DOUBLES) || name.contains("Protocol"))
+        || texts_in(document, head).any(|word| Names("abstract* overload").has(word))
 }
 
 /// Where a language has no abstract methods, "not implemented" is how a base class says so.
@@ -158,17 +164,17 @@ fn is_for_subclasses(
         })
 }
 
-struct Body<'a> {
+pub(super) struct Body<'a> {
     document: &'a Document,
     function: &'a Definition,
     /// Without the doc string.
     tokens: &'a [Token],
     /// Its comments, the one directly above, and its doc string.
-    remarks: Vec<Span>,
+    pub remarks: Vec<Span>,
 }
 
 impl<'a> Body<'a> {
-    fn of(document: &'a Document, function: &'a Definition) -> Option<Self> {
+    pub fn of(document: &'a Document, function: &'a Definition) -> Option<Self> {
         let mut tokens = document.facts.tokens_in(function.body?);
         let lines = document.lines_of(function.span);
         let around = document.span_of_lines(lines.start.saturating_sub(1).max(1)..lines.end);
@@ -215,7 +221,7 @@ impl<'a> Body<'a> {
             && self.function.body.is_some_and(|it| self.document.facts.calls_in(it).len() <= 3)
     }
 
-    fn is_idle(&self) -> bool {
+    pub fn is_idle(&self) -> bool {
         let is_idle = |token: &Token| {
             matches!(token.class, TokenClass::Literal | TokenClass::Text)
                 || IDLE_WORDS.has(self.text(token))
@@ -225,7 +231,7 @@ impl<'a> Body<'a> {
         self.tokens.len() <= 16 && self.tokens.iter().all(is_idle) && !is_constructor
     }
 
-    fn placeholder(&self) -> Option<(Span, &'static str)> {
+    pub fn placeholder(&self) -> Option<(Span, &'static str)> {
         let is_own = |span: &Span| {
             self.document
                 .facts
@@ -240,7 +246,7 @@ impl<'a> Body<'a> {
                 )
         });
         if let Some(span) = marker.map(|pair| pair[0].span).filter(is_own) {
-            return Some((span, "it fails when this is reached"));
+            return Some((span, "it fails as soon as it gets to this line"));
         }
 
         let is_failing = |span: &Span| {

@@ -25,6 +25,7 @@ const NUMBER_TYPES: Names = Names(
     "int Int Integer long Long float Float double Double number int8 int16 int32 int64 uint uint8 uint16 \
      uint32 uint64 float32 float64 i8 i16 i32 i64 u8 u16 u32 u64 usize isize f32 f64",
 );
+const COLLECTIONS: Names = Names("List list Set set Map dict Vec Array");
 const TRUTH_TYPES: Names = Names("bool boolean Boolean");
 
 /// Whether the edit can break any call; most only add a default or an annotation.
@@ -172,9 +173,19 @@ impl Shift<'_, '_> {
             }
             _ => false,
         };
+        let is_collection = || {
+            let written = type_text(new);
+            let outer = written.trim_start_matches(':').split(['<', '[']).next();
+            (written.starts_with("[]")
+                || written.ends_with("[]")
+                || outer.is_some_and(|it| COLLECTIONS.has(it)))
+                && !written.contains('|')
+                && !new.is(Modifiers::VARIADIC)
+        };
         given.is_some()
             && given == Sort::of(&type_text(old))
-            && Sort::of(&type_text(new)).map_or_else(is_class, |it| Some(it) != given)
+            && Sort::of(&type_text(new))
+                .map_or_else(|| is_class() || is_collection(), |it| Some(it) != given)
     }
 
     fn waiting(&self) -> Option<Problem> {
@@ -257,7 +268,7 @@ impl Shift<'_, '_> {
         let (old, new) = (results(&self.edit.before), results(&self.edit.after));
         let (document, call) = (&self.site.document, self.site.call().span);
         let is_kept = matches!(before(document, call, 1), ":=" | "=");
-        (old != new && is_kept).then(|| {
+        (old != new && (is_kept || old == 1 && self.needs_one_value())).then(|| {
             let claim = format!(
                 "{} now returns {}, but this takes {old}.",
                 self.edit.after.name(),
@@ -265,10 +276,28 @@ impl Shift<'_, '_> {
             );
             self.report(
                 claim,
-                "The assignment stayed as it was in the base.",
+                "This line stayed as it was in the base.",
                 "Take all the results, and handle a new error.",
             )
         })
+    }
+
+    /// As an operand, as one of several arguments, or as the only result of its caller.
+    fn needs_one_value(&self) -> bool {
+        const OPERATORS: Names = Names("+ - / % == != < > <= >= && || ! if");
+        let (document, call) = (&self.site.document, self.site.call());
+        let (previous, next) = (before(document, call.span, 1), after(document, call.span, 1));
+        let model = document.model();
+        let scope = model.outwards(call.scope).find(|&it| model[it].kind == ScopeKind::Function);
+        let caller = scope.and_then(|it| model[it].owner).map(|it| Symbol::new(document, it));
+        let is_one_of_several = model.calls.iter().filter_map(|&id| model.call(id)).any(|outer| {
+            outer.arguments.len() > 1 && outer.arguments.iter().any(|it| it.value == self.site.id)
+        });
+        OPERATORS.has(previous)
+            || next != "if" && OPERATORS.has(next)
+            || is_one_of_several
+            || next == "."
+            || previous == "return" && caller.is_some_and(|it| results(&it) == 1)
     }
 
     fn property(&self) -> Option<Problem> {

@@ -5,6 +5,7 @@ use afterpass_protocol::{Category, Severity};
 use afterpass_syntax::{Access, DeclarationKind, Expression, Family, Modifiers, Names, Span};
 
 use super::edits::{Edits, head_of};
+use super::empty_function::is_placeholder;
 use super::new_code::in_new_code;
 use super::revisions::{Revisions, Site};
 use super::search::Search;
@@ -32,7 +33,7 @@ start with `_`, stubs, or deprecated functions.",
 
 const MEANT_UNUSED: Names = Names("_* unused* ignore* dummy* self cls this");
 /// Frameworks pass these to every function of a kind.
-const CONVENTIONAL: Names = Names(
+pub(super) const CONVENTIONAL: Names = Names(
     "ctx context req request res response w r event evt next cmd args sender app environ scope receive send py cx",
 );
 /// These leave a function's parameters to its author.
@@ -79,7 +80,7 @@ fn parameters_of(function: &Symbol) -> Vec<Symbol> {
     all
 }
 
-fn unread(function: &Symbol) -> Vec<Symbol> {
+pub(super) fn unread(function: &Symbol) -> Vec<Symbol> {
     let mut all = parameters_of(function);
     all.retain(|it| {
         !it.name().is_empty()
@@ -122,7 +123,7 @@ fn judge(revisions: &Revisions<'_>, function: &Symbol) -> Vec<Problem> {
     let (context, document) = (revisions.context, &function.document);
     let mut unread =
         if function.declaration().body.is_some() { unread(function) } else { Vec::new() };
-    if unread.is_empty() || is_exempt(context, function) {
+    if unread.is_empty() || is_stub(function) || is_exempt(context, function) {
         return Vec::new();
     }
     let olds = former_versions(revisions, function);
@@ -151,7 +152,8 @@ fn judge(revisions: &Revisions<'_>, function: &Symbol) -> Vec<Problem> {
             && !is_explained(document, function, parameter)
             && Source::new(context, document).is_some_and(|it| !it.is_waived(line))
     });
-    if unread.is_empty() || is_dictated(revisions, function) {
+    if unread.is_empty() || is_dictated(revisions, function) || is_placeholder(revisions, function)
+    {
         return Vec::new();
     }
     let report = |parameter: &Symbol| {
@@ -180,7 +182,7 @@ fn judge(revisions: &Revisions<'_>, function: &Symbol) -> Vec<Problem> {
 }
 
 /// The function in the base, also under another name or in another file.
-fn former_versions(revisions: &Revisions<'_>, function: &Symbol) -> Vec<Symbol> {
+pub(super) fn former_versions(revisions: &Revisions<'_>, function: &Symbol) -> Vec<Symbol> {
     let context = revisions.context;
     let edits = Edits::of(context);
     let bases = context.files.iter().filter_map(|file| file.base.as_ref());
@@ -218,36 +220,40 @@ fn is_explained(document: &Document, function: &Symbol, parameter: &Symbol) -> b
     })
 }
 
-fn is_exempt(context: &Context<'_>, function: &Symbol) -> bool {
-    let (document, declaration) = (&function.document, function.declaration());
-    let Some((source, body)) = Source::new(context, document).zip(declaration.body) else {
-        return true;
-    };
+fn is_stub(function: &Symbol) -> bool {
+    let (document, body) = (&function.document, function.declaration().body.unwrap_or_default());
     let code = Vec::from_iter(
         texts_in(document, body)
             .filter(|it| !matches!(*it, "{" | "}" | "=") && !it.ends_with(['"', '\''])),
     );
-    let is_stub = code.len() <= 2
+    code.len() <= 2
         && code
             .iter()
             .all(|it| Names("pass ... return None null nil true false True False 0 Unit").has(it))
         || code.first().is_some_and(|it| {
             Names("raise throw panic todo unimplemented unreachable TODO").has(it)
-        });
+        })
+}
+
+pub(super) fn is_exempt(context: &Context<'_>, function: &Symbol) -> bool {
+    let (document, declaration) = (&function.document, function.declaration());
+    let Some((source, body)) = Source::new(context, document).zip(declaration.body) else {
+        return true;
+    };
     let reads_all = document
         .facts
         .calls_in(body)
         .iter()
         .any(|it| source.dialect.reads_locals.has(document.slice(it.callee)))
-        || function.family() == Family::JavaScript && code.contains(&"arguments");
+        || function.family() == Family::JavaScript
+            && texts_in(document, body).any(|it| it == "arguments");
     let modifiers = Span { end: declaration.name.start, ..declaration.span };
     let is_bound = texts_in(document, modifiers).any(|it| {
         Names("operator actual extern open default").has(it)
             && !function.is(Modifiers::DEFAULT_EXPORT)
     });
     let is_initialiser = function.kind() == DeclarationKind::Constructor;
-    is_stub
-        || reads_all
+    reads_all
         || is_bound
         || function.name().is_empty()
         || function.is(Modifiers::OVERRIDE
@@ -268,7 +274,7 @@ fn is_exempt(context: &Context<'_>, function: &Symbol) -> bool {
 }
 
 /// Whether other code decides which parameters the function has.
-fn is_dictated(revisions: &Revisions<'_>, function: &Symbol) -> bool {
+pub(super) fn is_dictated(revisions: &Revisions<'_>, function: &Symbol) -> bool {
     let (head, document) = (&revisions.head, &function.document);
     let is_initialiser = function.kind() == DeclarationKind::Constructor;
     let owner = head.owner(function).filter(|_| function.is_member());

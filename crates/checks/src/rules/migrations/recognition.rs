@@ -51,6 +51,7 @@ pub fn notation(document: &Document) -> Option<Notation> {
         let is_migration = is_in_migration_folder(path)
             || is_versioned(&name)
             || Names("*.up.sql *.down.sql up.sql down.sql").has(&name)
+            || is_step_of_a_schema(path, &name)
             || is_marked();
         return is_migration.then_some(Notation::Sql);
     }
@@ -77,7 +78,8 @@ fn is_script(document: &Document) -> bool {
     let is_django = words.windows(3).any(|it| it == ["class", "Migration", "("])
         && (words.contains(&"operations") || words.contains(&"dependencies"));
     let is_room = words.contains(&"execSQL") && words.windows(2).any(|it| it == ["Migration", "("]);
-    let has_halves = words.contains(&"up") && words.contains(&"down");
+    let has_halves = words.contains(&"up") && words.contains(&"down")
+        || text.contains("alembic") && defines("upgrade");
     let is_about_data = || {
         let lower = text.to_lowercase();
         SCHEMA_WORDS.iter().any(|it| lower.contains(it))
@@ -93,6 +95,14 @@ fn is_versioned(lower_name: &str) -> bool {
     let Some((version, _)) = lower_name.split_once("__") else { return false };
     let number = version.strip_prefix(['v', 'u']).filter(|it| !it.is_empty());
     version == "r" || number.is_some_and(|it| it.bytes().all(|it| b"0123456789._".contains(&it)))
+}
+
+/// As in `db/002_drop_email.sql`. Scripts that set up a database are seldom numbered so far.
+fn is_step_of_a_schema(path: &str, lower_name: &str) -> bool {
+    let digits = lower_name.bytes().take_while(u8::is_ascii_digit).count();
+    let folder = paths::file_name(paths::folder(path));
+    digits >= 3 && Names("db database sql schema").has(folder)
+        || Names("migrate_* migrate-* migration* *_migration.sql").has(lower_name)
 }
 
 fn is_numbered(name: &str) -> bool {

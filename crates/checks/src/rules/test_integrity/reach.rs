@@ -96,7 +96,12 @@ impl<'a> Reach<'a> {
         let (code, name) = (chain.code, chain.name(link));
         let (at, is_called) = (chain.links[link].name, chain.links[link].is_called());
         let is_declared = matches!(code.before(at, 1), "def" | "fun" | "fn" | "func" | "void");
-        if is_declared || !is_called && link < chain.last() {
+        // `test("adds", …)` declares one, for all that its name suggests a check.
+        let is_test = code.family == Family::JavaScript
+            && (link, name) == (0, "test")
+            && chain.arguments(link).len() > 1
+            && chain.arguments(link).last().is_some_and(|it| it.len() > 1);
+        if is_declared || is_test || !is_called && link < chain.last() {
             return Asserts::No;
         }
         let hands_over = code.family == Family::Go

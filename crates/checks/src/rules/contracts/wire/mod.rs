@@ -1,3 +1,4 @@
+mod literals;
 mod naming;
 
 use std::sync::Arc;
@@ -25,7 +26,10 @@ naming style, a field that is renamed without keeping its name on the wire, and 
 
 Read: Go's struct tags, serde, Jackson, Gson, kotlinx.serialization, Moshi, pydantic, marshmallow \
 and Django REST framework; also a plain Java, Kotlin or Python class in the signature of a route's \
-handler. A type that is only read may drop a field, or keep the old name as an alias.",
+handler. A type that is only read may drop a field, or keep the old name as an alias.
+
+In Python and JavaScript, a renamed key counts too, in a literal that is sent as JSON or returned \
+by a method such as `to_dict` or `toJSON`.",
     detector: Detector::Contract(compare),
 };
 
@@ -58,8 +62,9 @@ pub fn broken_fields(context: &Context<'_>) -> Vec<Symbol> {
 fn compare(context: &Context<'_>) -> Outcome {
     let Changes { losses, added } = changes(context);
     let added = added.into_iter();
+    let of_types = losses.iter().map(|loss| problem(context, loss));
     Outcome {
-        problems: losses.iter().map(|loss| problem(context, loss)).collect(),
+        problems: of_types.chain(context.files.iter().flat_map(literals::renamed_keys)).collect(),
         additions: added
             .map(|(it, name)| addition(AdditionKind::Field, name, &it.document.path, it.line()))
             .collect(),

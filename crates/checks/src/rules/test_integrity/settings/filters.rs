@@ -135,6 +135,14 @@ pub fn narrowing(context: &Context<'_>, old: Option<&Command>, new: &Command) ->
             .filter(|_| old_targets.is_empty())
             .map(|name| format!("the filter {name}"));
     }
+    let names_tests = |targets: &[&str]| targets.iter().any(|it| it.contains(".py::"));
+    if old.is_some()
+        && !names_tests(&old_targets)
+        && names_tests(&new_targets)
+        && new_targets.len() <= old_targets.len().max(1)
+    {
+        return Some(format!("only {}", new_targets.join(" ")));
+    }
     let takes_paths = old.is_some()
         && flags.family != Family::Jvm
         && !Names("tox nox npm yarn pnpm").has(&new.tool);

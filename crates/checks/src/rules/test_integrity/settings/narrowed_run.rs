@@ -164,7 +164,7 @@ fn narrowed(
         .unwrap_or(new.line);
     let what = if new.purpose == Purpose::Lints { "reports less" } else { "runs fewer tests" };
     let problem = problem(file, line, &how).says(
-        format!("{} now {what}.", new.tool),
+        format!("This {} command now {what}.", new.tool),
         format!("It has {how}."),
         REMEDY,
     );

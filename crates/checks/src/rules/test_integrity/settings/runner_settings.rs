@@ -51,7 +51,10 @@ pub(super) fn switched_off(file: &ConfigChange<'_>) -> Vec<Problem> {
         .filter(|it| file.file.base.is_some() && !it.is_under(Names("profile")));
     let report = |it: &Setting| {
         problem(file, it.line, it.key()).says(
-            "Failing tests no longer fail the build.",
+            match it.key().contains("ignore") {
+                true => "Failing tests no longer fail the build.",
+                false => "The build no longer runs its tests.",
+            },
             format!("{} is new.", excerpt(file.document.text.line(it.line))),
             REMEDY,
         )
