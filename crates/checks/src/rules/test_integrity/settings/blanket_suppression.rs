@@ -1,6 +1,7 @@
 use afterpass_index::{Document, paths};
 use afterpass_protocol::{Category, Severity};
 use afterpass_syntax::{Family, Names, Span};
+use afterpass_workspace::CONFIG_FILE;
 use rustc_hash::FxHashMap;
 
 use super::{ConfigChange, Setting, changes};
@@ -221,6 +222,10 @@ fn in_annotation(document: &Document, span: Span) -> Option<Suppression> {
 }
 
 fn in_settings(file: &ConfigChange<'_>) -> Vec<Problem> {
+    // The report lists what our own settings loosen.
+    if file.name() == CONFIG_FILE {
+        return Vec::new();
+    }
     let was = |new: &Setting, holds: fn(&Setting) -> bool| {
         file.old.settings.iter().any(|old| old.path == new.path && holds(old))
     };
