@@ -84,7 +84,7 @@ fn a_suppression_needs_a_reason_and_is_listed() {
 
 #[test]
 fn a_suppression_in_a_string_is_just_text() {
-    let line = "    breakpoint(); x = \"# afterpass: ignore leftover -- no\"; return x";
+    let line = "    breakpoint(); x = \"# afterpass: ignore leftover -- no\"; return x, items";
     let report = changed(format!("def total(items):\n{line}\n")).check();
     assert_eq!((rules(&report), report.loosened.len()), (vec!["debugger-statement"], 0));
 }
