@@ -53,12 +53,12 @@ impl Quoted<'_> {
         self.before().len() == 1 && self.after().len() == 1
     }
 
-    /// `"name"` or `"name(…)"`, in a file that goes through all the members of a class.
+    /// `"name(int)"`; or `"name"`, in a file that goes through all the members of a class.
     fn is_listed_member(&self) -> bool {
         let listings = ["getMethods", "getDeclaredMethods", "getFields", "getDeclaredFields"];
-        self.before().len() == 1
-            && (self.after().len() == 1 || self.after().starts_with('('))
-            && listings.iter().any(|it| !self.document.uses_of(it).is_empty())
+        let is_signature = self.after().starts_with('(') && self.after().ends_with(")\"");
+        let is_listed = || listings.iter().any(|it| !self.document.uses_of(it).is_empty());
+        self.before().len() == 1 && (is_signature || self.after().len() == 1 && is_listed())
     }
 
     /// As in `package.module.name` or `module:name`.
@@ -131,7 +131,7 @@ impl Quoted<'_> {
                 "its decorator may register it under its name, which this string uses"
             }
             Family::Jvm if is_member && self.is_listed_member() => {
-                "this file lists members by reflection, and may compare them with this string"
+                "reflection may compare members with this string"
             }
             _ if self.is_program(subject) => "this string is a program that uses it",
             _ if has_own_key(target) && self.is_in_json() => {
