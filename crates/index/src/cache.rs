@@ -20,8 +20,8 @@ use crate::{Progress, recent::Recent};
 pub(crate) type Key = (ContentId, Option<&'static str>);
 pub(crate) type Outcome = Result<Arc<Summary>, Skip>;
 
-/// Of source text. Its facts take several times as much.
-const DOCUMENT_BYTES: usize = 2 << 20;
+/// Of source text. Its facts and model take many times as much.
+const DOCUMENT_BYTES: usize = 1 << 20;
 /// Once the cache holds this many more summaries than a request used, unused ones go.
 const SPARE_SUMMARIES: usize = 4000;
 const REQUESTS_REMEMBERED: u32 = 16;
