@@ -225,6 +225,17 @@ export type CodingAgent =
   /** Claude Code. */
   | "claude";
 
+/** Lines without code, and test files, are in neither map. */
+export interface Coverage {
+  /** From file to the changed lines that branch, where the tool counts branches. */
+  branches: Record<string, LineBranches[]>;
+  /** From file to changed line numbers. */
+  covered: Record<string, number[]>;
+  uncovered: Record<string, number[]>;
+  /** The files that no report lists. Their changed lines of code count as uncovered. */
+  unreported: string[];
+}
+
 export interface Decide {
   caller?: Caller;
   decision: Decision;
@@ -389,6 +400,12 @@ export interface Fix {
   safety: Safety;
 }
 
+export interface Frame {
+  file: string;
+  function: string | null;
+  line: number;
+}
+
 export interface GetEvidence {
   caller?: Caller;
   session?: string | null;
@@ -442,6 +459,12 @@ export interface Inspection {
 /** As editors rate them. An error is a `high` finding, a warning `medium`, and the rest `low`. */
 export type InspectionSeverity = "error" | "warning" | "information" | "hint";
 
+export interface LineBranches {
+  covered: number;
+  line: number;
+  total: number;
+}
+
 export interface ListDismissals {
   caller?: Caller;
 }
@@ -465,6 +488,24 @@ export type LooseningKind =
   /** A setting in `afterpass.toml`. */
   | "setting";
 
+export interface Mutant {
+  /** The first test that failed. */
+  caughtBy: string | null;
+  column: number;
+  fate: MutantFate;
+  file: string;
+  line: number;
+  original: string;
+  replacement: string;
+}
+
+export type MutantFate =
+  | "survived"
+  /** A test failed or hung. */
+  | "caught"
+  /** It does not build, and so shows nothing. */
+  | "invalid";
+
 export type Outcome =
   | "nothing-to-do" | "handoff"
   /** The patch is verified, and no finding at or above the threshold is open. */
@@ -476,6 +517,11 @@ export interface Packet {
   /** Proposals by a model or an agent. Deterministic steps are free and not listed. */
   attempts: Attempt[];
   change: ChangeSummary;
+  /**
+   * The change itself, as a unified diff from base to head, with secret values masked.
+   * `null` if it is too large to keep, or the session is too old.
+   */
+  diff: string | null;
   /** Fixes that were tried or wanted, and are not in the patch. */
   discarded: DiscardedFix[];
   edits: Edit[];
@@ -485,6 +531,8 @@ export interface Packet {
   findings: Finding[];
   /** The findings that the patch resolves. */
   fixed: Finding[];
+  /** Identifies head's files. */
+  headTree: string;
   /** What the change touches. `null` if the session did not get as far, or is too old. */
   impact: Impact | null;
   /** Suppressions and looser settings that the change itself added. */
@@ -520,6 +568,17 @@ export interface Progress {
   activity: Activity;
   sequence: number;
   token: string;
+}
+
+export interface Proof {
+  /** Those that were tried, in order. */
+  mutants: Mutant[];
+  /** The change's new tests, on the code of the base. One that fails there needs the change. */
+  newTests: TriedTest[];
+  /** The base's versions of the tests that the change edited, on the code of head. */
+  oldTests: TriedTest[];
+  /** How many more there were when the time ran out. */
+  untriedMutants: number;
 }
 
 /** A name in a file. */
@@ -672,8 +731,14 @@ export interface RuleList {
 }
 
 export interface Run {
+  /** A hash of the tree, command, tool versions, installed packages and environment. */
+  binding: string;
+  /**
+   * `${afterpass:copy}` stands for the shadow copy, and `${afterpass:side}` for a private
+   * folder beside it.
+   */
   command: string[];
-  /** The variables that the configuration sets. */
+  /** The variables that the configuration sets. A secret value is `***`. */
   env: Record<string, string>;
   /** `null` if the command did not start, or was stopped. */
   exitCode: number | null;
@@ -683,10 +748,15 @@ export interface Run {
   kind: RunKind;
   /** The absolute path of the full output. */
   log: string;
-  /** The run configuration's name. */
+  /** The run configuration's name, or the inspecting tool's. */
   name: string;
+  /** Whether an earlier run with the same `binding` gave this result. */
+  reused: boolean;
   revision: Revision;
+  sandbox: Sandbox;
   seconds: number;
+  /** RFC 3339. */
+  startedAt: string;
   /** `null` if the output held no counts. */
   tests: TestCounts | null;
   toolVersions: Record<string, string>;
@@ -694,13 +764,19 @@ export interface Run {
   tree: string;
 }
 
-export type RunKind = "tests" | "affected-tests" | "rerun" | "inspection" | "proof";
+export type RunKind =
+  | "tests" | "rerun" | "inspection" | "proof"
+  /** Only the tests that reach the change. */
+  | "affected-tests";
 
 export type Safety =
   /** Cannot change what the author meant; `clean` makes it. */
   | "safe"
   /** A person decides. */
   | "suggested";
+
+/** What limited a run's writes. */
+export type Sandbox = "none" | "landlock";
 
 /**
  * What a session may edit. An entry is a glob, a folder, a file, or the lines
@@ -749,8 +825,12 @@ export interface SessionList {
 export interface SessionSettings {
   budget?: SessionBudget;
   failOn?: FailOn;
+  /** Runs again what an earlier verification has a result for. */
+  fresh?: boolean;
   noModel?: boolean;
   noReview?: boolean;
+  /** Also tries whether the tests notice when the change is missing or wrong. */
+  prove?: boolean;
   /** The run configurations to use. Empty: all. */
   runs?: string[];
   /**
@@ -913,12 +993,27 @@ export interface TestCounts {
   skipped: number;
 }
 
+/** The digest of one failure. What the runner did not tell is `null`. */
 export interface TestFailure {
+  /** The exception's class. */
+  exception: string | null;
+  /** The file that holds the test. */
+  file: string | null;
+  /** The innermost frame in the project's own code. */
+  frame: Frame | null;
+  /** The absolute path of the full output. */
+  log: string | null;
   message: string;
+  /** The module, package or crate. */
+  module: string | null;
   /** As the runner names it; for a failure outside any test, the step that failed. */
   name: string;
   /** The run configuration's name. */
   run: string;
+  /** One sentence on what differs from this configuration's previous run. */
+  sincePrevious: string | null;
+  /** The build task, goal or target that failed, such as `:core:test`. */
+  task: string | null;
 }
 
 /** Replaces the text from (`line`, `column`) up to, but without, (`endLine`, `endColumn`). */
@@ -931,6 +1026,19 @@ export interface TextEdit {
   newText: string;
 }
 
+export type Trial =
+  | "passed" | "failed"
+  /** `notVerified` says why. */
+  | "not-run";
+
+export interface TriedTest {
+  failure: TestFailure | null;
+  file: string;
+  line: number;
+  name: string;
+  result: Trial;
+}
+
 export interface UndoDismissal {
   caller?: Caller;
   finding: string;
@@ -939,10 +1047,16 @@ export interface UndoDismissal {
 export interface Verification {
   /** Tests that fail on the base too. They do not block. */
   alreadyFailing: TestFailure[];
+  /** Of head. `null` if no run measured it; `notVerified` then says how to get it. */
+  coverage: Coverage | null;
   /** Tests that fail on that tree and not on the base. */
   newFailures: TestFailure[];
+  /** `null` unless it was asked for. */
+  proof: Proof | null;
   /** Every run, in order. */
   runs: Run[];
+  /** Whether the files have changed since, so that it no longer speaks of them. */
+  stale: boolean;
   status: VerificationStatus;
   /** The tree that `status` speaks of. */
   tree: string;
@@ -953,11 +1067,19 @@ export type VerificationStatus =
   /** Tests ran, and none fails that does not also fail on the base. */
   | "passed";
 
-/** Runs the project's tests on the change, in a shadow copy. */
+/** Runs the project's inspections and tests on the change, in a shadow copy. */
 export interface Verify {
+  /** Runs only the tests that reach the change, where those can be picked. */
+  affected?: boolean;
   caller?: Caller;
   change?: ChangeSpec;
+  /** Runs again what an earlier verification has a result for. */
+  fresh?: boolean;
   progressToken?: string | null;
+  /** Also tries whether the tests notice when the change is missing or wrong. */
+  prove?: boolean;
+  /** How long that may take. The default is five minutes. */
+  proveSeconds?: number | null;
   /** The run configurations to use. Empty: all. */
   runs?: string[];
 }

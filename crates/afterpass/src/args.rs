@@ -50,11 +50,16 @@ pub enum Command {
         #[command(flatten)]
         change: ChangeFlags,
     },
-    /// Run the project's tests on the change, in a copy
+    /// Run the project's inspections and tests on the change, in a copy
     Verify {
-        /// Use only this run configuration; repeatable
-        #[arg(long = "run", value_name = "NAME")]
-        runs: Vec<String>,
+        #[command(flatten)]
+        runs: RunFlags,
+        /// Run only the tests that reach the change
+        #[arg(long)]
+        affected: bool,
+        /// Give --prove this long, such as 90s [default: 5m]
+        #[arg(long, value_name = "TIME", value_parser = duration, requires = "prove")]
+        time_budget: Option<Duration>,
         #[command(flatten)]
         threshold: Threshold,
         #[command(flatten)]
@@ -198,6 +203,19 @@ pub struct Threshold {
 }
 
 #[derive(clap::Args)]
+pub struct RunFlags {
+    /// Use only this run configuration; repeatable
+    #[arg(long = "run", value_name = "NAME")]
+    pub names: Vec<String>,
+    /// Run again what an earlier run has a result for
+    #[arg(long)]
+    pub fresh: bool,
+    /// Also try whether the tests notice when the change is missing or wrong
+    #[arg(long)]
+    pub prove: bool,
+}
+
+#[derive(clap::Args)]
 pub struct Clean {
     /// Print the session's id and leave it running in the daemon
     #[arg(long)]
@@ -205,9 +223,8 @@ pub struct Clean {
     /// Edit only files that match, or the lines PATH:FIRST-LAST; repeatable [default: the files of the change]
     #[arg(long, value_name = "GLOB")]
     scope: Vec<String>,
-    /// Use only this run configuration; repeatable
-    #[arg(long = "run", value_name = "NAME")]
-    runs: Vec<String>,
+    #[command(flatten)]
+    runs: RunFlags,
     /// Stop after this long, such as 90s or 10m
     #[arg(long, value_name = "TIME", value_parser = duration)]
     time_budget: Option<Duration>,
@@ -242,7 +259,9 @@ impl Clean {
         SessionSettings {
             task: self.task,
             scope: self.scope,
-            runs: self.runs,
+            runs: self.runs.names,
+            fresh: self.runs.fresh,
+            prove: self.runs.prove,
             fail_on: self.threshold.fail_on,
             budget: SessionBudget {
                 seconds: self.time_budget.map(|time| time.as_secs_f64()),

@@ -143,10 +143,18 @@ impl Context {
                     self.watch(Check { caller, change: change.clone(), progress_token }).await?;
                 self.report(&report, Origin::Check(&change), threshold.fail_on).await
             }
-            Command::Verify { runs, threshold, change } => {
-                let report = self
-                    .watch(Verify { caller, change: change.spec(), runs, progress_token })
-                    .await?;
+            Command::Verify { runs, affected, time_budget, threshold, change } => {
+                let request = Verify {
+                    caller,
+                    change: change.spec(),
+                    runs: runs.names,
+                    fresh: runs.fresh,
+                    affected,
+                    prove: runs.prove,
+                    prove_seconds: time_budget.map(|time| time.as_secs_f64()),
+                    progress_token,
+                };
+                let report = self.watch(request).await?;
                 self.report(&report, Origin::Verify, threshold.fail_on).await
             }
             Command::Show { session, fail_on } => {

@@ -4,6 +4,7 @@
 
 mod context;
 mod novelty;
+mod observed;
 mod phrases;
 mod problem;
 mod purity;
@@ -14,14 +15,19 @@ mod unchecked;
 
 use std::cmp::Reverse;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
 use afterpass_index::{Document, FactCache, Progress};
-use afterpass_protocol::{Dismissal, Report, Result, RuleDescription, SCHEMA_VERSION};
+use afterpass_protocol::{
+    Dismissal, Finding, Report, Result, RuleDescription, SCHEMA_VERSION, Silenced,
+};
 use afterpass_syntax::Depth;
 use afterpass_workspace::{CONFIG_FILE, Change, Config, Level, Text};
 use rayon::prelude::*;
 
 use crate::context::Context;
+pub use crate::observed::{Observation, admit};
+use crate::problem::Problem;
 use crate::rules::{Detector, Outcome, Rule};
 
 pub struct Inputs<'a> {
@@ -58,25 +64,16 @@ pub fn check(inputs: &Inputs<'_>) -> Result<Report> {
     not_verified.extend(context.unverified());
 
     let policy = &inputs.config.policy;
-    problems.retain_mut(|(rule, problem)| {
-        let level = policy.level(rule.name, rule.category, &problem.document.path);
-        if let Some(Level::At(severity)) = level {
-            problem.severity = Some(severity);
-        }
-        !matches!(level, Some(Level::Off))
-    });
     additions.retain(|addition| !policy.excludes(&addition.file));
     additions.sort_by(|a, b| (&a.file, a.line, &a.name).cmp(&(&b.file, b.line, &b.name)));
     additions.dedup_by(|a, b| (&a.file, a.line, &a.name) == (&b.file, b.line, &b.name));
-    let findings = problem::into_findings(problems);
-    let (mut findings, silenced) = silencing::apply(&context, findings, inputs.dismissals);
-    findings.sort_by_key(|finding| Reverse(finding.severity));
+    let (findings, silenced) = under_policy(problems, inputs, &|path| context.index.document(path));
 
     let mut loosened = silencing::added_suppressions(&context);
     if inputs.change.summary.files.iter().any(|path| path == CONFIG_FILE) {
         let before = Config::load(&inputs.change.base, &rule_names()).unwrap_or_default();
         let usual = |name: &str| {
-            rules::ALL.iter().filter(|rule| rule.answers_to(name)).map(|rule| rule.severity).max()
+            rules::every().filter(|rule| rule.answers_to(name)).map(|rule| rule.severity).max()
         };
         loosened.extend(inputs.config.loosened_since(&before, &usual));
     }
@@ -92,22 +89,47 @@ pub fn check(inputs: &Inputs<'_>) -> Result<Report> {
     })
 }
 
+/// Applies levels, suppressions and dismissals. The worst finding comes first.
+fn under_policy(
+    mut problems: Vec<(&Rule, Problem)>,
+    inputs: &Inputs<'_>,
+    document: &dyn Fn(&str) -> Option<Arc<Document>>,
+) -> (Vec<Finding>, Vec<Silenced>) {
+    problems.retain_mut(|(rule, problem)| {
+        let level = inputs.config.policy.level(rule.name, rule.category, &problem.document.path);
+        if let Some(Level::At(severity)) = level {
+            problem.severity = Some(severity);
+        }
+        !matches!(level, Some(Level::Off))
+    });
+    let (mut findings, silenced) =
+        silencing::apply(problem::into_findings(problems), inputs, document);
+    findings.sort_by_key(|finding| Reverse(finding.severity));
+    (findings, silenced)
+}
+
 fn run(rule: &Rule, context: &Context<'_>) -> Outcome {
     let mut problems = match rule.detector {
         Detector::File(detect) => novelty::introduced(context, detect),
         Detector::Change(detect) => detect(context),
         Detector::Text(detect) => return detect(context).into(),
         Detector::Contract(compare) => return compare(context),
+        Detector::Observed => Vec::new(),
     };
     problems.retain(|problem| !problem.is_in_broken_code());
     problems.into()
 }
 
 pub fn rules() -> Vec<RuleDescription> {
-    rules::ALL.iter().map(|rule| rule.describe()).collect()
+    rules::every().map(Rule::describe).collect()
 }
 
 pub fn rule_names() -> Vec<&'static str> {
+    rules::every().map(|rule| rule.name).collect()
+}
+
+/// The rules that `check` runs.
+pub fn static_rule_names() -> Vec<&'static str> {
     rules::ALL.iter().map(|rule| rule.name).collect()
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use afterpass_index::Document;
-use afterpass_protocol::{Finding, Fix, Related, Severity, Source};
+use afterpass_protocol::{Category, Finding, Fix, Related, Severity, Source};
 use afterpass_syntax::Span;
 use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
@@ -114,7 +114,11 @@ pub fn into_findings(mut problems: Vec<(&Rule, Problem)>) -> Vec<Finding> {
             rule: rule.name.to_owned(),
             category: rule.category,
             severity: problem.severity.unwrap_or(rule.severity),
-            source: Source::Rule,
+            source: if rule.category == Category::Inspection {
+                Source::Inspection
+            } else {
+                Source::Rule
+            },
             file: document.path.clone(),
             line: start.line,
             end_line: end.line,

@@ -1,9 +1,12 @@
 //! Suppression comments and dismissals.
 
+use std::sync::Arc;
+
 use afterpass_index::{Document, paths};
-use afterpass_protocol::{Dismissal, Finding, Loosening, LooseningKind, Silenced, SilencedBy};
+use afterpass_protocol::{Finding, Loosening, LooseningKind, Silenced, SilencedBy};
 use rustc_hash::FxHashMap;
 
+use crate::Inputs;
 use crate::context::Context;
 use crate::novelty::take;
 
@@ -61,20 +64,20 @@ impl Suppression<'_> {
 
 /// Splits `findings` into those to show and those that someone has silenced.
 pub fn apply(
-    context: &Context<'_>,
     findings: Vec<Finding>,
-    dismissals: &[Dismissal],
+    inputs: &Inputs<'_>,
+    document: &dyn Fn(&str) -> Option<Arc<Document>>,
 ) -> (Vec<Finding>, Vec<Silenced>) {
     let (mut shown, mut silenced) = (Vec::new(), Vec::new());
     for in_file in findings.chunk_by(|a, b| a.file == b.file) {
-        let document = context.index.document(&in_file[0].file);
+        let document = document(&in_file[0].file);
         let suppressions = document.as_deref().map(suppressions).unwrap_or_default();
         for finding in in_file {
             let comment = suppressions.iter().find(|suppression| suppression.covers(finding));
             // A dismissal follows its file to a new name, but not to a twin in another file.
-            let dismissal = dismissals.iter().find(|it| {
+            let dismissal = inputs.dismissals.iter().find(|it| {
                 it.fingerprint == finding.fingerprint
-                    && (it.file == finding.file || context.change.head.get(&it.file).is_none())
+                    && (it.file == finding.file || inputs.change.head.get(&it.file).is_none())
             });
             let (by, reason) = match (comment.and_then(|comment| comment.reason), dismissal) {
                 (Some(reason), _) => (SilencedBy::Comment, Some(reason.to_owned())),

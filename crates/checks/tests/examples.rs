@@ -115,7 +115,9 @@ fn failure(rule: &str, example: &Example) -> Option<String> {
 fn every_rule_does_what_its_examples_say() {
     let prefix = std::env::var("RULE").unwrap_or_default();
     let mut examples = Vec::new();
-    for rule in afterpass_checks::rule_names().into_iter().filter(|it| it.starts_with(&prefix)) {
+    for rule in
+        afterpass_checks::static_rule_names().into_iter().filter(|it| it.starts_with(&prefix))
+    {
         let path = format!("{}/tests/examples/{rule}.md", env!("CARGO_MANIFEST_DIR"));
         let text = std::fs::read_to_string(&path).unwrap_or_else(|_| panic!("{path} is missing"));
         let title = |section: &str| section.lines().next().unwrap().to_owned();

@@ -70,7 +70,8 @@ objects! {
         pub progress_token: Option<String>,
     }
 
-    /// Runs the project's tests on the change, in a shadow copy.
+    /// Runs the project's inspections and tests on the change, in a shadow copy.
+#[derive(Default)]
     pub struct Verify {
         pub caller: Caller,
         #[serde(default)]
@@ -78,6 +79,17 @@ objects! {
         /// The run configurations to use. Empty: all.
         #[serde(default)]
         pub runs: Vec<String>,
+        /// Runs again what an earlier verification has a result for.
+        #[serde(default)]
+        pub fresh: bool,
+        /// Runs only the tests that reach the change, where those can be picked.
+        #[serde(default)]
+        pub affected: bool,
+        /// Also tries whether the tests notice when the change is missing or wrong.
+        #[serde(default)]
+        pub prove: bool,
+        /// How long that may take. The default is five minutes.
+        pub prove_seconds: Option<f64>,
         pub progress_token: Option<String>,
     }
 

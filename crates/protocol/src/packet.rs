@@ -73,6 +73,13 @@ objects! {
         pub settings: SessionSettings,
         /// As last changed.
         pub scope: EditScope,
+                /// The change itself, as a unified diff from base to head, with secret values masked.
+        /// `null` if it is too large to keep, or the session is too old.
+        #[serde(default)]
+        pub diff: Option<String>,
+        /// Identifies head's files.
+        #[serde(default)]
+        pub head_tree: String,
         /// The clean-up, as a unified diff on top of head.
         pub patch: String,
         pub edits: Vec<Edit>,

@@ -23,6 +23,10 @@ objects! {
         pub scope: Vec<String>,
         /// The run configurations to use. Empty: all.
         pub runs: Vec<String>,
+        /// Runs again what an earlier verification has a result for.
+        pub fresh: bool,
+        /// Also tries whether the tests notice when the change is missing or wrong.
+        pub prove: bool,
         pub fail_on: FailOn,
         pub budget: SessionBudget,
         pub no_model: bool,

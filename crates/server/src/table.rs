@@ -19,9 +19,9 @@ pub fn build(state: Arc<State>) -> RpcModule<State> {
         state.work(cancel, token, |work| project.check(&request.change, work))
     });
     table.add(|request: Verify, state, cancel| {
-        let project = Project::open(request.caller)?;
+        let project = Project::open(request.caller.clone())?;
         let token = request.progress_token.as_deref();
-        state.work(cancel, token, |work| project.verify(&request.change, &request.runs, work))
+        state.work(cancel, token, |work| project.verify(&request, work))
     });
 
     table.add(|StartSession { caller, change, settings }, state, cancel| {

@@ -79,6 +79,9 @@ pub struct Start {
     pub settings: SessionSettings,
     /// What is taken out of the settings' scope.
     pub excluded: Vec<String>,
+    /// From base to head, with secret values masked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -99,7 +99,7 @@ impl History {
                     history.earlier_seconds = history.seconds;
                 }
                 Event::Ran { run } => {
-                    history.seconds += run.seconds;
+                    history.seconds += if run.reused { 0.0 } else { run.seconds };
                     history.runs.push(run);
                 }
                 Event::Accepted(accepted) => {

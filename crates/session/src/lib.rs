@@ -9,6 +9,7 @@ mod event;
 mod fixer;
 mod history;
 mod init;
+mod inspect;
 mod inspections;
 mod log;
 mod next_scope;
@@ -24,6 +25,7 @@ mod session;
 mod steering;
 mod store;
 mod turns;
+mod verify;
 
 pub use afterpass_index::FactCache;
 pub use afterpass_verify::Cancel;

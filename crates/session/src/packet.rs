@@ -67,6 +67,8 @@ impl History {
             started_at: self.start.at.clone(),
             settings: self.start.settings.clone(),
             scope: self.scope.clone(),
+            diff: self.start.diff.clone(),
+            head_tree: self.start.tree.clone(),
             patch,
             edits: self.accepted.iter().flat_map(|accepted| accepted.edits.clone()).collect(),
             fixed: self.fixed().cloned().collect(),
@@ -243,6 +245,9 @@ pub fn not_run(tree: String) -> Verification {
         tree,
         new_failures: Vec::new(),
         already_failing: Vec::new(),
+        coverage: None,
+        proof: None,
+        stale: false,
     }
 }
 

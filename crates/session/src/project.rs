@@ -1,21 +1,17 @@
 //! A caller's repository, and the work on it that needs no session.
 
-use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
-use afterpass_checks::Inputs;
+use afterpass_checks::{Inputs, Observation};
 use afterpass_index::{FactCache, Reader};
 use afterpass_protocol::notifications::Activity;
-use afterpass_protocol::{Caller, ChangeSpec, Dismissal, Error, Impact, Report, Result, Revision};
+use afterpass_protocol::{
+    Caller, ChangeSpec, Dismissal, Error, Finding, Impact, Report, Result, Silenced,
+};
 use afterpass_verify::{Cancel, Progress, Setup, Verifier};
 use afterpass_workspace::{Change, Config, Home, Repository};
-
-use crate::{packet, store};
-
-/// How many runs of `verify` keep their logs. A session's logs are never removed.
-const KEPT_VERIFY_LOGS: usize = 50;
 
 pub struct Project {
     pub(crate) caller: Caller,
@@ -62,21 +58,6 @@ impl Project {
         subject.check(&subject.change, work)
     }
 
-    pub fn verify(&self, change: &ChangeSpec, runs: &[String], work: Work) -> Result<Report> {
-        let subject = self.subject(change)?;
-        let all_logs = self.home.state_dir().join("verify-logs").join(self.repository.key());
-        let logs = all_logs.join(store::new_folder_name().0);
-        let mut verifier = self.verifier(&subject, runs, logs.clone(), None, work)?;
-        store::create_private_folder(&logs)?;
-        remove_old_logs(&all_logs);
-        let verdict = verifier.verify(&subject.change.head, Revision::Head)?;
-
-        let mut report = packet::empty_report(subject.change.summary.clone());
-        report.not_verified = [subject.change.not_verified.clone(), verdict.not_verified].concat();
-        report.verification = Some(verdict.verification);
-        Ok(report)
-    }
-
     pub(crate) fn subject(&self, change: &ChangeSpec) -> Result<Subject> {
         self.subject_of(self.repository.change(change)?)
     }
@@ -94,7 +75,7 @@ impl Project {
     pub(crate) fn verifier<'a>(
         &'a self,
         subject: &'a Subject,
-        only: &'a [String],
+        (only, fresh): (&'a [String], bool),
         logs: PathBuf,
         deadline: Option<Instant>,
         work: Work<'a>,
@@ -107,6 +88,7 @@ impl Project {
             change: &subject.change,
             config: &subject.config,
             only,
+            fresh,
             logs,
             cancel: work.cancel.clone(),
             deadline,
@@ -123,7 +105,21 @@ impl Project {
 impl Subject {
     /// `change` is the subject's own, or the same with a candidate as its head.
     pub fn check(&self, change: &Change, work: Work) -> Result<Report> {
-        afterpass_checks::check(&Inputs {
+        self.with_inputs(change, work, afterpass_checks::check)
+    }
+
+    /// What runs showed on the head of `change`, as findings to show and silenced ones.
+    pub fn admit(
+        &self,
+        change: &Change,
+        observations: Vec<Observation>,
+        work: Work,
+    ) -> Result<(Vec<Finding>, Vec<Silenced>)> {
+        self.with_inputs(change, work, |inputs| afterpass_checks::admit(inputs, observations))
+    }
+
+    fn with_inputs<T>(&self, change: &Change, work: Work, ask: impl FnOnce(&Inputs) -> T) -> T {
+        ask(&Inputs {
             change,
             config: &self.config,
             dismissals: &self.dismissals,
@@ -144,14 +140,5 @@ impl Subject {
             limits: vec![format!("The impact was not worked out: {error}.")],
             ..Impact::default()
         })
-    }
-}
-
-/// Housekeeping: what cannot be removed now is tried again by the next run.
-fn remove_old_logs(folder: &Path) {
-    let mut runs = store::subfolders(folder).unwrap_or_default();
-    runs.sort();
-    for old in runs.iter().rev().skip(KEPT_VERIFY_LOGS) {
-        fs::remove_dir_all(old).ok();
     }
 }

@@ -9,7 +9,7 @@ use afterpass_protocol::notifications::Activity;
 use afterpass_protocol::{
     ChangeSpec, Error, ErrorKind, Result, SessionBudget, SessionSettings, Silenced, SilencedBy,
 };
-use afterpass_workspace::{Budget, UserSettings};
+use afterpass_workspace::{Budget, Change, UserSettings, unified_diff};
 
 use crate::clean::Cleaning;
 use crate::event::{Ending, Event, FORMAT, Start};
@@ -20,13 +20,15 @@ use crate::store::{self, Stored};
 use crate::{Inspections, Project, Steering, Work};
 
 const RUN_LOGS: &str = "runs";
+const MOST_DIFF_LINES: u32 = 50_000;
+const LARGEST_DIFF: usize = 4 << 20;
 
 /// A session that is in its log as running.
 pub struct Session {
     id: String,
     project: Project,
     subject: Subject,
-    runs: Vec<String>,
+    settings: SessionSettings,
     run_logs: PathBuf,
     steering: Arc<Steering>,
     deadline: Option<Instant>,
@@ -53,10 +55,9 @@ impl Session {
         settings.budget = within_limits(&settings.budget, &project, &subject)?;
 
         let stored = project.new_session();
-        if !settings.runs.is_empty() {
-            // Only a verifier knows which names exist.
-            project.verifier(&subject, &settings.runs, stored.folder.join(RUN_LOGS), None, work)?;
-        }
+        // Only a verifier knows which names exist, and which values are secret.
+        let (choice, logs) = ((&*settings.runs, true), stored.folder.join(RUN_LOGS));
+        let secrets = project.verifier(&subject, choice, logs, None, work)?.secrets();
         let start = Start {
             format: FORMAT,
             version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -68,6 +69,7 @@ impl Session {
             tree: subject.change.head.tree_id(),
             settings: settings.clone(),
             excluded: scope.excluded.clone(),
+            diff: diff(&subject.change)?.map(|diff| secrets.mask(&diff).into_owned()),
         };
         let log = Log::create(&stored.folder, &Event::Started(start))?;
         if is_prepared {
@@ -87,7 +89,7 @@ impl Session {
     ) -> Self {
         let deadline = duration(settings.budget.seconds).and_then(|time| began.checked_add(time));
         let run_logs = stored.folder.join(RUN_LOGS);
-        Self { id: stored.id, project, subject, runs: settings.runs, run_logs, steering, deadline }
+        Self { id: stored.id, project, subject, settings, run_logs, steering, deadline }
     }
 
     pub fn id(&self) -> &str {
@@ -127,8 +129,13 @@ impl Session {
         let logged = Work { progress: &progress, ..work };
         store::create_private_folder(&self.run_logs)?;
         let logs = self.run_logs.clone();
-        let verifier =
-            self.project.verifier(&self.subject, &self.runs, logs, self.deadline, logged)?;
+        let verifier = self.project.verifier(
+            &self.subject,
+            (&self.settings.runs, self.settings.fresh),
+            logs,
+            self.deadline,
+            logged,
+        )?;
         self.inspect(inspections)?;
         Cleaning::new(&self.subject, verifier, &self.steering, self.deadline, work).run()?;
         // An editor's inspections are often slower than the start of a session.
@@ -177,6 +184,14 @@ pub fn within_limits(
     let Budget { attempts, tokens, time } = own.lowered_by(&subject.config.budget);
     let seconds = time.map(|time| time.as_secs_f64());
     Ok(SessionBudget { seconds, attempts, tokens, cost_usd: asked.cost_usd })
+}
+
+/// `None` for a change that is too large to keep.
+fn diff(change: &Change) -> Result<Option<String>> {
+    if change.summary.lines_added.saturating_add(change.summary.lines_removed) > MOST_DIFF_LINES {
+        return Ok(None);
+    }
+    Ok(Some(unified_diff(&change.base, &change.head)?).filter(|diff| diff.len() <= LARGEST_DIFF))
 }
 
 fn duration(seconds: Option<f64>) -> Option<Duration> {

@@ -1,11 +1,14 @@
-//! The variables that a command runs with.
+//! The variables and limits that a command runs with.
 
 use std::collections::BTreeMap;
 use std::env::{join_paths, split_paths};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use afterpass_protocol::Caller;
+
+use crate::sandbox::Walls;
 
 /// Variables that tie a command to the caller's repository, or to a tool that started the caller.
 /// Git sets the first group for its hooks.
@@ -41,25 +44,29 @@ const NOT_INHERITED: &[&str] = &[
 const CODE_PATHS: &[&str] = &["CLASSPATH", "GOWORK", "NODE_PATH", "PYTHONPATH"];
 
 #[derive(Clone, Debug)]
-pub(crate) struct Environment(BTreeMap<String, String>);
+pub(crate) struct Environment {
+    variables: BTreeMap<String, String>,
+    /// Every process that is started with this environment is behind them.
+    pub walls: Option<Arc<Walls>>,
+}
 
 impl Environment {
     pub fn of(caller: &Caller) -> Self {
         let mut variables = caller.env.clone();
         variables.retain(|name, _| !NOT_INHERITED.contains(&name.as_str()));
-        Self(variables)
+        Self { variables, walls: None }
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(String::as_str).filter(|value| !value.is_empty())
+        self.variables.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 
     pub fn set(&mut self, name: &str, value: impl AsRef<Path>) {
-        self.0.insert(name.to_owned(), value.as_ref().to_string_lossy().into_owned());
+        self.variables.insert(name.to_owned(), value.as_ref().to_string_lossy().into_owned());
     }
 
     pub fn variables(&self) -> &BTreeMap<String, String> {
-        &self.0
+        &self.variables
     }
 
     pub fn list(&self, name: &str) -> Vec<PathBuf> {
@@ -74,6 +81,12 @@ impl Environment {
 
     pub fn prepend(&mut self, name: &str, path: PathBuf) {
         self.set_list(name, [path].into_iter().chain(self.list(name)));
+    }
+
+    /// For a variable that holds options.
+    pub fn append(&mut self, name: &str, option: &str) {
+        let options = format!("{} {option}", self.get(name).unwrap_or_default());
+        self.set(name, options.trim_start());
     }
 
     /// Points the search paths that lead into the checkout at the copy.

@@ -7,16 +7,27 @@
 
 mod cancel;
 mod copy;
+mod coverage;
+mod digest;
 mod environment;
 mod execution;
+mod framework;
+mod inspections;
 mod judgement;
 mod missing;
 mod plan;
 mod process;
 mod results;
+mod reuse;
+mod sandbox;
+mod secrets;
+mod trials;
 mod verdict;
 mod verifier;
+mod workshop;
 
 pub use cancel::Cancel;
+pub use secrets::Secrets;
 pub use verdict::Verdict;
-pub use verifier::{Progress, Setup, Verifier};
+pub use verifier::Verifier;
+pub use workshop::{Progress, Setup};

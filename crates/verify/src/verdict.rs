@@ -3,10 +3,11 @@
 use afterpass_protocol::VerificationStatus::{Failed, Flaky, NotRun, Passed};
 use afterpass_protocol::{Run, TestFailure, Verification};
 
-use crate::execution::published;
+use crate::digest::published;
 use crate::judgement::{Judgement, split};
-use crate::plan::{Plan, Runner};
+use crate::plan::Runner;
 use crate::results::{Cause, Failure};
+use crate::trials::Judged;
 
 #[derive(Clone, Debug)]
 pub struct Verdict {
@@ -16,19 +17,19 @@ pub struct Verdict {
     pub not_verified: Vec<String>,
     /// Whether the deadline cut a run short.
     pub out_of_time: bool,
-    judgements: Vec<(Plan, Judgement)>,
+    judgements: Vec<Judged>,
 }
 
 impl Verdict {
     pub(crate) fn new(
         tree: String,
         runs: Vec<Run>,
-        judgements: Vec<(Plan, Judgement)>,
+        judgements: Vec<Judged>,
         not_verified: Vec<String>,
     ) -> Self {
-        let any = |status| judgements.iter().any(|(_, judged)| judged.status == status);
+        let any = |status| judgements.iter().any(|it| it.judgement.status == status);
         // A detected project without tests leaves its code unverified, and the rest stands.
-        let has_gap = judgements.iter().any(|(plan, judged)| {
+        let has_gap = judgements.iter().any(|Judged { plan, judgement: judged, .. }| {
             let is_excused = judged.has_no_tests && plan.runner != Runner::Configured;
             judged.status == NotRun && (judged.out_of_time || plan.essential && !is_excused)
         });
@@ -38,15 +39,24 @@ impl Verdict {
         };
         let list = |pick: fn(&Judgement) -> &Vec<Failure>| -> Vec<TestFailure> {
             let each = judgements.iter();
-            each.flat_map(|(plan, judged)| pick(judged).iter().map(|it| published(plan, it)))
+            each.flat_map(|judged| pick(&judged.judgement).iter().map(|it| judged.digest(it)))
                 .collect()
         };
         let new_failures = if status == Flaky { list(|it| &it.flaky) } else { list(|it| &it.new) };
         let already_failing = list(|it| &it.already);
         Self {
-            verification: Verification { status, runs, tree, new_failures, already_failing },
+            verification: Verification {
+                status,
+                runs,
+                tree,
+                new_failures,
+                already_failing,
+                coverage: None,
+                proof: None,
+                stale: false,
+            },
             not_verified,
-            out_of_time: judgements.iter().any(|(_, judged)| judged.out_of_time),
+            out_of_time: judgements.iter().any(|it| it.judgement.out_of_time),
             judgements,
         }
     }
@@ -55,15 +65,26 @@ impl Verdict {
     /// failure is no regression, and neither is a run that the deadline cut short.
     pub fn regressions_from(&self, earlier: &Self) -> Vec<TestFailure> {
         let mut regressions = Vec::new();
-        for (plan, now) in &self.judgements {
-            let before = earlier.judgements.iter().find(|(other, _)| other.name == plan.name);
+        for now in &self.judgements {
+            let before = earlier.judgements.iter().find(|other| other.plan.name == now.plan.name);
             let worse = match before {
-                Some((_, before)) => worsening(before, now),
-                None => now.new.clone(),
+                Some(before) => worsening(&before.judgement, &now.judgement),
+                None => now.judgement.new.clone(),
             };
-            regressions.extend(worse.iter().map(|failure| published(plan, failure)));
+            regressions.extend(worse.iter().map(|failure| now.digest(failure)));
         }
         regressions
+    }
+}
+
+impl Judged {
+    /// As the run lists it, where that has been compared with the run before.
+    fn digest(&self, failure: &Failure) -> TestFailure {
+        let own = published(&self.plan, failure, self.run.as_ref().map_or("", |run| &run.log));
+        let mut listed = self.run.iter().flat_map(|run| &run.failures);
+        let is_same =
+            |it: &&TestFailure| TestFailure { since_previous: None, ..(*it).clone() } == own;
+        listed.find(is_same).cloned().unwrap_or(own)
     }
 }
 

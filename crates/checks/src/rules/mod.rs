@@ -11,6 +11,7 @@ mod errors;
 mod existing_helper;
 pub mod incomplete;
 pub mod migrations;
+pub mod observed;
 mod reordered_imports;
 mod scratch_file;
 pub mod test_integrity;
@@ -77,6 +78,11 @@ pub static ALL: &[&Rule] = &[
     &reordered_imports::RULE,
 ];
 
+/// Those that `check` runs, and then the others.
+pub fn every() -> impl Iterator<Item = &'static Rule> {
+    ALL.iter().chain(observed::ALL).copied()
+}
+
 pub struct Rule {
     pub name: &'static str,
     pub category: Category,
@@ -98,6 +104,8 @@ pub enum Detector {
     Text(fn(&Context<'_>) -> Vec<Problem>),
     /// Compares what the base promised with what head does.
     Contract(fn(&Context<'_>) -> Outcome),
+    /// Only a run can show its problems, which come in through [`crate::admit`].
+    Observed,
 }
 
 #[derive(Default)]

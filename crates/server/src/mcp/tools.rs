@@ -32,6 +32,12 @@ struct VerifyArguments {
     change: Change,
     /// The names of the run configurations to use. Default: all.
     runs: Option<Vec<String>>,
+    /// Run again what an earlier call has a result for.
+    fresh: Option<bool>,
+    /// Run only the tests that reach the change.
+    affected: Option<bool>,
+    /// Also try, for up to 5 minutes, whether the tests notice when the change is missing or wrong.
+    prove: Option<bool>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -151,10 +157,20 @@ async fn check(arguments: Value, link: &Link<'_>) -> Result<Value> {
 }
 
 async fn verify(arguments: Value, link: &Link<'_>) -> Result<Value> {
-    let VerifyArguments { change, runs } = read(arguments)?;
+    let VerifyArguments { change, runs, fresh, affected, prove } = read(arguments)?;
     let (folder, change, runs) =
         (change.folder.as_deref(), change.spec()?, runs.unwrap_or_default());
-    let request = |caller, progress_token| Verify { caller, change, runs, progress_token };
+    let [fresh, affected, prove] = [fresh, affected, prove].map(Option::unwrap_or_default);
+    let request = |caller, progress_token| Verify {
+        caller,
+        change,
+        runs,
+        fresh,
+        affected,
+        prove,
+        prove_seconds: None,
+        progress_token,
+    };
     Ok(compact::verify(&link.ask(folder, request).await?))
 }
 

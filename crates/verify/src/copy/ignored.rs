@@ -66,6 +66,11 @@ impl Ignored {
         compiled.map(|(path, _)| path.as_str()).collect()
     }
 
+    /// Relative to the checkout.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(path, _)| path.as_str())
+    }
+
     pub fn lend(&self, site: &Site) -> Result<Lent> {
         let mut lent = Lent(Vec::new());
         let Some(origin) = site.origin else { return Ok(lent) };

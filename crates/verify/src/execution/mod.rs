@@ -1,27 +1,33 @@
 //! Runs one plan once, on whatever the copy holds.
 
+mod accounting;
+mod capture;
 mod go_panics;
+mod steps;
+mod tool;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
-use afterpass_protocol::{Error, Result, Revision, Run, RunKind, TestFailure};
+use afterpass_protocol::{Error, Result, Revision, Run, RunKind};
+use afterpass_workspace::Change;
+use serde::{Deserialize, Serialize};
 
 use crate::copy::Site;
-use crate::environment::{Environment, is_executable};
-use crate::missing;
-use crate::plan::{Plan, Runner, file_name};
+use crate::coverage::{Measured, Meter};
+use crate::environment::Environment;
+use crate::plan::{Plan, Runner};
 use crate::process::{Ending, Log, Process};
-use crate::results::reports::{BUILD_TOOL_REPORTS, Reports};
-use crate::results::{Cause, Failure, Reader, Results, pattern};
+use crate::results::{Cause, Reader, Results};
+use crate::sandbox::Denials;
+use crate::{Secrets, missing};
+pub(crate) use capture::Capture;
+pub(crate) use tool::Tool;
 
 /// For asking a tool about itself. A wrapper may download the tool first.
 pub(crate) const QUESTION_LIMIT: Duration = Duration::from_secs(300);
-/// How many failures a `Run` lists. All are compared with the base.
-const LISTED_FAILURES: usize = 200;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Outcome {
     Ran(Results),
     /// What is missing, and the remedy.
@@ -30,94 +36,154 @@ pub(crate) enum Outcome {
     OutOfTime,
 }
 
-pub(crate) struct Executed {
+/// What a run of tests showed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Tested {
     pub outcome: Outcome,
-    pub run: Run,
+    pub measured: Measured,
     pub not_verified: Vec<String>,
 }
 
-/// What a plan's program said of itself.
-#[derive(Clone, Default)]
-pub(crate) struct Tool {
-    /// Stands for the command's first word.
-    launcher: Vec<String>,
-    versions: BTreeMap<String, String>,
-    not_verified: Vec<String>,
-}
-
+#[derive(Clone)]
 pub(crate) struct Execution<'a> {
     pub site: &'a Site<'a>,
     pub plan: &'a Plan,
     pub environment: Environment,
+    /// The caller's, before any plan has had its say.
+    pub inherited: &'a Environment,
+    pub secrets: &'a Secrets,
     pub logs: &'a Path,
     pub deadline: Option<Instant>,
 }
 
+impl From<Outcome> for Tested {
+    fn from(outcome: Outcome) -> Self {
+        Self { outcome, measured: Measured::default(), not_verified: Vec::new() }
+    }
+}
+
 impl Execution<'_> {
-    pub fn run(&self, tool: &Tool, kind: RunKind, revision: Revision) -> Result<Executed> {
+    /// The record of a run that is about to start.
+    pub fn record(&self, tool: &Tool, kind: RunKind, revision: Revision) -> Run {
         let plan = self.plan;
-        let unwritable = |error| Error::io(format_args!("log to {}", self.logs.display()), error);
-        let label = format!("{}-{revision}", plan.name);
-        let mut log = Log::create(self.logs, &label).map_err(unwritable)?;
-        let command = tool.launcher.iter().chain(plan.command.iter().skip(1)).cloned().collect();
-        let mut run = Run {
+        Run {
             name: plan.name.clone(),
             kind,
             revision,
             tree: self.site.snapshot.tree_id(),
-            command,
+            command: self.shown(&self.launch(tool, &plan.command)),
             folder: if plan.folder.is_empty() { ".".to_owned() } else { plan.folder.clone() },
             exit_code: None,
             tool_versions: tool.versions.clone(),
-            env: plan.env.clone(),
+            env: self.secrets.mask_variables(&plan.env),
             log: String::new(),
             tests: None,
             failures: Vec::new(),
             seconds: 0.0,
-        };
-        let mut not_verified = tool.not_verified.clone();
-        let began = Instant::now();
-        let outcome = self.attempt(&mut run, &mut log, &mut not_verified);
-        run.seconds = began.elapsed().as_secs_f64();
-        match &outcome {
-            Ok(Outcome::Ran(results)) => {
-                run.tests = results.counts;
-                let listed = results.failures.iter().take(LISTED_FAILURES);
-                run.failures = listed.map(|failure| published(plan, failure)).collect();
-            }
-            Ok(Outcome::Unable(why)) => log.line(&format!("[afterpass: {why}]")),
-            Ok(Outcome::OutOfTime) => log.line("[afterpass: the time budget ran out]"),
-            Err(error) => log.line(&format!("[afterpass: {error}]")),
+            sandbox: self.site.sandbox,
+            binding: String::new(),
+            reused: false,
+            started_at: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
         }
-        run.log = log.finish().map_err(unwritable)?.to_string_lossy().into_owned();
-        Ok(Executed { outcome: outcome?, run, not_verified })
     }
 
-    fn attempt(&self, run: &mut Run, log: &mut Log, notes: &mut Vec<String>) -> Result<Outcome> {
-        let (site, plan) = (self.site, self.plan);
-        if !self.folder().is_dir() {
-            return Ok(Outcome::Unable(format!(
-                "the folder {} is not among the files that git sees. Correct `folder` in \
-                 afterpass.toml.",
-                plan.folder
-            )));
+    /// Gives `work` a new log, and notes in `run` where that is and how long it took.
+    pub fn logged<T>(
+        &self,
+        run: &mut Run,
+        work: impl FnOnce(&mut Run, &mut Log) -> Result<T>,
+    ) -> Result<T> {
+        let unwritable = |error| Error::io(format_args!("log to {}", self.logs.display()), error);
+        let label = format!("{}-{}", run.name, run.revision);
+        let mut log = Log::create(self.logs, &label, self.secrets).map_err(unwritable)?;
+        run.log = log.path().to_string_lossy().into_owned();
+        let began = Instant::now();
+        let result = work(run, &mut log);
+        run.seconds = began.elapsed().as_secs_f64();
+        if let Err(error) = &result {
+            log.line(&format!("[afterpass: {error}]"));
         }
-        let name = run.command.first().map_or("", String::as_str);
-        let Some(program) = self.environment.find_program(name, &self.folder()) else {
-            return Ok(Outcome::Unable(missing::program(name)));
-        };
-        if let Some(why) = missing::node_modules(site, plan) {
-            return Ok(Outcome::Unable(why));
-        }
-        site.remove_maven_output(plan)?;
-        let may_be_jvm = matches!(plan.runner, Runner::Maven | Runner::Gradle | Runner::Configured);
-        let glob = plan.junit.as_deref().or(may_be_jvm.then_some(BUILD_TOOL_REPORTS));
-        let expect = |glob| Reports::expect(site.root, &plan.folder, glob, site.snapshot);
-        let reports = glob.map(expect).transpose()?;
+        log.finish().map_err(unwritable)?;
+        result
+    }
 
-        let mut reader = Reader::new(plan.runner);
-        let ending = self.with_process(&program, &run.command[1..], plan.timeout, |process| {
-            process.run(&mut |line| reader.line(line, &mut |text| log.line(text)))
+    /// With a `change`, the coverage of its lines is measured.
+    pub fn test(
+        &self,
+        tool: &Tool,
+        change: Option<&Change>,
+        run: &mut Run,
+        log: &mut Log,
+    ) -> Result<Tested> {
+        let mut tested = self.prepare_and_test(tool, change, run, log)?;
+        match &tested.outcome {
+            Outcome::Ran(results) => run.tests = results.counts,
+            Outcome::Unable(why) => log.line(&format!("[afterpass: {why}]")),
+            Outcome::OutOfTime => log.line("[afterpass: the time ran out]"),
+        }
+        tested.not_verified.extend_from_slice(&tool.not_verified);
+        Ok(tested)
+    }
+
+    fn prepare_and_test(
+        &self,
+        tool: &Tool,
+        change: Option<&Change>,
+        run: &mut Run,
+        log: &mut Log,
+    ) -> Result<Tested> {
+        let (site, plan) = (self.site, self.plan);
+        site.remove_maven_output(plan)?;
+        if let Some(stopped) = self.run_steps(run, log)? {
+            return Ok(stopped);
+        }
+        if let Some(why) = missing::node_modules(site, plan) {
+            return Ok(Outcome::Unable(why).into());
+        }
+        let Some(change) = change else { return self.attempt(tool, &plan.command, run, log) };
+
+        let (mut metered, mut command) = (self.clone(), plan.command.clone());
+        let meter = Meter::attach(site, plan, change, &mut command, &mut metered.environment)?;
+        let tested = metered.attempt(tool, &command, run, log)?;
+        if !meter.alters_run() || !broke_before_any_test(&tested.outcome) {
+            let measured = meter.read(site, plan, &metered.environment);
+            return Ok(Tested { measured, ..tested });
+        }
+        log.line("[afterpass: no test ran, so once more, without coverage]");
+        let mut plain = self.attempt(tool, &plan.command, run, log)?;
+        if !broke_before_any_test(&plain.outcome) {
+            plain.measured.not_verified.push(format!(
+                "`{}` does not work with coverage switched on, so it ran without; its log shows \
+                 why. Have a [[run]] entry write a report, and set `coverage`.",
+                plan.name
+            ));
+        }
+        Ok(plain)
+    }
+
+    fn attempt(
+        &self,
+        tool: &Tool,
+        command: &[String],
+        run: &mut Run,
+        log: &mut Log,
+    ) -> Result<Tested> {
+        let (site, plan) = (self.site, self.plan);
+        let command = self.launch(tool, command);
+        (run.command, run.exit_code) = (self.shown(&command), None);
+        let program = match self.program(&command) {
+            Ok(program) => program,
+            Err(why) => return Ok(Outcome::Unable(why).into()),
+        };
+        let reports = self.expect_reports()?;
+        let (mut reader, mut denials) = (Reader::new(plan.runner), Denials::default());
+        let ending = self.with_process(&program, &command[1..], plan.timeout, |process| {
+            process.run(&mut |line| {
+                reader.line(line, &mut |text| {
+                    denials.line(text);
+                    log.line(text);
+                });
+            })
         });
         let (mut results, last_lines) = reader.finish();
         let ending = ending.map(|ending| match (plan.runner, ending) {
@@ -128,138 +194,55 @@ impl Execution<'_> {
         });
         site.cancel.check()?;
         let ending = match ending {
-            Ok(Ending::TimedOut) if self.deadline.is_some_and(|end| Instant::now() >= end) => {
-                return Ok(Outcome::OutOfTime);
-            }
+            Ok(Ending::TimedOut) if self.is_late() => return Ok(Outcome::OutOfTime.into()),
             Ok(ending) => ending,
-            Err(error) => {
-                return Ok(Outcome::Unable(format!(
-                    "`{name}` could not be started ({error}). Check that it is executable, and \
-                     that its interpreter is installed."
-                )));
-            }
+            Err(error) => return Ok(Outcome::Unable(unstartable(&command[0], &error)).into()),
         };
-        if let Ending::Exited(code) = ending {
-            run.exit_code = Some(code);
+        run.exit_code = ending.code();
+        let mut not_verified = Vec::new();
+        let outcome = self.account(ending, (results, last_lines), reports, &mut not_verified);
+        let mut has_failed = true;
+        if let Outcome::Ran(results) = &outcome {
+            results.failures.iter().for_each(|failure| denials.line(&failure.message));
+            has_failed = !results.failures.is_empty();
         }
-        if let Some(reports) = reports {
-            self.prefer_reports(&reports, &mut results, notes);
-        }
-        let nothing_ran = results.counts.is_none_or(|counts| counts.passed == 0)
-            && results.failures.iter().all(|failure| failure.cause != Cause::Test);
-        if run.exit_code.is_some_and(|code| code != 0)
-            && nothing_ran
-            && let Some(why) = missing::in_output(run.exit_code, &last_lines)
-        {
-            return Ok(Outcome::Unable(why));
-        }
-        self.account_for(ending, &mut results, &last_lines);
-        let root = format!("{}/", site.root.display());
-        for failure in &mut results.failures {
-            failure.name = failure.name.replace(&root, "");
-            failure.message = failure.message.replace(&root, "");
-        }
-        Ok(Outcome::Ran(results))
+        not_verified.extend(self.explain(&denials, has_failed));
+        Ok(Tested { not_verified, ..outcome.into() })
     }
 
-    /// Reports say more exactly which tests ran; only the output names the steps that failed.
-    fn prefer_reports(&self, reports: &Reports, results: &mut Results, notes: &mut Vec<String>) {
-        let name = &self.plan.name;
-        let (mut reported, unreadable) = reports.read();
-        for report in &unreadable {
-            reported.fail(Cause::Unexplained, "read the JUnit reports", report);
-        }
-        if reported.counts.is_some() {
-            results.counts = None;
-            results.failures.retain(|failure| failure.cause != Cause::Test);
-        } else if let Some(glob) = self.plan.junit.as_ref().filter(|_| unreadable.is_empty()) {
-            notes.push(format!(
-                "`{name}` wrote no report that matches `{glob}`. Correct `junit` in \
-                 afterpass.toml, or have the command write one."
+    fn explain(&self, denials: &Denials, has_failed: bool) -> Option<String> {
+        let walls = self.environment.walls.as_deref()?;
+        Some(self.secrets.mask(&denials.explain(&self.plan.name, walls, has_failed)?).into())
+    }
+
+    /// `command` as it is started.
+    fn launch(&self, tool: &Tool, command: &[String]) -> Vec<String> {
+        let is_usual = command.first() == self.plan.command.first();
+        let (launcher, skipped) = if is_usual { (&tool.launcher[..], 1) } else { (&[][..], 0) };
+        let words = launcher.iter().chain(command.iter().skip(skipped));
+        words.map(|word| self.site.expand(word)).collect()
+    }
+
+    fn shown(&self, command: &[String]) -> Vec<String> {
+        self.secrets.mask_words(&Vec::from_iter(command.iter().map(|it| self.site.abridge(it))))
+    }
+
+    /// The error completes "`NAME` did not run: …".
+    fn program(&self, command: &[String]) -> Result<PathBuf, String> {
+        if !self.folder().is_dir() {
+            return Err(format!(
+                "the folder {} is not among the files that git sees. Correct the folder in its \
+                 configuration.",
+                self.plan.folder
             ));
         }
-        results.absorb(reported);
+        let name = command.first().map_or("", String::as_str);
+        let found = self.environment.find_program(name, &self.folder());
+        found.ok_or_else(|| missing::program(name))
     }
 
-    /// Makes the results agree with how the command ended: no failure may go unlisted.
-    fn account_for(&self, ending: Ending, results: &mut Results, last_lines: &[String]) {
-        let counted_failures = results.counts.is_some_and(|counts| counts.failed > 0);
-        let is_script = matches!(self.plan.runner, Runner::Script | Runner::Configured);
-        let name = match ending {
-            Ending::TimedOut | Ending::Cancelled => {
-                let message = format!("stopped after {:?}", self.plan.timeout);
-                return results.failures.push(Failure::new(Cause::Timeout, "time limit", &message));
-            }
-            Ending::Exited(0) if !counted_failures => {
-                // The tests only printed something that looks like a failure.
-                results.failures.retain(|failure| failure.cause == Cause::Unexplained);
-                if !is_script {
-                    results.count(0, 0, 0);
-                }
-                return;
-            }
-            Ending::Signalled(signal) => format!("killed by signal {signal}"),
-            // pytest gave up part of the way, whatever had failed until then.
-            Ending::Exited(code @ (2 | 3)) if self.plan.runner == Runner::Pytest => {
-                format!("exit code {code}")
-            }
-            Ending::Exited(_) if !results.failures.is_empty() => return,
-            Ending::Exited(_) if counted_failures => "tests that the output does not name".into(),
-            // Several runners fail when they find no tests.
-            Ending::Exited(1 | 5) if results.executed() == Some(0) => return,
-            Ending::Exited(_) if last_lines.iter().any(|line| line == "no packages to test") => {
-                return results.count(0, 0, 0);
-            }
-            Ending::Exited(code) => format!("exit code {code}"),
-        };
-        let is_telling = |line: &&String| pattern!(r"(?i)error|fail|panic|fatal").is_match(line);
-        let is_epilogue =
-            |line: &&String| pattern!(r"^(npm (error|ERR!)|error Command| ELIFE)").is_match(line);
-        let lines = || last_lines.iter().filter(|line| !is_epilogue(line));
-        let message = lines().find(is_telling).or(lines().next_back()).map_or("", String::as_str);
-        results.failures.push(Failure::new(Cause::Unexplained, &name, message));
-    }
-
-    /// Chooses between a wrapper and the installed tool, and asks for versions. Only well-known
-    /// programs are asked: to any other, `--version` could mean anything.
-    pub fn tool(&self) -> Tool {
-        let Some(program) = self.plan.command.first() else { return Tool::default() };
-        let mut tool = Tool { launcher: vec![program.clone()], ..Tool::default() };
-        if let Some(wrapper) = self.plan.wrapper {
-            let shell = (!is_executable(&self.folder().join(wrapper))).then_some("sh");
-            let launcher: Vec<_> = shell.into_iter().chain([wrapper]).map(String::from).collect();
-            if let Some(version) = self.version(&launcher, "--version") {
-                return Tool { launcher, versions: [(program.clone(), version)].into(), ..tool };
-            }
-            tool.not_verified.push(format!(
-                "`{wrapper} --version` fails, so `{}` uses the `{program}` on PATH, which may be \
-                 another version. Make the wrapper work to test with the project's own.",
-                self.plan.name
-            ));
-        }
-        let name = file_name(program);
-        let mut asked = vec![(name, program.as_str())];
-        if ["npm", "pnpm", "yarn"].contains(&name) {
-            asked.push(("node", "node"));
-        }
-        let known = pattern!(r"^(cargo|go|gradlew?|mvnw?|node|npm|pnpm|pytest|python[\d.]*|yarn)$");
-        for (name, program) in asked.into_iter().filter(|(name, _)| known.is_match(name)) {
-            let flag = if name == "go" { "version" } else { "--version" };
-            let version = self.version(&[program.to_owned()], flag);
-            tool.versions.extend(version.map(|version| (name.to_owned(), version)));
-        }
-        tool
-    }
-
-    fn version(&self, launcher: &[String], flag: &str) -> Option<String> {
-        let program = self.environment.find_program(&launcher[0], &self.folder())?;
-        let arguments = [&launcher[1..], &[flag.to_owned()]].concat();
-        let limit = QUESTION_LIMIT.min(self.plan.timeout);
-        let lines = self.with_process(&program, &arguments, limit, |process| process.answer())?;
-        let version = pattern!(
-            r"(?:^v?|(?:cargo|Gradle|Maven|pytest|Python|PyPy) |version go)(\d+\.\d+[\w.-]*)"
-        );
-        lines.iter().find_map(|line| Some(version.captures(line)?[1].to_owned()))
+    fn is_late(&self) -> bool {
+        self.deadline.is_some_and(|end| Instant::now() >= end)
     }
 
     fn with_process<T>(
@@ -284,7 +267,21 @@ impl Execution<'_> {
     }
 }
 
-pub(crate) fn published(plan: &Plan, failure: &Failure) -> TestFailure {
-    let (name, message) = (failure.name.clone(), failure.message.clone());
-    TestFailure { run: plan.name.clone(), name, message }
+fn broke_before_any_test(outcome: &Outcome) -> bool {
+    match outcome {
+        Outcome::Ran(results) => {
+            let is_outside_tests = |cause| matches!(cause, Cause::Step | Cause::Unexplained);
+            results.executed().unwrap_or(0) == 0
+                && results.failures.iter().any(|failure| is_outside_tests(failure.cause))
+        }
+        Outcome::Unable(_) => true,
+        Outcome::OutOfTime => false,
+    }
+}
+
+fn unstartable(name: &str, error: &std::io::Error) -> String {
+    format!(
+        "`{name}` could not be started ({error}). Check that it is executable, and that its \
+         interpreter is installed."
+    )
 }

@@ -17,6 +17,10 @@ use afterpass_workspace::{Change, Config, RunSettings, Snapshot};
 pub(crate) use node::{is_workspace_root, manifest as node_manifest};
 use toolchain::Toolchain;
 
+/// In a command or a variable's value, these stand for the shadow copy and the folder beside it.
+pub(crate) const COPY: &str = "${afterpass:copy}";
+pub(crate) const SIDE: &str = "${afterpass:side}";
+
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,10 +52,29 @@ pub(crate) struct Plan {
     pub essential: bool,
     /// The changed code that this run was chosen for.
     pub covers: Vec<String>,
+    /// Run in order, before the command.
+    pub before: Vec<Step>,
+    /// A glob for the coverage reports that the command writes.
+    pub coverage: Option<String>,
+    pub writable: Vec<String>,
+    pub module: Option<String>,
+    /// Variables whose values are masked, whatever they are called.
+    pub secrets: Vec<String>,
+    /// Sentences about the settings that have no effect.
+    pub not_honoured: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Step {
+    pub name: String,
+    pub command: Vec<String>,
+    pub folder: String,
+    /// Its own; it does not get the plan's.
+    pub env: BTreeMap<String, String>,
 }
 
 impl Plan {
-    fn detected(tool: &str, runner: Runner, folder: &str, command: &[&str]) -> Self {
+    pub fn detected(tool: &str, runner: Runner, folder: &str, command: &[&str]) -> Self {
         Self {
             name: if folder.is_empty() { tool.to_owned() } else { format!("{tool}:{folder}") },
             runner,
@@ -63,6 +86,12 @@ impl Plan {
             timeout: DEFAULT_TIMEOUT,
             essential: false,
             covers: Vec::new(),
+            before: Vec::new(),
+            coverage: None,
+            writable: Vec::new(),
+            module: None,
+            secrets: Vec::new(),
+            not_honoured: Vec::new(),
         }
     }
 
@@ -89,6 +118,8 @@ impl Plan {
             command: run.command.clone(),
             env: run.env.clone(),
             junit: run.junit.clone(),
+            coverage: run.coverage.clone(),
+            writable: run.writable.clone(),
             timeout: run.timeout.unwrap_or(DEFAULT_TIMEOUT),
             covers: covers.map(str::to_owned).collect(),
             ..Self::detected("", Runner::Configured, &folder, &[])
@@ -141,18 +172,6 @@ pub(crate) fn choose(
                 .to_owned(),
         );
     }
-    for run in config.runs.iter().filter(|run| plans.iter().any(|plan| plan.name == run.name)) {
-        let name = &run.name;
-        if run.coverage.is_some() {
-            not_verified.push(format!("`{name}` sets `coverage`, but coverage is not read yet."));
-        }
-        if !run.writable.is_empty() {
-            not_verified.push(format!(
-                "`{name}` sets `writable`, which is not enforced yet: tests can write wherever \
-                 you can."
-            ));
-        }
-    }
     Ok(Choice { plans, not_verified })
 }
 
@@ -167,7 +186,7 @@ pub(crate) fn join(folder: &str, name: &str) -> String {
 }
 
 /// `path` relative to `folder`, if it lies below it.
-fn inside<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
+pub(crate) fn inside<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
     if folder.is_empty() { Some(path) } else { path.strip_prefix(folder)?.strip_prefix('/') }
 }
 

@@ -14,6 +14,8 @@ use std::time::{Duration, Instant, SystemTime};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group, test_kill_process_group};
 
+use crate::sandbox::Walls;
+
 const GRACE: Duration = Duration::from_secs(1);
 const PATIENCE: Duration = Duration::from_secs(10);
 const CENSUS_INTERVAL: Duration = Duration::from_millis(250);
@@ -44,13 +46,21 @@ pub(super) struct Family {
 }
 
 impl Family {
-    pub fn start(mut command: Command, pipe: &PipeReader) -> io::Result<Self> {
+    pub fn start(
+        mut command: Command,
+        pipe: &PipeReader,
+        walls: Option<&Walls>,
+    ) -> io::Result<Self> {
         static STARTED: AtomicU64 = AtomicU64::new(0);
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
         let serial = STARTED.fetch_add(1, Ordering::Relaxed);
         let mark = format!("AFTERPASS_RUN_{}_{serial}_{now}", std::process::id());
         let pipe = format!("pipe:[{}]", rustix::fs::fstat(pipe)?.st_ino).into();
-        let leader = command.env(&mark, "1").spawn()?;
+        command.env(&mark, "1");
+        let leader = match walls {
+            Some(walls) => walls.enclose(|| command.spawn())?,
+            None => command.spawn()?,
+        };
         let watchdog = Command::new("/bin/sh")
             .args(["-c", WATCHDOG, "afterpass-watchdog", &leader.id().to_string(), &mark])
             .current_dir("/")

@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use crate::Secrets;
+
 /// How much of each end is kept.
 const KEPT: usize = 2 * 1024 * 1024;
 
@@ -14,11 +16,12 @@ pub(crate) struct Log {
     tail: Vec<u8>,
     dropped: u64,
     error: Option<io::Error>,
+    secrets: Secrets,
 }
 
 impl Log {
     /// A new file in `folder`, numbered so that no earlier log is overwritten.
-    pub fn create(folder: &Path, label: &str) -> io::Result<Self> {
+    pub fn create(folder: &Path, label: &str, secrets: &Secrets) -> io::Result<Self> {
         fs::create_dir_all(folder)?;
         let safe = |letter: char| if letter.is_ascii_alphanumeric() { letter } else { '-' };
         let label: String = label.chars().map(safe).take(80).collect();
@@ -30,7 +33,8 @@ impl Log {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => continue,
                 other => other?,
             };
-            return Ok(Self { path, file, written: 0, tail: Vec::new(), dropped: 0, error: None });
+            let (tail, secrets) = (Vec::new(), secrets.clone());
+            return Ok(Self { path, file, written: 0, tail, dropped: 0, error: None, secrets });
         }
     }
 
@@ -38,7 +42,9 @@ impl Log {
     pub fn line(&mut self, line: &str) {
         if self.written < KEPT {
             self.written += line.len() + 1;
-            if let Err(error) = self.file.write_all(format!("{line}\n").as_bytes()) {
+            if let Err(error) =
+                self.file.write_all(format!("{}\n", self.secrets.mask(line)).as_bytes())
+            {
                 self.error = Some(error);
             }
             return;
@@ -48,6 +54,10 @@ impl Log {
         if self.tail.len() > 2 * KEPT {
             self.trim();
         }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     fn trim(&mut self) {
@@ -62,7 +72,7 @@ impl Log {
         if self.dropped > 0 {
             writeln!(self.file, "[afterpass: {} bytes of output left out]", self.dropped)?;
         }
-        self.file.write_all(&self.tail)?;
+        self.file.write_all(self.secrets.mask(&String::from_utf8_lossy(&self.tail)).as_bytes())?;
         self.error.map_or(Ok(self.path), Err)
     }
 }

@@ -18,6 +18,8 @@ pub(crate) use log::Log;
 
 /// The rest of a longer line is dropped.
 const LONGEST_LINE: usize = 64 * 1024;
+/// Of output that is kept whole.
+pub(crate) const LARGEST_OUTPUT: usize = 64 << 20;
 const TICK: Duration = Duration::from_millis(20);
 /// How long output is still read once the command is over, if something keeps writing.
 const LAST_WORDS: Duration = Duration::from_secs(5);
@@ -39,11 +41,30 @@ pub(crate) enum Ending {
     Cancelled,
 }
 
+impl Ending {
+    pub fn code(self) -> Option<i32> {
+        if let Self::Exited(code) = self { Some(code) } else { None }
+    }
+}
+
 impl Process<'_> {
     /// Gives each line of standard output and error to `on_line`. Every descendant is dead when
     /// this returns.
     pub fn run(&self, on_line: &mut dyn FnMut(&str)) -> io::Result<Ending> {
+        self.run_apart(None, on_line)
+    }
+
+    /// With `stdout`, standard output goes there, up to just over `LARGEST_OUTPUT`.
+    pub fn run_apart(
+        &self,
+        stdout: Option<&mut Vec<u8>>,
+        on_line: &mut dyn FnMut(&str),
+    ) -> io::Result<Ending> {
         let (pipe, writer) = io::pipe()?;
+        let (apart, stdout_writer) = match stdout {
+            Some(bytes) => io::pipe().map(|(pipe, writer)| (Some((pipe, bytes)), writer))?,
+            None => (None, writer.try_clone()?),
+        };
         let mut command = Command::new(self.program);
         command
             .args(self.arguments)
@@ -52,11 +73,11 @@ impl Process<'_> {
             .envs(self.environment.variables())
             .env("PWD", self.folder)
             .stdin(Stdio::null())
-            .stdout(writer.try_clone()?)
+            .stdout(stdout_writer)
             .stderr(writer)
             .process_group(0);
-        let mut family = Family::start(command, &pipe)?;
-        let mut output = Output { pipe, open: true, line: Vec::new(), on_line };
+        let mut family = Family::start(command, &pipe, self.environment.walls.as_deref())?;
+        let mut output = Output { pipe: Some(pipe), apart, line: Vec::new(), on_line };
 
         let ending = loop {
             output.read(TICK)?;
@@ -75,7 +96,7 @@ impl Process<'_> {
         drop(family);
 
         let over = Instant::now();
-        while output.open && over.elapsed() < LAST_WORDS && output.read(Duration::ZERO)? {}
+        while over.elapsed() < LAST_WORDS && output.read(Duration::ZERO)? {}
         if !output.line.is_empty() {
             output.end_line();
         }
@@ -94,36 +115,52 @@ impl Process<'_> {
     }
 }
 
-struct Output<'a> {
-    pipe: PipeReader,
-    open: bool,
+struct Output<'a, 'b> {
+    /// `None` once it has closed, as is `apart`.
+    pipe: Option<PipeReader>,
+    apart: Option<(PipeReader, &'b mut Vec<u8>)>,
     line: Vec<u8>,
     on_line: &'a mut dyn FnMut(&str),
 }
 
-impl Output<'_> {
+impl Output<'_, '_> {
     /// Whether anything came within `wait`.
     fn read(&mut self, wait: Duration) -> io::Result<bool> {
-        if !self.open {
+        let pipes = self.pipe.iter().chain(self.apart.iter().map(|(pipe, _)| pipe));
+        let mut pipes: Vec<_> = pipes.map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
+        if pipes.is_empty() {
             std::thread::sleep(wait / 4);
             return Ok(false);
         }
         let wait = Timespec::try_from(wait).map_err(io::Error::other)?;
-        match poll(&mut [PollFd::new(&self.pipe, PollFlags::IN)], Some(&wait)) {
+        match poll(&mut pipes, Some(&wait)) {
             Ok(0) | Err(rustix::io::Errno::INTR) => return Ok(false),
             other => other?,
         };
+        let is_first_ready = !pipes[0].revents().is_empty();
         let mut buffer = [0; 64 * 1024];
-        let length = self.pipe.read(&mut buffer)?;
-        self.open = length > 0;
-        let mut rest = &buffer[..length];
+        if let Some(pipe) = self.pipe.as_mut().filter(|_| is_first_ready) {
+            match pipe.read(&mut buffer)? {
+                0 => self.pipe = None,
+                length => self.split(&buffer[..length]),
+            }
+        } else if let Some((pipe, bytes)) = &mut self.apart {
+            match pipe.read(&mut buffer)? {
+                0 => self.apart = None,
+                _ if bytes.len() > LARGEST_OUTPUT => {}
+                length => bytes.extend_from_slice(&buffer[..length]),
+            }
+        }
+        Ok(true)
+    }
+
+    fn split(&mut self, mut rest: &[u8]) {
         while let Some(end) = memchr::memchr(b'\n', rest) {
             self.extend_line(&rest[..end]);
             self.end_line();
             rest = &rest[end + 1..];
         }
         self.extend_line(rest);
-        Ok(self.open)
     }
 
     fn extend_line(&mut self, bytes: &[u8]) {

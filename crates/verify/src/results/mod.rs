@@ -26,6 +26,7 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 
 use afterpass_protocol::TestCounts;
+use serde::{Deserialize, Serialize};
 
 use crate::plan::Runner;
 
@@ -35,7 +36,7 @@ const LONGEST_MESSAGE: usize = 300;
 const LONGEST_NAME: usize = 1000;
 const LAST_LINES: usize = 40;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Cause {
     Test,
     /// A named step outside any test, such as building or collecting.
@@ -45,7 +46,7 @@ pub(crate) enum Cause {
     Timeout,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Failure {
     pub cause: Cause,
     /// Tells apart tests that the runner gives one name.
@@ -67,12 +68,14 @@ impl Failure {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Results {
     pub counts: Option<TestCounts>,
     pub failures: Vec<Failure>,
+    #[serde(skip)]
     pub panics: Vec<go::Panic>,
     /// Whether the last failure still waits for its message.
+    #[serde(skip)]
     wants_message: bool,
 }
 
@@ -202,7 +205,7 @@ impl Reader {
 }
 
 /// Without terminal escapes, control characters or space at the end.
-fn plain(line: &str) -> Cow<'_, str> {
+pub(crate) fn plain(line: &str) -> Cow<'_, str> {
     let escapes = pattern!(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(\x07|\x1b\\)|[\p{Cc}--\t]");
     escapes.replace_all(line.trim_end(), "")
 }

@@ -60,13 +60,16 @@ impl Reports {
         reports.collect()
     }
 
+    /// Those that the run wrote, from the root.
+    pub fn written(&self) -> Vec<PathBuf> {
+        let is_new = |(path, changed): &(PathBuf, _)| self.committed.get(path) != Some(changed);
+        self.present().into_iter().filter(is_new).map(|(path, _)| path).collect()
+    }
+
     /// What the new reports hold, and what is wrong with each that cannot be read.
     pub fn read(&self) -> (Results, Vec<String>) {
         let (mut results, mut unreadable) = (Results::default(), Vec::new());
-        for (path, changed) in self.present() {
-            if self.committed.get(&path) == Some(&changed) {
-                continue;
-            }
+        for path in self.written() {
             match read_file(&self.root.join(&path)) {
                 Ok(report) => results.absorb(report),
                 Err(why) => unreadable.push(format!("{} ({why})", path.display())),

@@ -17,6 +17,7 @@ pub struct Project {
     pub outside: TempDir,
     pub caller: Caller,
     pub only: Vec<String>,
+    pub fresh: bool,
     pub cancel: Cancel,
     pub deadline: Option<Instant>,
 }
@@ -39,7 +40,8 @@ impl Project {
         let caller = Caller { cwd: folder.join("project"), env };
         fs::create_dir(&caller.cwd).unwrap();
         let cancel = Cancel::default();
-        let project = Self { outside, caller, only: Vec::new(), cancel, deadline: None };
+        let project =
+            Self { outside, caller, only: Vec::new(), fresh: true, cancel, deadline: None };
         project.write(files);
         project.shell("git init -q -b main");
         project.commit();
@@ -102,6 +104,7 @@ impl Project {
             change: &change,
             config: &config,
             only: &self.only,
+            fresh: self.fresh,
             logs: self.outside.path().join("logs"),
             cancel: self.cancel.clone(),
             deadline: self.deadline,

@@ -133,6 +133,11 @@ impl<'a> Node<'a> {
         text.map(str::to_owned).ok_or_else(|| self.mismatch("a string", &example))
     }
 
+    pub fn switch(&self) -> Result<bool> {
+        let example = format!("`{} = false`", self.key);
+        self.value.as_bool().ok_or_else(|| self.mismatch("true or false", &example))
+    }
+
     pub fn count<T: TryFrom<u64>>(&self) -> Result<T> {
         let number = self.value.as_integer();
         let number = number.and_then(|it| u64::from_str_radix(it.as_str(), it.radix()).ok());

@@ -2,6 +2,7 @@
 
 mod budget;
 mod document;
+mod inspections;
 mod loosening;
 mod policy;
 mod runs;
@@ -14,8 +15,10 @@ use crate::disk::{failed_to, if_present};
 use crate::globs::{GLOB_EXAMPLES, Globs};
 use crate::{Home, Snapshot};
 use document::{Document, Node};
+use runs::read_list;
 
 pub use budget::{Budget, parse_duration};
+pub use inspections::InspectionSettings;
 pub use policy::{CheckPolicy, Level};
 pub use runs::RunSettings;
 
@@ -26,6 +29,7 @@ pub struct Config {
     pub budget: Budget,
     pub scope: ScopeSettings,
     pub runs: Vec<RunSettings>,
+    pub inspections: Vec<InspectionSettings>,
     pub verify: VerifySettings,
     pub policy: CheckPolicy,
     /// Where each section, and each key or run in it, is written.
@@ -41,11 +45,17 @@ pub struct ScopeSettings {
 pub struct VerifySettings {
     /// Runs that must pass before any approval.
     pub required: Vec<String>,
+    /// What every run may write to.
+    pub writable: Vec<String>,
+    /// The names of the inspecting tools that are not run.
+    pub skip_inspections: Vec<String>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct UserSettings {
     pub budget: Budget,
+    /// Whether the writes of runs are limited.
+    pub sandbox: bool,
 }
 
 impl Config {
@@ -74,8 +84,16 @@ impl Config {
             let problem = format!("a repository cannot set `{}`", node.key);
             return Err(node.error(&problem, "Move it to your own config.toml."));
         }
-        let [budget, scope, runs, verify, rules, paths, overrides] =
-            root.fields(["budget", "scope", "run", "verify", "rules", "paths", "override"])?;
+        let [budget, scope, runs, inspections, verify, rules, paths, overrides] = root.fields([
+            "budget",
+            "scope",
+            "run",
+            "inspection",
+            "verify",
+            "rules",
+            "paths",
+            "override",
+        ])?;
         let mut config = Self {
             budget: budget.map(Budget::read).transpose()?.unwrap_or_default(),
             policy: CheckPolicy::read(rules, paths, overrides, known_rules)?,
@@ -96,16 +114,17 @@ impl Config {
             }
             config.runs.push(run);
         }
-        if let Some(verify) = verify
-            && let [Some(required)] = verify.fields(["required"])?
-        {
-            let names: Vec<_> = config.runs.iter().map(|run| run.name.as_str()).collect();
-            for (name, node) in required.strings()? {
-                if !names.contains(&name.as_str()) {
-                    return Err(node.unknown("run", &name, &names));
-                }
-                config.verify.required.push(name);
-            }
+        for node in inspections.map(|all| all.tables()).transpose()?.unwrap_or_default() {
+            config.inspections.push(InspectionSettings::read(node, &config.inspections)?);
+        }
+        if let Some(verify) = verify {
+            let [required, writable, skipped] =
+                verify.fields(["required", "writable", "skip-inspections"])?;
+            config.verify = VerifySettings {
+                required: read_list(required)?,
+                writable: read_list(writable)?,
+                skip_inspections: read_list(skipped)?,
+            };
         }
         for section in sections {
             config.lines.insert((section.key.into(), None), section.line());
@@ -129,8 +148,11 @@ impl UserSettings {
         let path = home.config_file();
         let bytes = if_present(std::fs::read(&path)).map_err(failed_to("read", &path))?;
         Document::decode(&path.to_string_lossy(), &bytes.unwrap_or_default())?.read(|root| {
-            let [budget, _, _] = root.fields(["budget", "models", "agent"])?;
-            Ok(Self { budget: budget.map(Budget::read).transpose()?.unwrap_or_default() })
+            let [budget, sandbox, _, _] = root.fields(["budget", "sandbox", "models", "agent"])?;
+            Ok(Self {
+                budget: budget.map(Budget::read).transpose()?.unwrap_or_default(),
+                sandbox: sandbox.map(|it| it.switch()).transpose()?.unwrap_or(true),
+            })
         })
     }
 }

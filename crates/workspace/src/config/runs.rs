@@ -58,12 +58,12 @@ impl RunSettings {
     }
 }
 
-fn read_list(list: Option<Node>) -> Result<Vec<String>> {
+pub(super) fn read_list(list: Option<Node>) -> Result<Vec<String>> {
     let items = list.map(|list| list.strings()).transpose()?;
     Ok(items.into_iter().flatten().map(|(text, _)| text).collect())
 }
 
-fn read_variables(table: Node) -> Result<BTreeMap<String, String>> {
+pub(super) fn read_variables(table: Node) -> Result<BTreeMap<String, String>> {
     let variables = table.entries()?.into_iter().map(|node| {
         if node.key.is_empty() || node.key.contains(['=', '\0']) {
             let problem = format!("{:?} cannot be a variable's name", node.key);
@@ -74,7 +74,7 @@ fn read_variables(table: Node) -> Result<BTreeMap<String, String>> {
     variables.collect()
 }
 
-fn read_inner_path(node: Node) -> Result<String> {
+pub(super) fn read_inner_path(node: Node) -> Result<String> {
     let path = node.string()?;
     if path.is_empty() || path.starts_with('/') || path.split('/').any(|part| part == "..") {
         let problem = format!("`{}` must be a path inside the repository", node.key);
@@ -83,7 +83,7 @@ fn read_inner_path(node: Node) -> Result<String> {
     Ok(path)
 }
 
-fn read_report_path(node: Node) -> Result<String> {
+pub(super) fn read_report_path(node: Node) -> Result<String> {
     let path = read_inner_path(node)?;
     globset::Glob::new(&path).map_err(|error| {
         let problem = format!("`{path}` is not a glob: {}", error.kind());

@@ -1,0 +1,10 @@
+//! Rules whose problems only a run of the project's own tools can show.
+
+mod formatting;
+mod inspection;
+mod proof;
+
+use super::Rule;
+
+pub static ALL: &[&Rule] =
+    &[&proof::IDLE_TESTS_RULE, &proof::MUTANT_RULE, &inspection::RULE, &formatting::RULE];

@@ -1,0 +1,1 @@
+//! The project's own compilers, type checkers, linters and formatters.

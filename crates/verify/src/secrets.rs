@@ -1,0 +1,135 @@
+//! Keeps secret values out of logs and evidence.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
+use regex::Regex;
+
+use crate::plan::Plan;
+use crate::results::pattern;
+
+pub(crate) const MASK: &str = "***";
+/// Hiding a shorter value wherever it stands would hide ordinary words.
+const SHORTEST: usize = 6;
+/// A shorter value is hidden only where it is a whole word.
+const UNMISTAKABLE: usize = 12;
+
+#[derive(Clone, Debug, Default)]
+pub struct Secrets {
+    /// Variables that are secret whatever they are called.
+    declared: BTreeSet<String>,
+    values: Option<Regex>,
+}
+
+impl Secrets {
+    /// Those that `plans` set or pass as arguments, and those among the `inherited` variables.
+    pub(crate) fn of<'a>(
+        plans: impl IntoIterator<Item = &'a Plan>,
+        inherited: &BTreeMap<String, String>,
+    ) -> Self {
+        let mut secrets = Self::default();
+        let mut pairs: Vec<(&str, &str)> = Vec::new();
+        let mut tables = vec![inherited];
+        for plan in plans {
+            secrets.declared.extend(plan.secrets.iter().cloned());
+            let steps = plan.before.iter().map(|step| (&step.command, &step.env));
+            for (command, variables) in steps.chain([(&plan.command, &plan.env)]) {
+                tables.push(variables);
+                pairs.extend(command.iter().filter_map(|word| word.split_once('=')));
+                let options = command.windows(2).filter(|pair| {
+                    pair[0].starts_with("--") && !pair[0].contains('=') && !pair[1].starts_with('-')
+                });
+                pairs.extend(options.map(|pair| (&*pair[0], &*pair[1])));
+            }
+        }
+        pairs.extend(tables.into_iter().flatten().map(|(name, value)| (&**name, &**value)));
+        let values = pairs.into_iter().filter(|(name, value)| secrets.is_secret(name, value));
+        let values = values.flat_map(|(_, value)| value.lines()).map(str::trim);
+        let mut values: Vec<&str> = values.filter(|value| value.len() >= SHORTEST).collect();
+        // Of two that start alike, the longer must be tried first.
+        values.sort_by_key(|value| (std::cmp::Reverse(value.len()), *value));
+        values.dedup();
+        let alternatives = values.iter().map(|value| match regex::escape(value) {
+            escaped if value.len() < UNMISTAKABLE => {
+                format!(r"(?-u:\b{{start-half}}){escaped}(?-u:\b{{end-half}})")
+            }
+            escaped => escaped,
+        });
+        let source = alternatives.collect::<Vec<_>>().join("|");
+        secrets.values = Regex::new(&source).ok().filter(|_| !values.is_empty());
+        secrets
+    }
+
+    fn is_secret(&self, name: &str, value: &str) -> bool {
+        let telling = pattern!(
+            r"(?i)(secret|token|passw(or)?d|passphrase|credential|api.?key|private.?key|access.?key|authorization)s?($|[^a-z])|(^|[^a-z])(key|pass|pwd|pat|auth|dsn|salt|cookie)$"
+        );
+        let is_reference = pattern!(r"(?i)[^a-z](file|path|dir|url|name|ttl|type)$").is_match(name);
+        let is_switch = pattern!(r"(?i)^(true|false|yes|no|on|off|enabled|disabled|[01]?)$");
+        self.declared.contains(name)
+            || telling.is_match(name) && !is_reference && !is_switch.is_match(value)
+    }
+
+    /// Also hides what looks like a provider's token, or the password in a URL.
+    pub fn mask<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let token = pattern!(
+            r"(?-u:\b)(gh[pousr]_[A-Za-z0-9]{30,}|github_pat_[A-Za-z0-9_]{30,}|glpat-[A-Za-z0-9_-]{20,}|sk-[A-Za-z0-9_-]{20,}|[rs]k_(live|test)_[A-Za-z0-9]{16,}|xox[abprs]-[A-Za-z0-9-]{10,}|(AKIA|ASIA)[A-Z0-9]{16}|AIza[A-Za-z0-9_-]{35}|npm_[A-Za-z0-9]{36})"
+        );
+        let password = pattern!(r"(://[^\s/:@]*:)[^\s/@]+@");
+        let known = self.values.iter().map(|values| (values, MASK));
+        known.chain([(token, MASK), (password, "${1}***@")]).fold(
+            Cow::Borrowed(text),
+            |text, (pattern, mask)| match pattern.is_match(&text) {
+                true => Cow::Owned(pattern.replace_all(&text, mask).into_owned()),
+                false => text,
+            },
+        )
+    }
+
+    pub(crate) fn mask_words(&self, words: &[String]) -> Vec<String> {
+        let mask = |word: &String| match word.split_once('=') {
+            Some((name, value)) if !name.contains(' ') && self.is_secret(name, value) => {
+                format!("{name}={MASK}")
+            }
+            _ => self.mask(word).into_owned(),
+        };
+        words.iter().map(mask).collect()
+    }
+
+    pub(crate) fn mask_variables(
+        &self,
+        variables: &BTreeMap<String, String>,
+    ) -> BTreeMap<String, String> {
+        let mask = |(name, value): (&String, &String)| {
+            let shown = if self.is_secret(name, value) { MASK.into() } else { self.mask(value) };
+            (name.clone(), shown.into_owned())
+        };
+        variables.iter().map(mask).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn secret_values_are_hidden_and_ordinary_ones_are_not() {
+        let variables = [
+            ("API_TOKEN", "a.long+secret(value)"),
+            ("DB_PASSWORD", "postgres"),
+            ("PIN_SECRET", "123"),
+            ("DATABASE_URL", "postgres://app:hunter2@db/shop"),
+            ("TOKENIZER", "wordpiece"),
+            ("TOKEN_FILE", "/run/token.txt"),
+            ("USE_AUTH", "disabled"),
+        ];
+        let variables = variables.map(|(name, value)| (name.into(), value.into())).into();
+        let secrets = Secrets::of([], &variables);
+        let shown: Vec<String> = secrets.mask_variables(&variables).into_values().collect();
+        let url = "***://app:***@db/shop";
+        assert_eq!(shown, [MASK, url, MASK, MASK, "wordpiece", "/run/token.txt", "disabled"]);
+        let line = "test_postgres: xa.long+secret(value)x postgres 123";
+        assert_eq!(secrets.mask(line), "test_postgres: x***x *** 123");
+        assert_eq!(secrets.mask_words(&["-Ddb.password=x".into()]), ["-Ddb.password=***"]);
+    }
+}

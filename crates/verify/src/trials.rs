@@ -1,0 +1,123 @@
+//! Makes the runs that one plan's judgement asks for, and stores those that may be reused.
+
+use afterpass_protocol::{Result, Revision, Run, RunKind, TestFailure, VerificationStatus};
+use afterpass_workspace::Snapshot;
+
+use crate::Verifier;
+use crate::coverage::Measured;
+use crate::execution::{Outcome, Tested};
+use crate::judgement::{Judgement, Trial, judge};
+use crate::plan::{Plan, Runner};
+use crate::results::Cause;
+use crate::workshop::Job;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Judged {
+    pub plan: Plan,
+    pub judgement: Judgement,
+    pub measured: Measured,
+    /// The first run on the judged tree, if it started.
+    pub run: Option<Run>,
+}
+
+impl Verifier<'_> {
+    pub(crate) fn judge(
+        &mut self,
+        plan: Plan,
+        snapshot: &Snapshot,
+        revision: Revision,
+    ) -> Result<Judged> {
+        let mut experience = self.workshop.memory.experience(&plan.name);
+        let job = Job { plan: &plan, snapshot, kind: RunKind::Tests, revision, stop_at: None };
+        let judged = self.judge_job(job, experience.failures.as_deref())?;
+        if let Some(run) = judged.run.as_ref().filter(|_| judged.judgement.results.is_some()) {
+            experience.failures = Some(run.failures.clone());
+            experience.full_seconds = Some(run.seconds);
+            self.workshop.memory.learn(&plan.name, &experience);
+        }
+        Ok(judged)
+    }
+
+    fn judge_job(&mut self, job: Job, previous: Option<&[TestFailure]>) -> Result<Judged> {
+        let base = &self.workshop.setup.change.base;
+        let mut made: Vec<(Option<Run>, Tested)> = Vec::new();
+        let mut judgement = judge(&job.plan.name, &mut |trial| {
+            let one = match (trial, made.first()) {
+                (Trial::Base, Some((Some(run), first))) => {
+                    let job = Job { snapshot: base, revision: Revision::Base, ..job };
+                    self.made(job, None, &|stored| run.reused || fails_alike(stored, first))?
+                }
+                (Trial::Again, Some((Some(first), _))) => {
+                    let job = Job { kind: RunKind::Rerun, ..job };
+                    self.made(job, Some(&first.failures), &|_| first.reused)?
+                }
+                _ => self.made(job, previous, &|_| true)?,
+            };
+            let outcome = one.1.outcome.clone();
+            made.push(one);
+            Ok(outcome)
+        })?;
+
+        let is_settled =
+            matches!(judgement.status, VerificationStatus::Passed | VerificationStatus::Failed)
+                && judgement.flaky.is_empty()
+                && made.iter().all(|(_, tested)| ran_to_its_end(tested));
+        for (run, tested) in made.iter().filter_map(|(run, tested)| Some((run.as_ref()?, tested))) {
+            if is_settled {
+                self.workshop.memory.keep(run, tested);
+            } else {
+                self.workshop.memory.forget(&run.binding);
+            }
+        }
+        let (run, first) = made.swap_remove(0);
+        judgement.not_verified.splice(0..0, first.not_verified);
+        Ok(Judged { plan: job.plan.clone(), judgement, measured: first.measured, run })
+    }
+
+    pub(crate) fn made(
+        &mut self,
+        job: Job,
+        previous: Option<&[TestFailure]>,
+        accepts: &dyn Fn(&Tested) -> bool,
+    ) -> Result<(Option<Run>, Tested)> {
+        let Job { plan, snapshot, .. } = job;
+        let is_rerun = job.kind == RunKind::Rerun;
+        let key = (plan.name.clone(), plan.command.clone(), snapshot.tree_id(), is_rerun);
+        if let Some((run, tested)) = self.made.get(&key) {
+            return Ok((Some(run.clone()), tested.clone()));
+        }
+        // With nothing there, a tool would look for a project in the folders above.
+        let is_there = snapshot.entries().any(|(path, _)| plan.is_rooted_by(path));
+        if !is_there && plan.runner != Runner::Configured {
+            let why = "its project is not among these files. Restore it, or choose another run.";
+            return Ok((None, Outcome::Unable(why.to_owned()).into()));
+        }
+        let Some((run, tested)) = self.workshop.test(job, previous, accepts)? else {
+            return Ok((None, Outcome::OutOfTime.into()));
+        };
+        if !matches!(tested.outcome, Outcome::OutOfTime) {
+            self.made.insert(key, (run.clone(), tested.clone()));
+        }
+        Ok((Some(run), tested))
+    }
+}
+
+fn ran_to_its_end(tested: &Tested) -> bool {
+    match &tested.outcome {
+        Outcome::Ran(results) => results.failures.iter().all(|it| it.cause != Cause::Timeout),
+        Outcome::Unable(_) | Outcome::OutOfTime => false,
+    }
+}
+
+/// Something that no binding holds, such as a service, may have changed since the base ran. So its
+/// stored run excuses a fresh failure only if that is word for word the same.
+fn fails_alike(stored: &Tested, first: &Tested) -> bool {
+    let (Outcome::Ran(base), Outcome::Ran(head)) = (&stored.outcome, &first.outcome) else {
+        return false;
+    };
+    head.failures.iter().all(|failure| {
+        base.failures
+            .iter()
+            .any(|old| (&old.name, &old.message) == (&failure.name, &failure.message))
+    })
+}

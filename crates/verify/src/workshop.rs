@@ -1,0 +1,250 @@
+//! Makes runs in one shadow copy, and keeps the record of them.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use afterpass_protocol::{Caller, Error, Result, Revision, Run, RunKind, Sandbox, TestFailure};
+use afterpass_workspace::{
+    Change, Config, EntryKind, Home, Repository, Shadow, Snapshot, UserSettings,
+};
+use serde::de::DeserializeOwned;
+use tempfile::TempDir;
+
+use crate::copy::{self, Ignored, Site};
+use crate::environment::Environment;
+use crate::execution::{Capture, Execution, Outcome, Tested, Tool};
+use crate::plan::Plan;
+use crate::process::Log;
+use crate::reuse::{Memory, binding};
+use crate::{Cancel, Secrets, digest, sandbox};
+
+/// How many failures a `Run` lists. All are compared with the base.
+const LISTED_FAILURES: usize = 200;
+
+pub struct Setup<'a> {
+    pub caller: &'a Caller,
+    pub home: &'a Home,
+    pub repository: &'a Repository,
+    pub change: &'a Change,
+    pub config: &'a Config,
+    /// The names of the runs to make, besides the required ones. Empty for all.
+    pub only: &'a [String],
+    /// Whether to run again what an earlier verification has a result for.
+    pub fresh: bool,
+    /// The folder for the runs' output.
+    pub logs: PathBuf,
+    pub cancel: Cancel,
+    pub deadline: Option<Instant>,
+    pub progress: Box<dyn Fn(Progress) + Send + 'a>,
+}
+
+#[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "two are made for each run, and none is kept")]
+pub enum Progress {
+    Started { name: String, revision: Revision },
+    Finished(Run),
+}
+
+pub(crate) struct Workshop<'a> {
+    pub setup: Setup<'a>,
+    /// The caller's.
+    pub environment: Environment,
+    pub memory: Memory,
+    pub runs: Vec<Run>,
+    sandbox: Sandbox,
+    /// Says why, if there is no sandbox.
+    pub without_sandbox: Option<&'static str>,
+    /// Opened by the first run, and locked until the workshop is dropped.
+    premises: Option<Premises>,
+    /// By plan and program.
+    tools: HashMap<(String, Option<String>), Tool>,
+    captures: HashMap<String, Capture>,
+}
+
+struct Premises {
+    shadow: Shadow,
+    ignored: Ignored,
+    temp: TempDir,
+}
+
+/// One run to make.
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'a> {
+    pub plan: &'a Plan,
+    pub snapshot: &'a Snapshot,
+    pub kind: RunKind,
+    pub revision: Revision,
+    /// Ends it before the verification's deadline would.
+    pub stop_at: Option<Instant>,
+}
+
+impl<'a> Workshop<'a> {
+    pub fn new(setup: Setup<'a>) -> Result<Self> {
+        let is_wanted = UserSettings::load(setup.home)?.sandbox;
+        let sandbox = if is_wanted { sandbox::available() } else { Sandbox::None };
+        let why = if is_wanted { sandbox::ABSENT } else { sandbox::TURNED_OFF };
+        Ok(Self {
+            environment: Environment::of(setup.caller),
+            memory: Memory::open(setup.home, setup.repository),
+            setup,
+            runs: Vec::new(),
+            sandbox,
+            without_sandbox: (sandbox == Sandbox::None).then_some(why),
+            premises: None,
+            tools: HashMap::new(),
+            captures: HashMap::new(),
+        })
+    }
+
+    /// The compiled modules that the copy has from the checkout.
+    pub fn compiled(&self) -> Vec<&str> {
+        self.premises.iter().flat_map(|premises| premises.ignored.compiled()).collect()
+    }
+
+    /// Makes the copy hold `snapshot`, whatever an earlier run did to it, and lends it to `work`
+    /// with the caller's environment.
+    pub fn with_site<T>(
+        &mut self,
+        snapshot: &Snapshot,
+        work: impl FnOnce(&Site, &Environment) -> Result<T>,
+    ) -> Result<T> {
+        self.open(snapshot)?;
+        let Some(premises) = &self.premises else { return Err(Error::internal("no copy is open")) };
+        let origin = premises.shadow.origin().and_then(|origin| origin.canonicalize().ok());
+        let site = Site {
+            root: premises.shadow.root(),
+            side: premises.shadow.side_dir(),
+            origin: origin.as_deref(),
+            temp: premises.temp.path(),
+            sandbox: self.sandbox,
+            writable: &self.setup.config.verify.writable,
+            snapshot,
+            cancel: &self.setup.cancel,
+            lent: &premises.ignored,
+        };
+        let _lent = premises.ignored.lend(&site)?;
+        work(&site, &self.environment)
+    }
+
+    fn open(&mut self, snapshot: &Snapshot) -> Result<()> {
+        self.setup.cancel.check()?;
+        let premises = match &mut self.premises {
+            Some(open) => open,
+            closed => {
+                let shadow = Shadow::open(self.setup.home, self.setup.repository)?;
+                let ignored = Ignored::of(self.setup.repository, &self.environment)?;
+                let temp = copy::temporary_folder(&self.environment, &shadow.side_dir())?;
+                closed.insert(Premises { shadow, ignored, temp })
+            }
+        };
+        premises.shadow.sync(snapshot)
+    }
+
+    /// `None` if there was no time left to start. A stored result is reused if `accepts` it.
+    pub fn test(
+        &mut self,
+        job: Job,
+        previous: Option<&[TestFailure]>,
+        accepts: &dyn Fn(&Tested) -> bool,
+    ) -> Result<Option<(Run, Tested)>> {
+        let change = (job.kind != RunKind::Proof).then_some(self.setup.change);
+        let measured = change.map(|change| (&change.summary.base, &change.summary.files));
+        let made =
+            self.make(job, &format!("{measured:?}"), accepts, |execution, tool, run, log| {
+                execution.test(tool, change, run, log)
+            })?;
+        let Some((mut run, tested)) = made else { return Ok(None) };
+        if let Outcome::Ran(results) = &tested.outcome {
+            let listed = results.failures.iter().take(LISTED_FAILURES);
+            run.failures = listed.map(|it| digest::published(job.plan, it, &run.log)).collect();
+            previous.inspect(|previous| digest::compare(&mut run.failures, previous));
+        }
+        self.publish(&run);
+        Ok(Some((run, tested)))
+    }
+
+    /// Runs `plan` as an inspection, unless it has run on these files. `files` is a glob from the
+    /// plan's folder, for the reports that it writes.
+    pub fn capture(
+        &mut self,
+        plan: &Plan,
+        snapshot: &Snapshot,
+        revision: Revision,
+        files: Option<&str>,
+    ) -> Result<Capture> {
+        let key = format!("{plan:?}{files:?}{}", snapshot.tree_id());
+        if let Some(known) = self.captures.get(&key) {
+            return Ok(known.clone());
+        }
+        let job = Job { plan, snapshot, kind: RunKind::Inspection, revision, stop_at: None };
+        let more = format!("{files:?}");
+        let made = self.make(job, &more, &|_| true, |execution, tool, run, log| {
+            execution.capture(tool, files, run, log)
+        })?;
+        let Some((run, capture)) = made else { return Ok(Capture::out_of_time()) };
+        // Tools agree on these for "fine" and "found something". Any other may be a passing fault.
+        if matches!(capture.ending, Ok(0 | 1)) {
+            self.memory.keep(&run, &capture);
+        }
+        self.publish(&run);
+        self.captures.insert(key, capture.clone());
+        Ok(capture)
+    }
+
+    fn make<T: DeserializeOwned>(
+        &mut self,
+        job: Job,
+        more: &str,
+        accepts: &dyn Fn(&T) -> bool,
+        work: impl FnOnce(&Execution, &Tool, &mut Run, &mut Log) -> Result<T>,
+    ) -> Result<Option<(Run, T)>> {
+        let Job { plan, snapshot, kind, revision, stop_at } = job;
+        self.setup.cancel.check()?;
+        let deadline = self.setup.deadline.into_iter().chain(stop_at).min();
+        if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            return Ok(None);
+        }
+        (self.setup.progress)(Progress::Started { name: plan.name.clone(), revision });
+        // A submodule's uncommitted edits reach the copy, and are in no tree's id.
+        let has_submodule = snapshot.entries().any(|(_, it)| it.kind == EntryKind::Submodule);
+        let memory = (!self.setup.fresh && !has_submodule).then(|| self.memory.clone());
+        let (logs, key) =
+            (self.setup.logs.clone(), (plan.name.clone(), plan.command.first().cloned()));
+        let mut tool = self.tools.get(&key).cloned();
+
+        let made = self.with_site(snapshot, |site, inherited| {
+            let execution = Execution {
+                site,
+                plan,
+                environment: site.environment(plan, inherited)?,
+                inherited,
+                secrets: &Secrets::of([plan], inherited.variables()),
+                logs: &logs,
+                deadline,
+            };
+            let tool = tool.get_or_insert_with(|| execution.tool());
+            site.cancel.check()?;
+            let mut run = execution.record(tool, kind, revision);
+            run.binding = binding(&execution, &run, more);
+            let stored = memory.and_then(|memory| memory.recall::<T>(&run.binding));
+            let Some((stored, result, text)) = stored.filter(|(_, it, _)| accepts(it)) else {
+                let result =
+                    execution.logged(&mut run, |run, log| work(&execution, tool, run, log))?;
+                return Ok((run, result));
+            };
+            execution.logged(&mut run, |_, log| {
+                text.lines().for_each(|line| log.line(line));
+                Ok(())
+            })?;
+            Ok((Run { revision, log: run.log, reused: true, ..stored }, result))
+        })?;
+        self.tools.extend(tool.map(|tool| (key, tool)));
+        Ok(Some(made))
+    }
+
+    fn publish(&mut self, run: &Run) {
+        self.runs.push(run.clone());
+        (self.setup.progress)(Progress::Finished(run.clone()));
+    }
+}
