@@ -146,7 +146,10 @@ fn every_looser_setting_is_listed_and_no_stricter_one() {
 fn a_repository_can_only_lower_the_users_limits() {
     let project = Project::folder();
     let home = project.home();
-    assert_eq!(UserSettings::load(&home), Ok(UserSettings::default()));
+    assert_eq!(
+        UserSettings::load(&home),
+        Ok(UserSettings { budget: Default::default(), sandbox: true })
+    );
     let text =
         "[budget]\ntime = '5m'\nattempts = 9\n[models.small]\nmodel = 'x'\n[agent]\ncommand = []";
     write_atomically(&home.config_file(), text.as_bytes()).unwrap();
