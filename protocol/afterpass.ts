@@ -16,6 +16,7 @@ export interface Requests {
   "afterpass/getSession": { params: GetSession; result: SessionSummary };
   "afterpass/listSessions": { params: ListSessions; result: SessionList };
   "afterpass/getEvidence": { params: GetEvidence; result: Packet };
+  "afterpass/getLog": { params: GetLog; result: LogExcerpt };
   "afterpass/decide": { params: Decide; result: Decided };
   "afterpass/init": { params: Init; result: SetUp };
   "afterpass/agentStopped": { params: AgentStopped; result: StopAnswer };
@@ -411,6 +412,15 @@ export interface GetEvidence {
   session?: string | null;
 }
 
+/** Gives only a log that Afterpass wrote for the caller's repository. */
+export interface GetLog {
+  /** About how much of it to give. The default is 64 KiB. */
+  bytes?: number | null;
+  caller?: Caller;
+  /** A run's `log`. */
+  log: string;
+}
+
 export interface GetSession {
   caller?: Caller;
   session?: string | null;
@@ -472,6 +482,14 @@ export interface ListDismissals {
 export interface ListSessions {
   allWorktrees?: boolean;
   caller?: Caller;
+}
+
+export interface LogExcerpt {
+  end: string;
+  /** How many bytes lie between `start` and `end`. */
+  leftOut: number;
+  /** The whole log, if it fits. */
+  start: string;
 }
 
 export interface Loosening {

@@ -49,6 +49,7 @@ methods! {
     "afterpass/getSession": GetSession => SessionSummary,
     "afterpass/listSessions": ListSessions => SessionList,
     "afterpass/getEvidence": GetEvidence => Packet,
+    "afterpass/getLog": crate::GetLog => crate::LogExcerpt,
     "afterpass/decide": Decide => Decided,
     "afterpass/init": crate::Init => crate::SetUp,
     "afterpass/agentStopped": crate::AgentStopped => crate::StopAnswer,

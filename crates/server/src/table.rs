@@ -64,6 +64,9 @@ pub fn build(state: Arc<State>) -> RpcModule<State> {
     table.add(|GetEvidence { caller, session }, _, _| {
         Project::open(caller)?.evidence(session.as_deref())
     });
+    table.add(|afterpass_protocol::GetLog { caller, log, bytes }, _, _| {
+        Project::open(caller)?.log(&log, bytes)
+    });
     table.add(|Decide { caller, session, decision, unverified }, state, _| {
         let (project, unsaved) = (Project::open(caller)?, state.dirty_files());
         let decided = project.decide(session.as_deref(), decision, unverified, &unsaved)?;

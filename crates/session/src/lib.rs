@@ -12,6 +12,7 @@ mod init;
 mod inspect;
 mod inspections;
 mod log;
+mod logs;
 mod next_scope;
 mod packet;
 mod prefix;

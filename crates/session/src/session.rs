@@ -19,7 +19,7 @@ use crate::scope::{self, Permits};
 use crate::store::{self, Stored};
 use crate::{Inspections, Project, Steering, Work};
 
-const RUN_LOGS: &str = "runs";
+pub(crate) const RUN_LOGS: &str = "runs";
 const MOST_DIFF_LINES: u32 = 50_000;
 const LARGEST_DIFF: usize = 4 << 20;
 

@@ -90,7 +90,7 @@ impl Project {
         self.repository.root().unwrap_or(&self.caller.cwd)
     }
 
-    fn repository_sessions(&self) -> PathBuf {
+    pub(crate) fn repository_sessions(&self) -> PathBuf {
         self.home.state_dir().join("sessions").join(self.repository.key())
     }
 
