@@ -7,6 +7,7 @@ mod agreement;
 mod bench;
 mod binary;
 mod demo;
+mod diff_cover;
 mod frames;
 mod generate;
 mod renames;
@@ -29,6 +30,7 @@ cargo xtask test [ARGS]  Set up the test tools and run `cargo test --workspace A
 
 These measure accuracy, and each takes --help:
 cargo xtask agreement    Compare name resolution with a language server's
+cargo xtask diff-cover   Compare changed-line coverage with diff-cover's
 cargo xtask renames      Rename sampled symbols in a copy of a repository, and run its tests
 cargo xtask replay       Check a repository's last commits, and count the findings per rule
 cargo xtask score        Say how many of a file's labelled problems are found";
@@ -39,6 +41,7 @@ fn main() -> ExitCode {
         Some((task, rest)) if task == "agreement" => agreement::run(&options(task, rest)),
         Some((task, [repository])) if task == "bench" => bench::run(repository),
         Some((task, [])) if task == "demo" => demo::run(),
+        Some((task, rest)) if task == "diff-cover" => diff_cover::run(&options(task, rest)),
         Some((task, [])) if task == "generate" => generate::run(),
         Some((task, rest)) if task == "renames" => renames::run(&options(task, rest)),
         Some((task, rest)) if task == "replay" => replay::run(&options(task, rest)),

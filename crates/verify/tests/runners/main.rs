@@ -12,6 +12,8 @@ macro_rules! needs {
 mod cargo;
 mod choosing;
 mod configured;
+mod coverage_reports;
+mod coverage_tools;
 mod go;
 mod jvm;
 mod node;

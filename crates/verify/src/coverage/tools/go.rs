@@ -1,0 +1,44 @@
+//! `go test`, where a test in any package counts for the changed ones.
+
+use std::collections::BTreeSet;
+
+use afterpass_index::paths;
+
+use super::{Gauge, Setting};
+use crate::coverage::names::go_module;
+use crate::framework::Invocation;
+use crate::plan::{folders_above, join, text, upwards};
+
+pub(super) fn switch_on(setting: &mut Setting, go: &Invocation, files: Vec<String>) -> Gauge {
+    let (snapshot, folder) = (setting.site.snapshot, &setting.plan.folder);
+    let has = |folder: &str, name: &str| setting.site.root.join(folder).join(name).is_file();
+    let home = upwards(folder).find(|above| has(above, "go.mod")).unwrap_or(folder);
+    let is_workspace = upwards(folder).any(|above| has(above, "go.work"));
+    let manifest = text(snapshot, home, "go.mod");
+    let (mut own, mut packages) = (Vec::new(), BTreeSet::new());
+    for file in &files {
+        let module = folders_above(file).find_map(|at| Some((at, go_module(snapshot, at)?)));
+        let Some((at, module)) = module else { continue };
+        if at == home || is_workspace || manifest.contains(&module) {
+            let inner = paths::folder(file)[at.len()..].trim_start_matches('/');
+            packages.insert(join(&module, inner).trim_end_matches('/').to_owned());
+        }
+        own.extend((at == home).then(|| file.clone()));
+    }
+
+    // The project's own figures may be held against a threshold, so its flags stay as they are.
+    let is_given = |flag: &str| {
+        go.has(&[flag, &format!("-{flag}")])
+            || setting.environment.get("GOFLAGS").is_some_and(|flags| flags.contains(flag))
+    };
+    if packages.is_empty() || is_given("-coverprofile") {
+        return Gauge::absent(own, super::WRITE_A_REPORT);
+    }
+    let profile = setting.bench().data().join("go.out");
+    let mut further = vec![format!("-coverprofile={}", profile.display())];
+    if !is_given("-coverpkg") {
+        further.push(format!("-coverpkg={}", Vec::from_iter(packages).join(",")));
+    }
+    *setting.command = go.with(&further);
+    Gauge::new(own, move |bench, tally| bench.add(&profile, &bench.plan.folder, tally))
+}

@@ -1,0 +1,26 @@
+<!-- Copies JaCoCo's jars into this folder. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>afterpass</groupId>
+  <artifactId>jacoco</artifactId>
+  <version>1</version>
+  <packaging>pom</packaging>
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.8.1</version>
+        <executions>
+          <execution>
+            <phase>validate</phase>
+            <goals><goal>copy</goal></goals>
+            <configuration>
+              <outputDirectory>${project.basedir}</outputDirectory>
+              <artifactItems>@ITEMS@</artifactItems>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+</project>
