@@ -27,15 +27,16 @@ struct Tools {
 
 const TOOLS: &[Tools] = &[
     Tools {
-        names: "pytest",
+        names: "the Python tools",
         installer: "python3",
         folder: "python",
         programs: "bin",
-        probes: &["pytest"],
+        probes: &["pytest", "coverage"],
         install: |folder| {
             succeed(Command::new("python3").args(["-m", "venv", "--clear"]).arg(folder))?;
             let pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check"];
-            succeed(Command::new(folder.join("bin/python3")).args(pip).arg("pytest>=8,<10"))
+            let packages = ["pytest>=8,<10", "pytest-cov>=6,<8", "setuptools>=71"];
+            succeed(Command::new(folder.join("bin/python3")).args(pip).args(packages))
         },
     },
     Tools {
@@ -47,6 +48,18 @@ const TOOLS: &[Tools] = &[
         install: |folder| {
             let install = ["install", "--silent", "--no-audit", "--no-fund", "pnpm@9", "yarn@1"];
             succeed(Command::new("npm").args(install).arg("--prefix").arg(folder))
+        },
+    },
+    Tools {
+        names: "Jest and Vitest",
+        installer: "npm",
+        folder: "node-runners",
+        programs: "node_modules/.bin",
+        probes: &["jest", "vitest"],
+        install: |folder| {
+            let install = ["install", "--silent", "--no-audit", "--no-fund"];
+            let packages = ["jest@29", "vitest@4", "@vitest/coverage-v8@4"];
+            succeed(Command::new("npm").args(install).args(packages).arg("--prefix").arg(folder))
         },
     },
 ];

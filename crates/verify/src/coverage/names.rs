@@ -65,10 +65,15 @@ impl<'a> Names<'a> {
         bases.sort_by_key(|base| !Path::new(base).starts_with(self.folder));
         // With some files in the copy, absolute names elsewhere are truly elsewhere.
         let is_local = spellings.iter().flatten().any(|it| Path::new(it).starts_with(self.copy));
-        let matches: Vec<Vec<Match>> = (spellings.iter())
-            .map(|names| names.iter().filter(|name| !(is_local && name.starts_with('/'))))
-            .map(|names| names.flat_map(|name| self.matches(name, &bases)).collect())
-            .collect();
+        let matches = spellings.iter().map(|names| {
+            let (bare, rooted) = names.split_last().expect("every name has a spelling");
+            let is_elsewhere = |name: &String| is_local && name.starts_with('/');
+            let usable = rooted.iter().filter(|name| !is_elsewhere(name));
+            let found: Vec<_> = usable.flat_map(|name| self.matches(name, &bases)).collect();
+            let is_settled = !found.is_empty() || names.iter().any(is_elsewhere);
+            if is_settled { found } else { self.matches(bare, &bases) }
+        });
+        let matches: Vec<Vec<Match>> = matches.collect();
         let mut votes: HashMap<(&str, &str), usize> = HashMap::new();
         for found in matches.iter().flatten() {
             *votes.entry((&found.rest_of_name, found.rest_of_path)).or_default() += 1;
@@ -198,7 +203,7 @@ pub(super) fn jvm_package(snapshot: &Snapshot, path: &str) -> String {
     declared.map(|found| found[1].replace('`', "").replace('.', "/")).unwrap_or_default()
 }
 
-/// The paths that a name may stand for.
+/// The paths that a name may stand for: below each source folder, and last by itself.
 fn spellings(name: &str, sources: &[String], modules: &[(String, String)]) -> Vec<String> {
     let name = name.strip_prefix("file://").unwrap_or(name);
     let in_module = modules.iter().find_map(|(module, folder)| {
