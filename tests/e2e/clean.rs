@@ -18,7 +18,7 @@ fn needs_the_import() -> String {
 
 #[test]
 fn safe_fixes_are_verified_and_the_checkout_is_untouched() {
-    needs!("python3");
+    needs!("coverage");
     let shop = shop().improve().litter();
     let before = shop.everything();
     assert_screen!("clean_needs_approval", shop.run("clean").exits(0).stdout);
@@ -40,7 +40,7 @@ fn safe_fixes_are_verified_and_the_checkout_is_untouched() {
 
 #[test]
 fn open_findings_are_handed_off_with_the_lines_of_head() {
-    needs!("python3");
+    needs!("coverage");
     let shop = shop().litter().swallow_errors();
     assert_screen!("clean_handoff", shop.run("clean").exits(3).stdout);
     let packet = shop.json("show", 0);
@@ -75,7 +75,7 @@ fn low_findings_are_fixed_if_safe_and_never_block() {
 
 #[test]
 fn a_fix_that_breaks_a_test_is_dropped_and_the_others_stay() {
-    needs!("python3");
+    needs!("coverage");
     let shop = shop().litter();
     shop.write("test_extra.py", needs_the_import());
     assert_screen!("clean_dropped_fix", shop.run("clean").exits(3).stdout);

@@ -7,7 +7,7 @@ use crate::shop::{shop, shop_without_tests};
 
 #[test]
 fn brief_and_markdown() {
-    needs!("python3");
+    needs!("coverage");
     let shop = shop().litter().swallow_errors();
     assert_screen!("brief", shop.run("clean --format brief").exits(3).stdout);
     assert_screen!("markdown", shop.run("show --format markdown").exits(0).stdout);

@@ -5,7 +5,7 @@ use crate::shop::{CONFIG, shop, shop_with, shop_without_tests, test_module};
 
 #[test]
 fn passing_tests_exit_0() {
-    needs!("python3");
+    needs!("coverage");
     let shop = shop().improve();
     assert_screen!("verify", shop.run("verify").exits(0).stdout);
     let verification = &shop.json("verify", 0)["verification"];
@@ -16,7 +16,7 @@ fn passing_tests_exit_0() {
 
 #[test]
 fn a_new_failure_exits_1() {
-    needs!("python3");
+    needs!("coverage");
     let shop = shop().break_total();
     assert_screen!("verify_failed", shop.run("verify").exits(1).stdout);
     shop.run("verify --format brief").exits(1).prints("Make the tests pass").prints("test_total");
