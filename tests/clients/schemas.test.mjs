@@ -79,6 +79,7 @@ test("real requests, replies, errors and notifications follow the schemas", asyn
   for (const name of ["getSession", "listSessions", "getEvidence", "getStatus", "explain", "init"]) {
     await ask(name);
   }
+  await ask("getLog", { log: (await ask("getEvidence")).verification.runs[0].log, bytes: 20 });
   await ask("agentStopped", { agent: "codex", conversation: "a", continued: false });
   await ask("decide", { decision: "apply" });
   sandbox.write("price.mjs", "const net = () => 1; // net\nnet();\n");

@@ -134,6 +134,8 @@ impl Judgement {
                  the project's dependencies, or name a command that works in a [[run]] entry.",
                 described(failure)
             )
+        } else if let Some(flaw) = &results.report_flaw {
+            flaw.clone()
         } else if results.failures.len() >= MOST_FAILURES {
             format!("`{name}` has too many failures to compare with the base. Fix those first.")
         } else if let Some(counts) = results.counts.filter(|_| none_passed) {

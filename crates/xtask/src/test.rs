@@ -51,14 +51,14 @@ const TOOLS: &[Tools] = &[
         },
     },
     Tools {
-        names: "Jest and Vitest",
+        names: "Jest, Mocha and Vitest",
         installer: "npm",
         folder: "node-runners",
         programs: "node_modules/.bin",
-        probes: &["jest", "vitest"],
+        probes: &["jest", "mocha", "vitest"],
         install: |folder| {
             let install = ["install", "--silent", "--no-audit", "--no-fund"];
-            let packages = ["jest@29", "vitest@4", "@vitest/coverage-v8@4"];
+            let packages = ["jest@29", "mocha@12", "vitest@4", "@vitest/coverage-v8@4"];
             succeed(Command::new("npm").args(install).args(packages).arg("--prefix").arg(folder))
         },
     },

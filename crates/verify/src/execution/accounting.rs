@@ -3,11 +3,12 @@
 use afterpass_protocol::Result;
 
 use super::{Execution, Outcome};
+use crate::judgement::some_of;
 use crate::missing;
 use crate::plan::Runner;
 use crate::process::Ending;
 use crate::results::reports::{BUILD_TOOL_REPORTS, Reports};
-use crate::results::{Cause, Failure, Results, pattern};
+use crate::results::{Cause, Failure, Results, locate, pattern};
 
 impl Execution<'_> {
     /// Before the command starts.
@@ -26,7 +27,7 @@ impl Execution<'_> {
         notes: &mut Vec<String>,
     ) -> Outcome {
         if let Some(reports) = reports {
-            self.prefer_reports(&reports, &mut results, notes);
+            self.prefer_reports(&reports, ending, &mut results, notes);
         }
         let nothing_ran = results.counts.is_none_or(|counts| counts.passed == 0)
             && results.failures.iter().all(|failure| failure.cause != Cause::Test);
@@ -37,29 +38,64 @@ impl Execution<'_> {
             return Outcome::Unable(why);
         }
         self.account_for(ending, &mut results, &last_lines);
-        let root = format!("{}/", self.site.root.display());
-        for failure in &mut results.failures {
-            failure.name = self.secrets.mask(&failure.name.replace(&root, "")).into();
-            failure.message = self.secrets.mask(&failure.message.replace(&root, "")).into();
-        }
+        locate(&mut results.failures, self.site, self.plan, self.secrets);
+        notes.extend(results.report_flaw.clone());
         Outcome::Ran(results)
     }
 
     /// Reports say more exactly which tests ran; only the output names the steps that failed.
-    fn prefer_reports(&self, reports: &Reports, results: &mut Results, notes: &mut Vec<String>) {
+    fn prefer_reports(
+        &self,
+        reports: &Reports,
+        ending: Ending,
+        results: &mut Results,
+        notes: &mut Vec<String>,
+    ) {
+        let (mut reported, unreadable) = reports.read(&results.failures);
         let name = &self.plan.name;
-        let (mut reported, unreadable) = reports.read();
-        for report in &unreadable {
-            reported.fail(Cause::Unexplained, "read the JUnit reports", report);
+        let stale = if self.plan.junit.is_some() { reports.stale() } else { Vec::new() };
+        let stale = some_of(stale.iter().filter_map(|path| path.to_str()));
+        let remedy = "Correct `junit` in afterpass.toml, or have the command write one.";
+        let flaw = match self.plan.junit.as_ref().filter(|_| reported.counts.is_none()) {
+            _ if !unreadable.is_empty() => Some(format!(
+                "`{name}` wrote a report that cannot be read: {}. Have the command write whole \
+                 JUnit XML, and only that, where `junit` points.",
+                some_of(unreadable.iter().map(String::as_str))
+            )),
+            Some(glob) if stale.is_empty() => {
+                Some(format!("`{name}` wrote no report that matches `{glob}`. {remedy}"))
+            }
+            Some(glob) => Some(format!(
+                "`{name}` wrote no report that matches `{glob}`: {stale} is stale, from before \
+                 the run. {remedy}"
+            )),
+            None if stale.is_empty() => None,
+            None => {
+                notes.push(format!(
+                    "`{name}` did not rewrite {stale}, which is stale and was not read. Delete \
+                     it, or narrow `junit` in afterpass.toml."
+                ));
+                None
+            }
+        };
+        results.report_flaw = flaw.map(|flaw| self.secrets.mask(&flaw).into_owned());
+
+        let failed = |results: &Results| results.counts.map_or(0, |counts| counts.failed);
+        // Reports that miss failures of the output cover only a part of the run.
+        let misses_failures =
+            ending.code() != Some(0) && failed(results) > 0 && failed(&reported) == 0;
+        let is_partial = misses_failures || (!unreadable.is_empty() && results.counts.is_some());
+        if reported.counts.is_none() || (is_partial && failed(results) >= failed(&reported)) {
+            return;
         }
-        if reported.counts.is_some() {
-            results.counts = None;
-            results.failures.retain(|failure| failure.cause != Cause::Test);
-        } else if let Some(glob) = self.plan.junit.as_ref().filter(|_| unreadable.is_empty()) {
-            notes.push(format!(
-                "`{name}` wrote no report that matches `{glob}`. Correct `junit` in \
-                 afterpass.toml, or have the command write one."
-            ));
+        results.counts = None;
+        results.failures.retain(|failure| failure.cause != Cause::Test);
+        // Both tell of a file that does not load.
+        let is_loading = |it: &Failure| {
+            it.cause == Cause::Step && pattern!("^(collect|load) ").is_match(&it.name)
+        };
+        if results.failures.iter().any(is_loading) {
+            reported.failures.retain(|failure| !is_loading(failure));
         }
         results.absorb(reported);
     }
@@ -95,11 +131,6 @@ impl Execution<'_> {
             }
             Ending::Exited(code) => format!("exit code {code}"),
         };
-        let is_telling = |line: &&String| pattern!(r"(?i)error|fail|panic|fatal").is_match(line);
-        let is_epilogue =
-            |line: &&String| pattern!(r"^(npm (error|ERR!)|error Command| ELIFE)").is_match(line);
-        let lines = || last_lines.iter().filter(|line| !is_epilogue(line));
-        let message = lines().find(is_telling).or(lines().next_back()).map_or("", String::as_str);
-        results.failures.push(Failure::new(Cause::Unexplained, &name, message));
+        results.failures.push(Failure::unexplained(&name, last_lines));
     }
 }

@@ -1,18 +1,27 @@
 //! Jest's default reporter.
 
-use super::{Cause, Dialect, Results, tally};
+use super::reader::Dialect;
+use super::{Cause, Failure, Results, tally};
 
 #[derive(Default)]
 pub(super) struct Jest {
     results: Results,
     /// The failing file being reported.
     file: Option<String>,
+    /// The failure being printed.
+    failure: Option<Failure>,
     /// A long run prints its failures a second time.
     repeating: bool,
 }
 
 impl Dialect for Jest {
     fn line(&mut self, line: &str) {
+        match &mut self.failure {
+            Some(failure) if line.is_empty() || line.starts_with("    ") => {
+                return failure.clues.trace.line(line);
+            }
+            _ => self.end_failure(),
+        }
         if line.starts_with("Tests: ") && line.ends_with(" total") {
             let skipped = tally(line, &["skipped", "todo"]);
             self.results.count(tally(line, &["passed"]), tally(line, &["failed"]), skipped);
@@ -25,23 +34,35 @@ impl Dialect for Jest {
             pattern!(r"^ ?(PASS|FAIL) +(.+?)(?: \([\d.]+ m?s.*\))?$").captures(line)
         {
             self.file = (&found[1] == "FAIL" && !self.repeating).then(|| found[2].to_owned());
-        } else if let Some(file) = &self.file {
-            match line.strip_prefix("  ● ") {
-                Some("Console") => {}
-                Some("Test suite failed to run") => {
-                    self.results.fail(Cause::Step, &format!("load {file}"), "");
+        } else if let (Some(file), Some(title)) = (&self.file, line.strip_prefix("  ● ")) {
+            let failure = match title {
+                "Console" => return,
+                "Test suite failed to run" => {
+                    Failure::new(Cause::Step, &format!("load {file}"), "")
                 }
-                Some(name) => self.results.fail(Cause::Test, &format!("{file} › {name}"), ""),
-                None => self.results.explain(line),
-            }
+                _ => Failure::new(Cause::Test, &format!("{file} › {title}"), ""),
+            };
+            // A project's display name may stand before the path.
+            let path = file.split_once(' ').map_or("", |(_, path)| path.trim_start());
+            self.failure = Some(failure.labelled(file).labelled(path));
         }
     }
 
     fn finish(mut self: Box<Self>) -> Results {
-        // A test that fails and then has a failing hook is printed twice.
-        self.results.failures.dedup_by(|later, earlier| {
-            later.name == earlier.name && later.message != earlier.message
-        });
+        self.end_failure();
         self.results
+    }
+}
+
+impl Jest {
+    fn end_failure(&mut self) {
+        let Some(failure) = self.failure.take() else { return };
+        // A test that fails and then has a failing hook is printed twice.
+        let is_of_hook = self.results.failures.last().is_some_and(|last| {
+            last.name == failure.name && last.clues.trace.message() != failure.clues.trace.message()
+        });
+        if !is_of_hook {
+            self.results.add(failure);
+        }
     }
 }

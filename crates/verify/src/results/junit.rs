@@ -1,104 +1,219 @@
 //! JUnit XML. Only `testcase` elements count: the totals that suites claim are often wrong.
 
+use std::borrow::Cow;
+
 use quick_xml::Reader;
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
-use super::{Cause, LONGEST_MESSAGE, Results};
+use super::failure::Owner;
+use super::trace::{Style, Trace};
+use super::{Cause, Failure, Results};
+
+/// Of a failure's text. Python's ends with what matters, so this is generous.
+const LONGEST_TEXT: usize = 4 << 20;
 
 #[derive(Default)]
 struct Case {
+    class: String,
     name: String,
+    file: String,
     skipped: bool,
-    /// Present if it failed.
-    message: Option<String>,
-    /// In a failure without a `message` attribute, whose text stands in for it.
-    reading_text: bool,
+    /// The first, if it failed.
+    problem: Option<Problem>,
 }
 
-/// The error says what is wrong with the XML.
+#[derive(Default)]
+struct Problem {
+    class: String,
+    message: String,
+    text: String,
+    is_open: bool,
+}
+
+#[derive(Default)]
+struct Report {
+    results: Results,
+    /// The name and file of each suite that is open.
+    suites: Vec<[String; 2]>,
+    case: Option<Case>,
+    /// Whether `case` only stands for an error of its suite.
+    is_of_suite: bool,
+    claims_failures: bool,
+}
+
+/// The error says what is wrong with the XML. No entity but XML's own five is ever expanded.
 pub(crate) fn read(xml: &str) -> Result<Results, String> {
     let mut reader = Reader::from_str(xml);
     reader.config_mut().expand_empty_elements = true;
-    let mut results = Results::default();
-    let mut case: Option<Case> = None;
-    let mut depth = 0_usize;
+    reader.config_mut().allow_dangling_amp = true;
+    let (mut report, mut root, mut depth) = (Report::default(), None, 0_usize);
     loop {
-        let event = reader.read_event().map_err(|error| error.to_string())?;
-        let mut add_text = |text: &str| {
-            if let Some(Case { message: Some(message), reading_text: true, .. }) = &mut case
-                && message.trim_start().len() < LONGEST_MESSAGE
-            {
-                message.push_str(text);
-            }
-        };
-        match event {
-            Event::Text(text) => add_text(&text),
-            Event::CData(text) => add_text(&text),
-            Event::GeneralRef(name) => add_text(&unescaped(&format!("&{};", &*name))),
-            Event::Start(element) => {
+        match reader.read_event() {
+            Ok(Event::Text(text)) => report.text(&text),
+            Ok(Event::CData(text)) => report.text(&text),
+            Ok(Event::GeneralRef(name)) => report.text(&unescaped(&format!("&{};", &*name))),
+            Ok(Event::Start(element)) => {
                 depth += 1;
-                match (element.local_name().as_ref(), &mut case) {
-                    ("testsuite" | "testsuites", _) => results.count(0, 0, 0),
-                    ("testcase", _) => case = Some(Case::of(&element)),
-                    ("skipped", Some(case)) => case.skipped = true,
-                    // `flakyFailure` and `rerunFailure` describe other tries, not the result.
-                    ("failure" | "error", Some(case)) if case.message.is_none() => {
-                        let message = attribute(&element, "message");
-                        case.reading_text = message.is_empty();
-                        case.message = Some(message);
-                    }
-                    _ => {}
-                }
+                root.get_or_insert_with(|| super::shorten(element.local_name().as_ref(), 40));
+                report.start(&element);
             }
-            Event::End(element) => {
+            Ok(Event::End(element)) => {
                 depth = depth.saturating_sub(1);
-                if let Some(ended) = case.take_if(|_| element.local_name().as_ref() == "testcase") {
-                    ended.record(&mut results);
-                } else if let Some(case) = &mut case {
-                    case.reading_text = false;
-                }
+                report.end(element.local_name().as_ref());
             }
-            Event::Eof if depth > 0 => return Err("it is cut short".to_owned()),
-            Event::Eof if results.counts.is_none() => return Err("it holds no test suite".into()),
-            Event::Eof => return Ok(results),
-            _ => {}
+            Ok(Event::Eof) => break,
+            Ok(_) => {}
+            // Only the end of the input can make a tag lack its end.
+            Err(quick_xml::Error::Syntax(_)) if reader.buffer_position() >= xml.len() as u64 => {
+                return Err("it is cut short".to_owned());
+            }
+            Err(error) => return Err(format!("it is not well-formed XML: {error}")),
+        }
+    }
+    match (root, report.results.counts) {
+        (None, _) if xml.trim().is_empty() => Err("it is empty".to_owned()),
+        (None, _) => Err("it is not XML".to_owned()),
+        (Some(root), None) => Err(format!("it is not JUnit XML: its root is <{root}>")),
+        _ if depth > 0 => Err("it is cut short".to_owned()),
+        (_, Some(counts)) => {
+            let is_hollow = report.claims_failures && counts == Default::default();
+            let flaw = is_hollow.then_some("it counts failures, but lists no test");
+            report.results.report_flaw = flaw.map(str::to_owned);
+            Ok(report.results)
         }
     }
 }
 
-impl Case {
-    fn of(element: &BytesStart) -> Self {
-        let (class, name) = (attribute(element, "classname"), attribute(element, "name"));
-        let name = match (class.as_str(), name.as_str()) {
-            (_, "") => class,
-            _ if class.is_empty() || class == name => name,
-            _ => format!("{class}.{name}"),
-        };
-        let skipped = matches!(attribute(element, "status").as_str(), "notrun" | "disabled");
-        Self { name, skipped, ..Self::default() }
+impl Report {
+    fn start(&mut self, element: &BytesStart) {
+        let get = |name| attribute(element, name);
+        let either =
+            |one, other| Some(get(one)).filter(|it| !it.is_empty()).unwrap_or_else(|| get(other));
+        match (element.local_name().as_ref(), &mut self.case) {
+            ("testsuite" | "testsuites", _) => {
+                self.results.count(0, 0, 0);
+                self.suites.push([get("name"), either("file", "filepath")]);
+                let claims = ["failures", "errors"].map(|name| get(name).parse::<u32>());
+                self.claims_failures |= claims.iter().flatten().any(|number| *number > 0);
+            }
+            ("testcase", _) => {
+                let status = get("status").to_lowercase();
+                self.case = Some(Case {
+                    class: either("classname", "class"),
+                    name: get("name"),
+                    file: get("file"),
+                    skipped: matches!(&*status, "notrun" | "disabled" | "skipped"),
+                    problem: None,
+                });
+            }
+            ("skipped", Some(case)) => case.skipped = true,
+            // `flakyFailure` and `rerunFailure` describe other tries, not the result.
+            ("failure" | "error", case) if !self.suites.is_empty() => {
+                self.is_of_suite = case.is_none();
+                let (class, message) = (get("type"), get("message"));
+                let problem = Problem { class, message, text: String::new(), is_open: true };
+                case.get_or_insert_default().problem.get_or_insert(problem);
+            }
+            _ => {}
+        }
     }
 
-    fn record(self, results: &mut Results) {
-        match self.message {
-            Some(message) => {
-                results.count(0, 1, 0);
-                let first_line = message.trim_start().split("\n\tat ").next().unwrap_or_default();
-                results.fail(Cause::Test, &self.name, first_line);
-            }
-            None => results.count(u32::from(!self.skipped), 0, u32::from(self.skipped)),
+    fn text(&mut self, text: &str) {
+        if let Some(Case { problem: Some(problem), .. }) = &mut self.case
+            && problem.is_open
+        {
+            let room = LONGEST_TEXT.saturating_sub(problem.text.len());
+            problem.text.push_str(&text[..text.floor_char_boundary(room)]);
         }
+    }
+
+    fn end(&mut self, name: &str) {
+        match (name, &mut self.case) {
+            ("testsuite" | "testsuites", _) => drop(self.suites.pop()),
+            ("testcase", _) => self.record(),
+            ("failure" | "error", _) if self.is_of_suite => self.record(),
+            ("failure" | "error", Some(Case { problem: Some(problem), .. })) => {
+                problem.is_open = false;
+            }
+            _ => {}
+        }
+    }
+
+    fn record(&mut self) {
+        let Some(Case { class, name, file, skipped, problem }) = self.case.take() else { return };
+        let Some(problem) = problem else {
+            return self.results.count(u32::from(!skipped), 0, u32::from(skipped));
+        };
+        self.results.count(0, 1, 0);
+        let [suite, suite_file] = self.suites.last().cloned().unwrap_or_default();
+        let is_script = pattern!(r"\.[cm]?[jt]sx?$").is_match(&name);
+        let (cause, title) = match (class.as_str(), name.as_str()) {
+            ("", "") if std::mem::take(&mut self.is_of_suite) => {
+                (Cause::Step, format!("run {suite}"))
+            }
+            ("", "") => (Cause::Test, suite.clone()),
+            _ if problem.message == "collection failure" => {
+                (Cause::Step, format!("collect {name}"))
+            }
+            _ if class == "Test suite failed to run" || (is_script && class == name) => {
+                (Cause::Step, format!("load {name}"))
+            }
+            (_, "") => (Cause::Test, class.clone()),
+            _ if class.is_empty() || class == name => (Cause::Test, name.clone()),
+            _ => (Cause::Test, format!("{class}.{name}")),
+        };
+        let mut failure = problem.failure(cause, &title);
+        // Go's classes are packages, and nextest's are crates with their test programs.
+        let style = failure.clues.trace.style();
+        let home = if class.is_empty() { &suite } else { &class };
+        let home = super::shorten(home, super::LONGEST_NAME);
+        if style == Style::Rust {
+            let (package, program) = home.split_once("::").unwrap_or((&home, ""));
+            let root = if program.is_empty() {
+                "src/lib.rs".into()
+            } else {
+                format!("tests/{program}.rs")
+            };
+            failure = failure.labelled(&root).owned_by(Some(Owner::Named(package.to_owned())));
+            failure.clues.function = Some(super::shorten(&name, super::LONGEST_NAME));
+        } else if style == Style::Go {
+            failure.clues.function = name.split('/').next().map(|it| super::shorten(it, 200));
+            failure = failure.owned_by(Some(Owner::GoPackage(home)));
+        } else {
+            let step = if cause == Cause::Step { name.as_str() } else { "" };
+            let labels = [file.as_str(), step, &class, &suite_file, &suite];
+            failure = labels.into_iter().fold(failure, Failure::labelled);
+        }
+        self.results.add(failure);
+    }
+}
+
+impl Problem {
+    fn failure(self, cause: Cause, name: &str) -> Failure {
+        let trace = Trace::of(if self.text.trim().is_empty() { &self.message } else { &self.text });
+        // Other runners put a mere "Failed" in the attribute, or the whole traceback.
+        let is_telling = trace.style() == Style::Stack && !self.message.contains("\n\tat ");
+        let message = if is_telling || trace.message().is_empty() { &self.message } else { "" };
+        let is_class = pattern!(r"^([\w$]+[.\\:]+)*[A-Z][\w$]*[a-z][\w$]*$").is_match(&self.class);
+        let mut failure = Failure::new(cause, name, message);
+        let printed = trace.chain().0.exception.as_ref();
+        failure.exception = (is_class && printed.is_none_or(|it| !it.ends_with(&self.class)))
+            .then(|| super::shorten(&self.class, 200));
+        failure.with_trace(trace)
     }
 }
 
 fn attribute(element: &BytesStart, name: &str) -> String {
     let found = element.try_get_attribute(name).ok().flatten();
-    found.map(|attribute| unescaped(&attribute.value)).unwrap_or_default()
+    found.map(|attribute| unescaped(&attribute.value).into_owned()).unwrap_or_default()
 }
 
 /// Runners write references that XML forbids; those are kept as they are.
-fn unescaped(raw: &str) -> String {
-    unescape(raw).map_or_else(|_| raw.to_owned(), |text| text.into_owned())
+fn unescaped(raw: &str) -> Cow<'_, str> {
+    pattern!(r"&#?\w+;").replace_all(raw, |found: &regex::Captures| {
+        unescape(&found[0]).map_or_else(|_| found[0].to_owned(), Cow::into_owned)
+    })
 }
 
 #[cfg(test)]
@@ -117,8 +232,9 @@ mod tests {
             </testsuite><testcase name="later"><skipped/></testcase></testsuite></testsuites>"#;
         let results = read(report).unwrap();
         assert_eq!(results.counts, Some(TestCounts { passed: 1, failed: 2, skipped: 1 }));
-        let failures: Vec<_> = results.failures.iter().map(|f| (&*f.name, &*f.message)).collect();
-        assert_eq!(failures, [("OnlyClass", "a < b & c"), ("A.x&y", "no")]);
+        let [first, second] = &results.failures[..] else { panic!("{results:?}") };
+        assert_eq!((&*first.name, first.clues.trace.message()), ("OnlyClass", "a < b & c"));
+        assert_eq!((&*second.name, &*second.message), ("A.x&y", "no"));
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Mocha's `spec` and `dot` reporters.
 
-use super::{Cause, Dialect, LONGEST_NAME, Results, tally};
+use super::reader::Dialect;
+use super::{Cause, Failure, LONGEST_NAME, Results, tally};
 
 #[derive(Default)]
 pub(super) struct Mocha {
@@ -11,11 +12,14 @@ pub(super) struct Mocha {
     described: u32,
     /// A title runs over several lines, to a colon.
     title: Option<String>,
+    /// The failure being printed.
+    failure: Option<Failure>,
 }
 
 impl Dialect for Mocha {
     fn line(&mut self, line: &str) {
         if pattern!(r"^  \d+ passing \(\d+\w+\)$").is_match(line) {
+            self.start(None);
             self.results.count(tally(line, &["passing"]), 0, 0);
             self.after_totals = true;
             return;
@@ -30,24 +34,39 @@ impl Dialect for Mocha {
             return self.results.count(0, self.announced, tally(line, &["pending"]));
         }
         let mut part = line.trim_start();
-        if self.described < self.announced
+        if let Some(error) =
+            part.trim_start_matches(['✖', ' ']).strip_prefix("Exception during run: ")
+        {
+            self.start(Some(Failure::new(Cause::Step, "load the tests", "")));
+            part = error;
+        } else if self.described < self.announced
             && let Some(start) = line.strip_prefix(&format!("  {}) ", self.described + 1))
         {
             self.described += 1;
             self.title = Some(String::new());
             part = start;
         }
-        match self.title.take() {
-            Some(title) if part.ends_with(':') || title.len() > LONGEST_NAME => {
+        match (self.title.take(), &mut self.failure) {
+            (Some(title), _) if part.ends_with(':') || title.len() > LONGEST_NAME => {
                 let name = format!("{title} {}", part.strip_suffix(':').unwrap_or(part));
-                self.results.fail(Cause::Test, &name, "");
+                self.start(Some(Failure::new(Cause::Test, &name, "")));
             }
-            Some(title) => self.title = Some(format!("{title} {part}")),
-            None => self.results.explain(line),
+            (Some(title), _) => self.title = Some(format!("{title} {part}")),
+            (None, Some(failure)) => failure.clues.trace.line(part),
+            (None, None) => {}
         }
     }
 
-    fn finish(self: Box<Self>) -> Results {
+    fn finish(mut self: Box<Self>) -> Results {
+        self.start(None);
         self.results
+    }
+}
+
+impl Mocha {
+    fn start(&mut self, next: Option<Failure>) {
+        if let Some(ended) = std::mem::replace(&mut self.failure, next) {
+            self.results.add(ended);
+        }
     }
 }

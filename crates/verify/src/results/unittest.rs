@@ -2,13 +2,16 @@
 
 use std::collections::HashSet;
 
-use super::{Cause, Dialect, MOST_FAILURES, Results};
+use super::reader::Dialect;
+use super::trace::{Style, Trace};
+use super::{Cause, Failure, LONGEST_NAME, MOST_FAILURES, Results, shorten};
 
 #[derive(Default)]
 pub(super) struct Unittest {
     results: Results,
     after_rule: bool,
-    in_traceback: bool,
+    /// The failure being printed.
+    failure: Option<Failure>,
     /// A test with subtests can fail many times, and counts once.
     failed: HashSet<String>,
     ran: Option<u32>,
@@ -16,29 +19,27 @@ pub(super) struct Unittest {
 
 impl Dialect for Unittest {
     fn line(&mut self, line: &str) {
-        let is_rule = line.len() == 70 && line.bytes().all(|byte| byte == b'=');
-        let after_rule = std::mem::replace(&mut self.after_rule, is_rule);
+        let is_rule = |stroke| line.len() == 70 && line.bytes().all(|byte| byte == stroke);
+        let after_rule = std::mem::replace(&mut self.after_rule, is_rule(b'='));
         let heading = pattern!(r"^(?:FAIL|ERROR|UNEXPECTED SUCCESS): ((\S+)(?: \((\S+)\))?)(.*)");
         if after_rule && let Some(found) = heading.captures(line) {
             let (method, place) = (&found[2], found.get(3).map_or("", |place| place.as_str()));
             let is_fixture = pattern!(r"^(setUp|tearDown)(Class|Module)$").is_match(method);
-            if place.starts_with("unittest.loader.") {
-                self.results.fail(Cause::Step, &format!("import {method}"), "");
+            let (cause, name, label) = if place.starts_with("unittest.loader.") {
+                (Cause::Step, format!("import {method}"), method)
             } else if is_fixture {
-                self.results.fail(Cause::Step, &found[1], "");
+                (Cause::Step, found[1].to_owned(), place)
             } else {
-                self.results.fail(Cause::Test, &format!("{}{}", &found[1], &found[4]), "");
-            }
+                (Cause::Test, format!("{}{}", &found[1], &found[4]), place)
+            };
+            self.end_failure();
+            self.failure =
+                Some(Failure::traced(cause, &name, Trace::new(Style::Python)).labelled(label));
             if !is_fixture && self.failed.len() < MOST_FAILURES {
-                self.failed.insert(found[1].to_owned());
+                self.failed.insert(shorten(&found[1], LONGEST_NAME));
             }
-            self.in_traceback = false;
-        } else if line.starts_with("Traceback (most recent call last)") {
-            self.in_traceback = true;
-        } else if self.in_traceback && !line.starts_with(' ') {
-            self.results.explain(line);
-            self.in_traceback = false;
         } else if let Some(found) = pattern!(r"^Ran (\d+) tests? in [\d.]+s$").captures(line) {
+            self.end_failure();
             self.ran = found[1].parse().ok();
         } else if let Some(ran) = self.ran
             && pattern!(r"^(OK|FAILED|NO TESTS RAN)( \(|$)").is_match(line)
@@ -49,10 +50,21 @@ impl Dialect for Unittest {
             let failed = u32::try_from(self.failed.drain().count()).unwrap_or(u32::MAX);
             self.results.count(ran.saturating_sub(failed).saturating_sub(skipped), failed, skipped);
             self.ran = None;
+        } else if let Some(failure) = &mut self.failure {
+            failure.clues.trace.line(line);
         }
     }
 
-    fn finish(self: Box<Self>) -> Results {
+    fn finish(mut self: Box<Self>) -> Results {
+        self.end_failure();
         self.results
+    }
+}
+
+impl Unittest {
+    fn end_failure(&mut self) {
+        if let Some(failure) = self.failure.take() {
+            self.results.add(failure);
+        }
     }
 }

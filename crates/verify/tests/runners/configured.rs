@@ -103,9 +103,7 @@ fn a_report_of_an_earlier_run_is_never_read() {
     project.shell("git add -f out/old.xml");
     assert_eq!(counts(&project.expect(Passed)), Some([2, 0, 0]));
     project.shell("rm changed");
-    let verdict = project.expect(Passed);
-    assert_eq!(counts(&verdict), None);
-    assert_says(&verdict, "wrote no report");
+    assert_says(&project.expect(NotRun), "out/old.xml is stale");
 }
 
 #[test]
