@@ -7,6 +7,7 @@ export const PROTOCOL_VERSION = 1;
 export interface Requests {
   "afterpass/check": { params: Check; result: Report };
   "afterpass/verify": { params: Verify; result: Report };
+  "afterpass/listRuns": { params: ListRuns; result: RunList };
   "afterpass/startSession": { params: StartSession; result: SessionStarted };
   "afterpass/cancelSession": { params: CancelSession; result: SessionSummary };
   "afterpass/resumeSession": { params: ResumeSession; result: SessionStarted };
@@ -479,6 +480,13 @@ export interface ListDismissals {
   caller?: Caller;
 }
 
+/** Lists the run configurations. Runs no repository code. */
+export interface ListRuns {
+  caller?: Caller;
+  /** Its head is read, and it decides which detected runs are the default. */
+  change?: ChangeSpec;
+}
+
 export interface ListSessions {
   allWorktrees?: boolean;
   caller?: Caller;
@@ -598,6 +606,13 @@ export interface Proof {
   /** How many more there were when the time ran out. */
   untriedMutants: number;
 }
+
+export type Purpose =
+  | "tests"
+  /** A build or a script. It passes only if its output shows tests. */
+  | "task"
+  /** Like a task, but it may never end, so its time limit is short. */
+  | "application";
 
 /** A name in a file. */
 export interface Reference {
@@ -782,10 +797,61 @@ export interface Run {
   tree: string;
 }
 
+/**
+ * In commands and variables, `${afterpass:copy}` stands for the shadow copy,
+ * `${afterpass:side}` for a private folder beside it, and `***` for a secret.
+ */
+export interface RunConfiguration {
+  /** What runs first, in order. */
+  before: RunStep[];
+  /** Empty for a compound, and for a type that cannot run. */
+  command: string[];
+  /** Whether `verify` runs it on this change without `--run`. */
+  default: boolean;
+  /** With the variables of its env files. */
+  env: Record<string, string>;
+  envFiles: string[];
+  /** The working folder, relative to the repository root. */
+  folder: string;
+  /** Such as `junit`, `pytest` or `compound`. */
+  kind: string;
+  line: number | null;
+  /** The runs that a compound stands for. */
+  members: string[];
+  module: string | null;
+  /** Unique. `--run` and `[verify] required` take it. */
+  name: string;
+  /** One sentence for each setting that has no effect, or that keeps it from running. */
+  notHonoured: string[];
+  profile: string | null;
+  purpose: Purpose;
+  /** `false` if choosing it would give `not-run`. */
+  runnable: boolean;
+  /** The JDK, interpreter or toolchain that it names. */
+  sdk: string | null;
+  /** The file that defines it; `null` if it was detected. */
+  source: string | null;
+  timeoutSeconds: number;
+}
+
 export type RunKind =
   | "tests" | "rerun" | "inspection" | "proof"
   /** Only the tests that reach the change. */
   | "affected-tests";
+
+export interface RunList {
+  /** The files that could not be read. */
+  notVerified: string[];
+  runs: RunConfiguration[];
+  schemaVersion: number;
+}
+
+export interface RunStep {
+  command: string[];
+  env: Record<string, string>;
+  folder: string;
+  name: string;
+}
 
 export type Safety =
   /** Cannot change what the author meant; `clean` makes it. */

@@ -63,7 +63,7 @@ test("the tools say what they do, and none decides", async (t) => {
   const client = await connect(shop(t));
   const { tools } = await client.listTools();
   const readOnly = Object.fromEntries(tools.map((it) => [it.name, it.annotations.readOnlyHint]));
-  assert.deepEqual(readOnly, { check: true, verify: false, evidence: true, refs: true, rename: false });
+  assert.deepEqual(readOnly, { check: true, verify: false, runs: true, evidence: true, refs: true, rename: false });
   const options = Object.keys(tools[0].inputSchema.properties).sort();
   assert.deepEqual(options, ["all", "base", "commit", "failOn", "folder", "offset", "staged"]);
   for (const name of ["apply", "dismiss", "afterpass/decide"]) {
@@ -119,6 +119,17 @@ for (const args of [["mcp"], ["mcp", "--no-daemon"]]) {
     await until(() => !isAlive(pid));
   });
 }
+
+test("runs lists the names that verify takes, a page at a time", async (t) => {
+  const sandbox = shop(t);
+  const tasks = Array.from({ length: 30 }, (_, at) => ({ label: `task ${at}`, command: "true" }));
+  sandbox.write(".vscode/tasks.json", JSON.stringify({ tasks }));
+  const client = await connect(sandbox);
+  const first = await call(client, "runs", {});
+  assert.equal(first.runs[0].default, true);
+  assert.match(first.leftOut[0], /from `offset` 25/);
+  assert.equal((await call(client, "runs", { offset: 25 })).runs.at(-1).name, "task 29");
+});
 
 test("refs finds the uses of a symbol, and rename changes them or nothing", async (t) => {
   const sandbox = shop(t);

@@ -83,6 +83,7 @@ test("real requests, replies, errors and notifications follow the schemas", asyn
   await ask("agentStopped", { agent: "codex", conversation: "a", continued: false });
   await ask("decide", { decision: "apply" });
   sandbox.write("price.mjs", "const net = () => 1; // net\nnet();\n");
+  await ask("listRuns", {});
   await ask("refs", { target: "net" });
   await ask("rename", { target: "net", newName: "gross" });
   for (const [name, params] of heard) assertParams(name, params);

@@ -1,6 +1,7 @@
 //! Drives the real binary on real repositories, in a pinned environment.
 
 #[macro_use]
+mod runs;
 mod sandbox;
 
 mod bad_input;

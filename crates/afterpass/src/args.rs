@@ -65,6 +65,11 @@ pub enum Command {
         #[command(flatten)]
         change: ChangeFlags,
     },
+    /// List the run configurations that --run can name; runs no repository code
+    Runs {
+        #[command(flatten)]
+        change: ChangeFlags,
+    },
     /// List this worktree's sessions, newest first
     Sessions {
         /// Include the repository's other worktrees

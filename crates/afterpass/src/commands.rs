@@ -163,6 +163,11 @@ impl Context {
                 let view = View { report: &packet.report, origin: Origin::Show(&packet), fail_on };
                 Ok((self.render(&view).await?, Status::Fine))
             }
+            Command::Runs { change } => {
+                let request = afterpass_protocol::ListRuns { caller, change: change.spec() };
+                let list = self.client.call(request).await?;
+                self.listing(&list, render::runs(&list, self.palette))
+            }
             Command::Sessions { all_worktrees } => {
                 let list = self.client.call(ListSessions { caller, all_worktrees }).await?;
                 self.listing(&list, lists::sessions(&list, all_worktrees, self.palette))

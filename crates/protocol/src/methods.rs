@@ -40,6 +40,7 @@ macro_rules! methods {
 methods! {
     "afterpass/check": Check => Report,
     "afterpass/verify": Verify => Report,
+    "afterpass/listRuns": crate::ListRuns => crate::RunList,
     "afterpass/startSession": StartSession => SessionStarted,
     "afterpass/cancelSession": CancelSession => SessionSummary,
     "afterpass/resumeSession": ResumeSession => SessionStarted,

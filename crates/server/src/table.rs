@@ -23,6 +23,9 @@ pub fn build(state: Arc<State>) -> RpcModule<State> {
         let token = request.progress_token.as_deref();
         state.work(cancel, token, |work| project.verify(&request, work))
     });
+    table.add(|afterpass_protocol::ListRuns { caller, change }, _, _| {
+        Project::open(caller)?.runs(&change)
+    });
 
     table.add(|StartSession { caller, change, settings }, state, cancel| {
         let project = Project::open(caller)?;

@@ -20,6 +20,7 @@ mod project;
 mod references;
 mod resume;
 mod rules;
+mod runs;
 mod scan;
 mod scope;
 mod session;

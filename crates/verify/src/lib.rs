@@ -27,6 +27,7 @@ mod verifier;
 mod workshop;
 
 pub use cancel::Cancel;
+pub use plan::list_runs;
 pub use secrets::Secrets;
 pub use verdict::Verdict;
 pub use verifier::Verifier;

@@ -41,6 +41,7 @@ impl Verifier<'_> {
     fn judge_job(&mut self, job: Job, previous: Option<&[TestFailure]>) -> Result<Judged> {
         let base = &self.workshop.setup.change.base;
         let mut made: Vec<(Option<Run>, Tested)> = Vec::new();
+        let mut testless = None;
         let mut judgement = judge(&job.plan.name, &mut |trial| {
             let one = match (trial, made.first()) {
                 (Trial::Base, Some((Some(run), first))) => {
@@ -55,8 +56,12 @@ impl Verifier<'_> {
             };
             let outcome = one.1.outcome.clone();
             made.push(one);
-            Ok(outcome)
+            testless = job.plan.ran_no_test(&outcome).filter(|_| trial == Trial::First);
+            Ok(testless.clone().map_or(outcome, Outcome::Unable))
         })?;
+        if let Some(sentence) = testless {
+            (judgement.has_no_tests, judgement.not_verified) = (true, vec![sentence]);
+        }
 
         let is_settled =
             matches!(judgement.status, VerificationStatus::Passed | VerificationStatus::Failed)
@@ -85,6 +90,9 @@ impl Verifier<'_> {
         let key = (plan.name.clone(), plan.command.clone(), snapshot.tree_id(), is_rerun);
         if let Some((run, tested)) = self.made.get(&key) {
             return Ok((Some(run.clone()), tested.clone()));
+        }
+        if let Some(why) = &plan.obstacle {
+            return Ok((None, Outcome::Unable(why.clone()).into()));
         }
         // With nothing there, a tool would look for a project in the folders above.
         let is_there = snapshot.entries().any(|(path, _)| plan.is_rooted_by(path));

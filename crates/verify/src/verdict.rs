@@ -5,7 +5,6 @@ use afterpass_protocol::{Run, TestFailure, Verification};
 
 use crate::digest::published;
 use crate::judgement::{Judgement, split};
-use crate::plan::Runner;
 use crate::results::{Cause, Failure};
 use crate::trials::Judged;
 
@@ -30,7 +29,7 @@ impl Verdict {
         let any = |status| judgements.iter().any(|it| it.judgement.status == status);
         // A detected project without tests leaves its code unverified, and the rest stands.
         let has_gap = judgements.iter().any(|Judged { plan, judgement: judged, .. }| {
-            let is_excused = judged.has_no_tests && plan.runner != Runner::Configured;
+            let is_excused = judged.has_no_tests && plan.may_have_no_tests();
             judged.status == NotRun && (judged.out_of_time || plan.essential && !is_excused)
         });
         let status = match [Failed, Flaky, Passed].into_iter().find(|&status| any(status)) {

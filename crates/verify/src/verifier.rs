@@ -32,7 +32,9 @@ impl<'a> Verifier<'a> {
             python::activate(&mut environment, setup.repository.root(), folder, &setup.cancel);
             python::has_pytest(&environment, &setup.cancel)
         };
-        let choice = plan::choose(setup.change, setup.config, setup.only, &has_pytest)?;
+        let (snapshot, root) = (&setup.change.head, setup.repository.root());
+        let checkout = plan::Checkout { snapshot, root, environment: &workshop.environment };
+        let choice = plan::choose(setup.change, setup.config, setup.only, checkout, &has_pytest)?;
         Ok(Self { workshop, choice, made: HashMap::new(), coverage: Default::default() })
     }
 

@@ -24,8 +24,8 @@ mod working_tree;
 pub use apply::{Applied, FileEdit, apply_edits, recover};
 pub use change::{Change, ChangedFile};
 pub use config::{
-    Budget, CONFIG_FILE, CheckPolicy, Config, InspectionSettings, Level, RunSettings,
-    ScopeSettings, UserSettings, VerifySettings, parse_duration,
+    Before, Budget, CONFIG_FILE, CheckPolicy, Config, InspectionSettings, Level, RunSettings,
+    ScopeSettings, UserSettings, VerifySettings, decode_settings, parse_duration,
 };
 pub use content::{ContentId, Entry, EntryKind};
 pub use disk::{remove_old_files, write_atomically};

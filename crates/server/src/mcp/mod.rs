@@ -2,6 +2,7 @@
 
 mod compact;
 mod link;
+mod runs;
 mod screen;
 mod tools;
 

@@ -41,6 +41,15 @@ struct VerifyArguments {
 }
 
 #[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct RunsArguments {
+    #[serde(flatten)]
+    change: Change,
+    /// How many configurations to skip, to see those that an answer left out.
+    offset: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct EvidenceArguments {
     /// The project's absolute path. Default: where this server started.
@@ -112,6 +121,13 @@ pub fn list() -> Vec<Tool> {
              change is chosen as for `check`.",
             runs_tests.destructive(true).idempotent(false).open_world(true),
         ),
+        tool::<RunsArguments>(
+            "runs",
+            "Lists the project's run configurations, from afterpass.toml, JetBrains and VS Code \
+             files and each module's build: the names that `verify` takes, what each runs, and \
+             which run by default. Runs no project code.",
+            reads("List the run configurations"),
+        ),
         tool::<EvidenceArguments>(
             "evidence",
             "Reads what a clean-up session of the developer's found: its outcome, open findings, \
@@ -141,6 +157,7 @@ pub async fn call(name: &str, arguments: Value, link: &Link<'_>) -> Option<Resul
     Some(match name {
         "check" => check(arguments, link).await,
         "verify" => verify(arguments, link).await,
+        "runs" => runs(arguments, link).await,
         "evidence" => evidence(arguments, link).await,
         "refs" => refs(arguments, link).await,
         "rename" => rename(arguments, link).await,
@@ -172,6 +189,13 @@ async fn verify(arguments: Value, link: &Link<'_>) -> Result<Value> {
         progress_token,
     };
     Ok(compact::verify(&link.ask(folder, request).await?))
+}
+
+async fn runs(arguments: Value, link: &Link<'_>) -> Result<Value> {
+    let RunsArguments { change, offset } = read(arguments)?;
+    let (folder, change) = (change.folder.as_deref(), change.spec()?);
+    let list = link.ask(folder, |caller, _| afterpass_protocol::ListRuns { caller, change });
+    Ok(super::runs::compact(&list.await?, offset.unwrap_or(0)))
 }
 
 async fn evidence(arguments: Value, link: &Link<'_>) -> Result<Value> {

@@ -17,6 +17,8 @@ impl Execution<'_> {
                 folder: step.folder.clone(),
                 env: step.env.clone(),
                 junit: None,
+                wrapper: step.wrapper,
+                timeout: self.plan.timeout_of_steps(),
                 ..self.plan.clone()
             };
             let environment = self.site.environment(&plan, self.inherited)?;
@@ -24,7 +26,10 @@ impl Execution<'_> {
             let launcher = plan.command.iter().take(1).cloned().collect();
             log.line(&format!("[afterpass: before launch, {}]", step.name));
             let mut record = run.clone();
-            let tool = Tool { launcher, ..Tool::default() };
+            let tool = match step.wrapper {
+                Some(_) => execution.tool(),
+                None => Tool { launcher, ..Tool::default() },
+            };
             let mut tested = execution.attempt(&tool, &plan.command, &mut record, log)?;
             match &mut tested.outcome {
                 Outcome::Ran(results) if results.failures.is_empty() => continue,

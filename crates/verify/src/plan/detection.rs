@@ -1,14 +1,16 @@
-//! Finds the projects that a change concerns.
+//! Finds the projects that a change concerns, or all that there are.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use afterpass_workspace::{Change, Snapshot};
 
 use super::toolchain::{Toolchain, is_borrowed, is_code, is_prose};
-use super::{Plan, Runner, cargo, folders_above, has, jvm, node, python};
+use super::{Plan, Runner, cargo, file_name, folders_above, has, jvm, node, python};
 
-/// The runs for the change, and the root's other runs, which can be asked for by name.
-pub(super) fn detect(change: &Change, has_pytest: &dyn Fn(&str) -> bool) -> (Vec<Plan>, Vec<Plan>) {
+type HasPytest<'a> = &'a dyn Fn(&str) -> bool;
+
+/// The runs for the change.
+pub(super) fn detect(change: &Change, has_pytest: HasPytest) -> Vec<Plan> {
     let mut projects = Projects { snapshot: &change.head, has_pytest, plans: HashMap::new() };
     let mut chosen: BTreeMap<String, Plan> = BTreeMap::new();
     let paths = change.files.iter().flat_map(|file| {
@@ -25,17 +27,53 @@ pub(super) fn detect(change: &Change, has_pytest: &dyn Fn(&str) -> bool) -> (Vec
             plan.covers.extend((is_own && is_code(path)).then(|| path.clone()));
         }
     }
-    let mut at_root = projects.at("", &Toolchain::ALL);
     if chosen.is_empty() {
-        return (at_root, Vec::new());
+        projects.at("", &Toolchain::ALL)
+    } else {
+        chosen.into_values().collect()
     }
-    at_root.retain(|plan| !chosen.contains_key(&plan.name));
-    (chosen.into_values().collect(), at_root)
+}
+
+/// The runs of every project and every module, by name. `usual` are among them, and so are
+/// Python's for each of the answers.
+pub(super) fn all(snapshot: &Snapshot, answers: &[HasPytest], usual: &[Plan]) -> Vec<Plan> {
+    let mut plans = usual.to_vec();
+    let mut python_projects = BTreeSet::from([""]);
+    for path in snapshot.entries().map(|(path, _)| path) {
+        let toolchain =
+            Toolchain::ALL.into_iter().find(|it| it.manifests().contains(&file_name(path)));
+        let Some(toolchain) = toolchain else { continue };
+        let Some(folder) = folders_above(path).next().filter(|it| !is_borrowed(it)) else {
+            continue;
+        };
+        match toolchain {
+            Toolchain::Cargo => {
+                plans.push(cargo::plan(snapshot, folder));
+                plans.extend(cargo::member(snapshot, folder));
+            }
+            Toolchain::Go => plans.push(go(folder)),
+            Toolchain::Node => plans.extend(node::script(snapshot, folder)),
+            Toolchain::Python => python_projects.extend([folder]),
+            Toolchain::Jvm => {}
+        }
+    }
+    plans.extend(jvm::Module::all(snapshot).iter().map(|module| module.plan(snapshot)));
+    for folder in python_projects {
+        plans.extend(answers.iter().flat_map(|answer| python::plans(snapshot, folder, answer)));
+    }
+    plans.sort_by(|one, other| one.name.cmp(&other.name));
+    plans.dedup_by(|one, other| one.name == other.name);
+    plans
+}
+
+/// Without a count, Go repeats the results that it has cached.
+fn go(folder: &str) -> Plan {
+    Plan::detected("go", Runner::Go, folder, &["go", "test", "-json", "-count=1", "./..."])
 }
 
 struct Projects<'a> {
     snapshot: &'a Snapshot,
-    has_pytest: &'a dyn Fn(&str) -> bool,
+    has_pytest: HasPytest<'a>,
     plans: HashMap<(Toolchain, String), Vec<Plan>>,
 }
 
@@ -59,11 +97,7 @@ impl Projects<'_> {
             let plans = self.plans.entry((toolchain, folder.to_owned()));
             found.extend_from_slice(plans.or_insert_with(|| match toolchain {
                 Toolchain::Cargo => vec![cargo::plan(snapshot, folder)],
-                Toolchain::Go => {
-                    // Without a count, Go repeats the results that it has cached.
-                    let command = ["go", "test", "-json", "-count=1", "./..."];
-                    vec![Plan::detected("go", Runner::Go, folder, &command)]
-                }
+                Toolchain::Go => vec![go(folder)],
                 Toolchain::Python => python::plans(snapshot, folder, self.has_pytest),
                 Toolchain::Node => node::plans(snapshot, folder),
                 Toolchain::Jvm => vec![jvm::plan(snapshot, folder)],

@@ -1,19 +1,40 @@
-//! Chooses what to run: the `[[run]]` entries, or else what the projects' own files imply.
+//! The ways to run a project: `[[run]]` entries, editors' configurations, and what the projects'
+//! own files imply.
+//!
+//! Each reader gives `Configuration`s to the `catalog`, `links` turns one into `Plan`s, and
+//! `choice` picks those to run.
 
-mod cargo;
+pub(crate) mod cargo;
+mod catalog;
+mod checkout;
+mod choice;
+mod configuration;
+mod configured;
 mod detection;
-mod jvm;
+mod env_file;
+mod jetbrains;
+pub(crate) mod jvm;
+mod launchers;
+mod links;
+mod listing;
 mod node;
+mod purpose;
 pub(crate) mod python;
-mod toolchain;
+mod sdk;
+mod shell;
+pub(crate) mod toolchain;
+mod vscode;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use afterpass_protocol::{Error, ErrorKind, Result};
-use afterpass_workspace::{Change, Config, RunSettings, Snapshot};
+pub(crate) use afterpass_protocol::Purpose;
+use afterpass_workspace::{Change, Snapshot};
 
+pub(crate) use checkout::Checkout;
+pub(crate) use choice::{Choice, choose};
+pub use listing::list_runs;
 pub(crate) use node::{is_workspace_root, manifest as node_manifest};
 use toolchain::Toolchain;
 
@@ -62,6 +83,11 @@ pub(crate) struct Plan {
     pub secrets: Vec<String>,
     /// Sentences about the settings that have no effect.
     pub not_honoured: Vec<String>,
+    /// The file that defines it, unless it was detected.
+    pub source: Option<String>,
+    pub purpose: Purpose,
+    /// Why it must not start. Completes "`NAME` did not run: …".
+    pub obstacle: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -71,6 +97,7 @@ pub(crate) struct Step {
     pub folder: String,
     /// Its own; it does not get the plan's.
     pub env: BTreeMap<String, String>,
+    pub wrapper: Option<&'static str>,
 }
 
 impl Plan {
@@ -92,87 +119,29 @@ impl Plan {
             module: None,
             secrets: Vec::new(),
             not_honoured: Vec::new(),
+            source: None,
+            purpose: Purpose::Tests,
+            obstacle: None,
         }
     }
 
     /// Whether `path` shows that there is a project for this plan to run.
     pub fn is_rooted_by(&self, path: &str) -> bool {
         let Some(inner) = inside(&self.folder, path) else { return false };
-        let toolchain = match self.runner {
-            Runner::Cargo => Toolchain::Cargo,
-            Runner::Go => Toolchain::Go,
-            Runner::Script => Toolchain::Node,
-            Runner::Maven | Runner::Gradle => Toolchain::Jvm,
-            Runner::Pytest | Runner::Unittest | Runner::Configured => return true,
-        };
-        toolchain.manifests().contains(&inner)
+        let toolchain = self.toolchain().filter(|toolchain| *toolchain != Toolchain::Python);
+        toolchain.is_none_or(|toolchain| toolchain.manifests().contains(&inner))
     }
 
-    fn configured(run: &RunSettings, change: &Change) -> Self {
-        let folder = run.folder.as_deref().unwrap_or_default();
-        let folder = folder.split('/').filter(|part| !matches!(*part, "" | "."));
-        let folder = folder.collect::<Vec<_>>().join("/");
-        let covers = changed_code(change).filter(|path| inside(&folder, path).is_some());
-        Self {
-            name: run.name.clone(),
-            command: run.command.clone(),
-            env: run.env.clone(),
-            junit: run.junit.clone(),
-            coverage: run.coverage.clone(),
-            writable: run.writable.clone(),
-            timeout: run.timeout.unwrap_or(DEFAULT_TIMEOUT),
-            covers: covers.map(str::to_owned).collect(),
-            ..Self::detected("", Runner::Configured, &folder, &[])
+    fn toolchain(&self) -> Option<Toolchain> {
+        match self.runner {
+            Runner::Cargo => Some(Toolchain::Cargo),
+            Runner::Go => Some(Toolchain::Go),
+            Runner::Script => Some(Toolchain::Node),
+            Runner::Maven | Runner::Gradle => Some(Toolchain::Jvm),
+            Runner::Pytest | Runner::Unittest => Some(Toolchain::Python),
+            Runner::Configured => None,
         }
     }
-}
-
-pub(crate) struct Choice {
-    pub plans: Vec<Plan>,
-    pub not_verified: Vec<String>,
-}
-
-/// `has_pytest` says whether the Python for a folder can import pytest.
-pub(crate) fn choose(
-    change: &Change,
-    config: &Config,
-    only: &[String],
-    has_pytest: &dyn Fn(&str) -> bool,
-) -> Result<Choice> {
-    let required = &config.verify.required;
-    let is_named = |plan: &Plan| only.contains(&plan.name) || required.contains(&plan.name);
-    let (mut plans, spare) = if config.runs.is_empty() {
-        detection::detect(change, has_pytest)
-    } else {
-        let plans = config.runs.iter().map(|run| Plan::configured(run, change));
-        (plans.map(|plan| Plan { essential: true, ..plan }).collect(), Vec::new())
-    };
-
-    let known: Vec<&str> = plans.iter().chain(&spare).map(|plan| plan.name.as_str()).collect();
-    for (names, kind) in [(only, ErrorKind::Usage), (required, ErrorKind::Configuration)] {
-        if let Some(unknown) = names.iter().find(|name| !known.contains(&name.as_str())) {
-            let remedy = match known.as_slice() {
-                [] => "None was detected: add a [[run]] entry to afterpass.toml.".to_owned(),
-                known => format!("Use one of: {}.", known.join(", ")),
-            };
-            return Err(Error::new(kind, format!("there is no run named `{unknown}`"), remedy));
-        }
-    }
-    plans.retain(|plan| only.is_empty() || is_named(plan));
-    plans.extend(spare.into_iter().filter(is_named));
-    for plan in &mut plans {
-        plan.essential = is_named(plan) || (plan.essential && required.is_empty());
-    }
-
-    let mut not_verified = Vec::new();
-    if plans.is_empty() {
-        not_verified.push(
-            "No tests were found for Cargo, pytest, unittest, npm, pnpm, yarn, Go, Maven or \
-             Gradle. Add tests, or name your test command in a [[run]] entry in afterpass.toml."
-                .to_owned(),
-        );
-    }
-    Ok(Choice { plans, not_verified })
 }
 
 /// The changed source files that still exist.
@@ -204,7 +173,7 @@ pub(crate) fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-fn has(snapshot: &Snapshot, folder: &str, name: &str) -> bool {
+pub(crate) fn has(snapshot: &Snapshot, folder: &str, name: &str) -> bool {
     snapshot.get(&join(folder, name)).is_some()
 }
 

@@ -44,37 +44,40 @@ pub(super) fn plans(snapshot: &Snapshot, package: &str) -> Vec<Plan> {
     }
 }
 
-fn script(snapshot: &Snapshot, folder: &str) -> Option<Plan> {
+pub(super) fn script(snapshot: &Snapshot, folder: &str) -> Option<Plan> {
     let manifest = manifest(snapshot, folder);
-    let script = manifest["scripts"]["test"].as_str()?;
-    if pattern!(r#"^\s*((echo( ("[^"]*"|'[^']*'|[^&|;"'])*)?|exit( \d+)?|true|:)\s*(&&|;|$)\s*)*$"#)
-        .is_match(script)
-    {
-        return None;
-    }
+    let script = manifest["scripts"]["test"].as_str().filter(|script| !is_placeholder(script))?;
     let manager = package_manager(snapshot, folder);
     let mut command = vec![manager, "run", "test"];
-    // `CI=true` turns off watching wherever it is only a default; a flag needs a flag.
-    let last = script.rsplit(['&', ';', '|']).next().unwrap_or(script);
-    let watch = pattern!(r" (--watchAll|--watch|watch)(=true)?( |$)").captures(last);
-    let off = match watch.as_ref().map(|found| &found[1]) {
-        Some(_) if last.contains("vitest") => Some("--run"),
-        Some("--watchAll") => Some("--watchAll=false"),
-        Some("--watch") if last.contains("jest") => Some("--watch=false"),
-        Some("--watch") if last.contains("mocha") => Some("--no-watch"),
-        // Any other watcher would never end.
-        Some(_) => return None,
-        None => None,
-    };
-    if let Some(off) = off {
+    if let Some(flag) = flag_to_run_once(script)? {
         command.extend((manager == "npm").then_some("--"));
-        command.push(off);
+        command.push(flag);
     }
     let env = [("CI".to_owned(), "true".to_owned())].into();
     Some(Plan { env, ..Plan::detected(manager, Runner::Script, folder, &command) })
 }
 
-fn package_manager(snapshot: &Snapshot, package: &str) -> &'static str {
+pub(super) fn is_placeholder(script: &str) -> bool {
+    pattern!(r#"^\s*((echo( ("[^"]*"|'[^']*'|[^&|;"'])*)?|exit( \d+)?|true|:)\s*(&&|;|$)\s*)*$"#)
+        .is_match(script)
+}
+
+/// `CI=true` turns off watching wherever it is only a default; a flag needs a flag. `None` for a
+/// watcher that has none, and would never end.
+pub(super) fn flag_to_run_once(script: &str) -> Option<Option<&'static str>> {
+    let last = script.rsplit(['&', ';', '|']).next().unwrap_or(script);
+    let watch = pattern!(r" (--watchAll|--watch|watch)(=true)?( |$)").captures(last);
+    match watch.as_ref().map(|found| &found[1]) {
+        Some(_) if last.contains("vitest") => Some(Some("--run")),
+        Some("--watchAll") => Some(Some("--watchAll=false")),
+        Some("--watch") if last.contains("jest") => Some(Some("--watch=false")),
+        Some("--watch") if last.contains("mocha") => Some(Some("--no-watch")),
+        Some(_) => None,
+        None => Some(None),
+    }
+}
+
+pub(super) fn package_manager(snapshot: &Snapshot, package: &str) -> &'static str {
     let signs = [
         ("pnpm", "pnpm-lock.yaml"),
         ("pnpm", "pnpm-workspace.yaml"),

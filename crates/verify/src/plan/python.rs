@@ -10,6 +10,9 @@ use crate::results::pattern;
 
 /// Found first in the project's virtual environment, which leads `PATH`.
 pub(crate) const INTERPRETER: &str = "python3";
+/// These override `addopts` that would hide results or stop at the first failure.
+pub(super) const PYTEST_FLAGS: [&str; 4] =
+    ["--verbosity=0", "-rfE", "--maxfail=0", "--continue-on-collection-errors"];
 
 pub(super) fn plans(
     snapshot: &Snapshot,
@@ -43,16 +46,7 @@ pub(super) fn plans(
         || tests.iter().any(needs_pytest)
         || (pytest_finds_all && has_pytest(folder))
     {
-        // These override `addopts` that would hide results or stop at the first failure.
-        let command = [
-            INTERPRETER,
-            "-m",
-            "pytest",
-            "--verbosity=0",
-            "-rfE",
-            "--maxfail=0",
-            "--continue-on-collection-errors",
-        ];
+        let command = [&[INTERPRETER, "-m", "pytest"], &PYTEST_FLAGS[..]].concat();
         return vec![Plan::detected("pytest", Runner::Pytest, folder, &command)];
     }
     unittest(snapshot, folder, &tests)

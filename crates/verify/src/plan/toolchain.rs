@@ -84,7 +84,7 @@ pub(super) fn is_prose(path: &str) -> bool {
 }
 
 /// Whether a project in this folder is a test's data or someone else's code.
-pub(super) fn is_borrowed(folder: &str) -> bool {
+pub(crate) fn is_borrowed(folder: &str) -> bool {
     let names = ["__fixtures__", "fixtures", "node_modules", "testdata", "third_party", "vendor"];
     folder.contains("src/test/") || folder.split('/').any(|part| names.contains(&part))
 }

@@ -64,7 +64,8 @@ fn a_run_can_be_asked_for_by_name() {
     assert_eq!(names(&project), ["pytest"]);
     project.only = vec!["pytset".into()];
     let error = project.try_verify().unwrap_err();
-    assert_eq!((error.kind, error.remedy.as_str()), (ErrorKind::Usage, "Use one of: go, pytest."));
+    assert_eq!(error.kind, ErrorKind::Usage);
+    assert!(error.remedy.contains("go, go:tools, gradle:app"), "{}", error.remedy);
 }
 
 #[test]

@@ -11,6 +11,7 @@ macro_rules! needs {
 
 mod cargo;
 mod choosing;
+mod configurations;
 mod configured;
 mod coverage_reports;
 mod coverage_tools;

@@ -22,25 +22,30 @@ pub(super) struct Node<'a> {
     pub key: &'a str,
 }
 
+/// UTF-8 or UTF-16, without a byte order mark or carriage returns. The error is a line.
+pub fn decode_settings(bytes: &[u8]) -> Result<String, u32> {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let (pairs, rest) = bytes.as_chunks();
+        let units: Vec<_> = pairs.iter().copied().map(unit).collect();
+        String::from_utf16(&units).ok().filter(|_| rest.is_empty()).ok_or(1)
+    };
+    let text = match bytes {
+        [0xFF, 0xFE, ..] | [1..=255, 0, ..] => utf16(bytes, u16::from_le_bytes),
+        [0xFE, 0xFF, ..] | [0, 1..=255, ..] => utf16(bytes, u16::from_be_bytes),
+        _ => str::from_utf8(bytes)
+            .map(str::to_owned)
+            .map_err(|error| line_at(bytes, error.valid_up_to())),
+    };
+    Ok(text?.trim_start_matches('\u{FEFF}').replace("\r\n", "\n"))
+}
+
 impl<'a> Document<'a> {
     pub fn decode(name: &'a str, bytes: &[u8]) -> Result<Self> {
-        let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-            let (pairs, rest) = bytes.as_chunks();
-            let units: Vec<_> = pairs.iter().copied().map(unit).collect();
-            String::from_utf16(&units).ok().filter(|_| rest.is_empty()).ok_or(1)
-        };
-        let text = match bytes {
-            [0xFF, 0xFE, ..] | [1..=255, 0, ..] => utf16(bytes, u16::from_le_bytes),
-            [0xFE, 0xFF, ..] | [0, 1..=255, ..] => utf16(bytes, u16::from_be_bytes),
-            _ => str::from_utf8(bytes)
-                .map(str::to_owned)
-                .map_err(|error| line_at(bytes, error.valid_up_to())),
-        };
-        let text = text.map_err(|line| {
+        let text = decode_settings(bytes).map_err(|line| {
             let cause = format!("{name}:{line}: the text is neither UTF-8 nor UTF-16");
             Error::new(ErrorKind::Configuration, cause, "Save the file as UTF-8.")
         })?;
-        Ok(Self { name, text: text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n") })
+        Ok(Self { name, text })
     }
 
     pub fn read<T>(&self, read_root: impl FnOnce(Node) -> Result<T>) -> Result<T> {
@@ -110,7 +115,7 @@ impl<'a> Node<'a> {
         Ok(fields)
     }
 
-    fn items(&self, is_item: fn(&DeValue<'a>) -> bool) -> Option<Vec<Self>> {
+    pub fn items(&self, is_item: fn(&DeValue<'a>) -> bool) -> Option<Vec<Self>> {
         let items = self.value.as_array()?.iter().map(|it| self.child(self.key, it.span(), it));
         items.map(|item| is_item(item.value).then_some(item)).collect()
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
+use std::path::Path;
 
 use afterpass_protocol::{Loosening, LooseningKind, Severity};
 
@@ -33,6 +34,8 @@ impl Config {
             notes.push((line, format!("The run `{name}` is no longer required.")));
         }
         notes.extend(self.altered_runs(base));
+        notes.extend(self.wider_sandbox(base));
+        notes.extend(self.fewer_inspections(base));
         let (old, new) = (base.budget, self.budget);
         let time = |time: std::time::Duration| humantime::format_duration(time).to_string();
         notes.extend(self.raised("attempts", old.attempts, new.attempts, |count| count));
@@ -80,12 +83,12 @@ impl Config {
             };
             let command =
                 format!("`{}` instead of `{}`", new.command.join(" "), old.command.join(" "));
-            let writes_more = new.writable.iter().any(|path| !old.writable.contains(path));
             let differences = [
                 ("command", new.command != old.command, format!("now runs {command}")),
                 ("env", new.env != old.env, "has other variables".into()),
                 ("folder", new.folder != old.folder, "starts in another folder".into()),
-                ("writable", writes_more, "may write to more places".into()),
+                ("env-file", new.env_files != old.env_files, "has other env files".into()),
+                ("before", new.before != old.before, "has other steps before it".into()),
             ];
             for (key, _, how) in differences.into_iter().filter(|&(_, differs, _)| differs) {
                 let line = self.line(&format!("run.{name}"), key).max(self.line("run", name));
@@ -93,6 +96,52 @@ impl Config {
             }
         }
         notes
+    }
+
+    fn wider_sandbox(&self, base: &Config) -> Vec<Note> {
+        let gained = |new: &[String], old: &[String]| {
+            let is_covered = |path: &&String| {
+                let mut allowed = old.iter().chain(&base.verify.writable);
+                allowed.any(|it| {
+                    it == *path || !path.contains("..") && Path::new(path).starts_with(it)
+                })
+            };
+            let gained: Vec<&str> =
+                new.iter().filter(|it| !is_covered(it)).map(String::as_str).collect();
+            (!gained.is_empty()).then(|| format!("may write to more places: {}", gained.join(", ")))
+        };
+        let by_run = self.runs.iter().filter_map(|run| {
+            let old = base.runs.iter().find(|old| old.name == run.name);
+            let how = gained(&run.writable, old.map_or(&[], |old| &old.writable))?;
+            let line = self.line(&format!("run.{}", run.name), "writable");
+            Some((line, format!("The run `{}` {how}.", run.name)))
+        });
+        let by_all = gained(&self.verify.writable, &[]);
+        let by_all =
+            by_all.map(|how| (self.line("verify", "writable"), format!("Every run {how}.")));
+        by_run.chain(by_all).collect()
+    }
+
+    fn fewer_inspections(&self, base: &Config) -> Vec<Note> {
+        let (old, new) = (&base.verify.skip_inspections, &self.verify.skip_inspections);
+        let skipped = new.iter().filter(|name| !old.iter().any(|it| it == *name || it == "all"));
+        let skipped = skipped.map(|name| {
+            (
+                self.line("verify", "skip-inspections"),
+                format!("Inspections by `{name}` are now skipped."),
+            )
+        });
+        let altered = base.inspections.iter().filter_map(|old| {
+            let how = match self.inspections.iter().find(|new| new.name == old.name) {
+                None => "was removed",
+                Some(new) if (&new.command, &new.folder) != (&old.command, &old.folder) => {
+                    "runs another command"
+                }
+                Some(_) => return None,
+            };
+            Some((self.line("inspection", ""), format!("The inspection `{}` {how}.", old.name)))
+        });
+        skipped.chain(altered).collect()
     }
 
     fn raised<T: Ord + Copy, D: Display>(

@@ -18,9 +18,10 @@ use document::{Document, Node};
 use runs::read_list;
 
 pub use budget::{Budget, parse_duration};
+pub use document::decode_settings;
 pub use inspections::InspectionSettings;
 pub use policy::{CheckPolicy, Level};
-pub use runs::RunSettings;
+pub use runs::{Before, RunSettings};
 
 pub const CONFIG_FILE: &str = "afterpass.toml";
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use afterpass_protocol::Result;
 
+use super::Config;
 use super::budget::read_duration;
 use super::document::Node;
 
@@ -20,13 +21,37 @@ pub struct RunSettings {
     pub coverage: Option<String>,
     pub writable: Vec<String>,
     pub timeout: Option<Duration>,
+    /// From `folder`. A later one wins, and `env` wins over all.
+    pub env_files: Vec<String>,
+    pub before: Vec<Before>,
+}
+
+/// A step that runs before the command.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Before {
+    /// It has the run's folder and variables.
+    Command(Vec<String>),
+    /// The name of another configuration.
+    Run(String),
+}
+
+impl Config {
+    pub fn line_of_run(&self, run: &RunSettings) -> u32 {
+        self.line("run", &run.name)
+    }
+
+    pub fn line_of_required(&self) -> u32 {
+        self.line("verify", "required")
+    }
 }
 
 impl RunSettings {
     pub(super) fn read(table: Node, earlier: &[Self]) -> Result<Self> {
-        let [name, command, env, folder, junit, coverage, writable, timeout] = table.fields([
-            "name", "command", "env", "folder", "junit", "coverage", "writable", "timeout",
-        ])?;
+        let [name, command, env, folder, junit, coverage, writable, timeout, env_file, before] =
+            table.fields([
+                "name", "command", "env", "folder", "junit", "coverage", "writable", "timeout",
+                "env-file", "before",
+            ])?;
         let name_node = name.unwrap_or(table);
         let name = name.map(|node| node.string()).transpose()?.unwrap_or_default();
         if name.trim().is_empty() {
@@ -54,8 +79,28 @@ impl RunSettings {
             coverage: coverage.map(read_report_path).transpose()?,
             writable: read_list(writable)?,
             timeout: timeout.map(read_duration).transpose()?,
+            env_files: match env_file.map(|node| node.string()) {
+                Some(Ok(only)) => vec![only],
+                _ => read_list(env_file)?,
+            },
+            before: before.map(read_steps).transpose()?.unwrap_or_default(),
         })
     }
+}
+
+fn read_steps(list: Node) -> Result<Vec<Before>> {
+    let wrong = |node: Node| {
+        let example = r#"`before = [["npm", "run", "build"], "another run"]`"#;
+        node.mismatch("a list of commands and of the names of runs", example)
+    };
+    let step = |node: Node| match (node.string(), read_list(Some(node))) {
+        (Ok(name), _) => Ok(Before::Run(name)),
+        (_, Ok(words)) if words.first().is_some_and(|it| !it.is_empty()) => {
+            Ok(Before::Command(words))
+        }
+        _ => Err(wrong(node)),
+    };
+    list.items(|_| true).ok_or_else(|| wrong(list))?.into_iter().map(step).collect()
 }
 
 pub(super) fn read_list(list: Option<Node>) -> Result<Vec<String>> {

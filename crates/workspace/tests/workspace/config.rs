@@ -143,6 +143,34 @@ fn every_looser_setting_is_listed_and_no_stricter_one() {
 }
 
 #[test]
+fn a_wider_sandbox_and_fewer_inspections_are_looser() {
+    let run =
+        |name: &str, more: &str| format!("[[run]]\nname = '{name}'\ncommand = ['x']\n{more}\n");
+    let inspection = "[[inspection]]\nname = 'scan'\ncommand = ['y']";
+    let base = parse(&(run("a", "writable = ['~/app']\nbefore = [['make']]") + inspection));
+    let head = parse(
+        &(run("a", "writable = ['~/app/db', '~/app/..']\nenv-file = '.env'")
+            + &run("b", "writable = ['/']")
+            + "[verify]\nwritable = ['~']\nskip-inspections = ['ruff']"),
+    );
+    let found = head.loosened_since(&base, &|_| None);
+    let expected = [
+        "1 The inspection `scan` was removed.",
+        "1 The run `a` has other steps before it.",
+        "4 The run `a` may write to more places: ~/app/...",
+        "5 The run `a` has other env files.",
+        "9 The run `b` may write to more places: /.",
+        "11 Every run may write to more places: ~.",
+        "12 Inspections by `ruff` are now skipped.",
+    ];
+    assert_eq!(
+        Vec::from_iter(found.iter().map(|it| format!("{} {}", it.line, it.description))),
+        expected
+    );
+    assert!(head.loosened_since(&head, &|_| None).is_empty());
+}
+
+#[test]
 fn a_repository_can_only_lower_the_users_limits() {
     let project = Project::folder();
     let home = project.home();
