@@ -22,7 +22,7 @@ pub struct Options {
     /// What that command writes
     #[arg(long, value_name = "PATH")]
     report: PathBuf,
-    /// Further arguments for diff-cover
+    /// Further arguments for diff-cover, such as its source roots
     #[arg(last = true)]
     diff_cover: Vec<String>,
     #[command(flatten)]
@@ -92,7 +92,9 @@ fn theirs(options: &Options, repository: &Path) -> Result<Lines> {
     std::fs::remove_file(&report)?;
     let answer: Value = serde_json::from_slice(&std::fs::read(answer.path())?)?;
     let mut lines = Lines::new();
-    for (file, stats) in answer["src_stats"].as_object().into_iter().flatten() {
+    // `verify` leaves test files out.
+    let files = answer["src_stats"].as_object().into_iter().flatten();
+    for (file, stats) in files.filter(|(file, _)| !afterpass_index::paths::is_test(file)) {
         add(&mut lines, file, &stats["violation_lines"], false);
         add(&mut lines, file, &stats["covered_lines"], true);
     }

@@ -11,11 +11,12 @@ use crate::results::pattern;
 
 /// Code that builds, configures or only declares.
 const NEVER_TESTED: Names = Names(
-    "build.rs setup.py noxfile.py fabfile.py hatch_build.py *.pyi *.kts *.d.ts *.d.mts *.d.cts \
+    "*.sh build.rs setup.py noxfile.py fabfile.py hatch_build.py *.pyi *.kts *.d.ts *.d.mts *.d.cts \
      *.config.js *.config.ts *.config.mjs *.config.mts *.config.cjs *.config.cts *.stories.* \
      *.setup.* setupTests.* vitest.* .* gulpfile.* Gruntfile.* karma.conf.* magefile.go \
      module-info.java package-info.java",
 );
+const HEADER_LINES: u32 = 10;
 const BUILD_FOLDERS: Names = Names("buildSrc build-logic .github .mvn");
 
 #[derive(Clone, Debug)]
@@ -81,7 +82,8 @@ pub(super) fn has_substance(line: &str) -> bool {
 
 impl Source {
     fn of(path: &str, text: &Text, changed: &BTreeSet<u32>) -> Option<Self> {
-        if changed.is_empty() {
+        let says_generated = pattern!(r"(?im)^\W*(.*@generated|.*generated.*do not edit)");
+        if changed.is_empty() || says_generated.is_match(text.lines(1..HEADER_LINES)) {
             return None;
         }
         let parsed = Language::of_path(path).and_then(|language| {

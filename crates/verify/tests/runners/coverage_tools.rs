@@ -51,6 +51,22 @@ fn python_is_measured_behind_any_script_and_in_forked_children() {
 }
 
 #[test]
+fn go_is_measured_beside_its_own_flags_unless_that_is_switched_off() {
+    needs!("go");
+    let run =
+        "[[run]]\nname = 'unit'\ncommand = ['go', 'test', '-v', '-coverprofile', 'own', './...']";
+    let test =
+        "package app\nimport (\"testing\"; \"shop\")\nfunc TestOne(*testing.T) { shop.One() }";
+    let mut project = Project::new(&[("afterpass.toml", run), ("go.mod", "module shop\n")]);
+    project
+        .write(&[("a.go", "package shop\nfunc One() int { return 1 }"), ("app/a_test.go", test)]);
+    assert_lines(&coverage(&project.expect(Passed)).covered, &[("a.go", &[2])]);
+    project.set("AFTERPASS_NO_COVERAGE", "1");
+    project.write(&[("afterpass.toml", &run.replace("'-coverprofile', 'own', ", ""))]);
+    assert_says(&project.expect(Passed), "not measured: AFTERPASS_NO_COVERAGE is set");
+}
+
+#[test]
 fn node_needs_no_package_unless_the_code_is_compiled() {
     needs!("npm");
     let manifest = r#"{"scripts": {"test": "node --test"}}"#;

@@ -2,6 +2,7 @@
 
 use afterpass_protocol::VerificationStatus::{Failed, Passed};
 
+use crate::coverage_reports::{assert_lines, coverage};
 use crate::project::{Project, assert_failures, assert_says, counts};
 
 const TEST: &str = r#"public class PriceTest {
@@ -74,6 +75,7 @@ fn gradle_runs_its_tests_again_through_the_wrapper() {
     project.write(&[("core/src/main/java/Price.java", &price("2 /* still */"))]);
     let verdict = project.expect(Passed);
     assert_eq!(counts(&verdict), Some([1, 1, 1]));
+    assert_lines(&coverage(&verdict).covered, &[("core/src/main/java/Price.java", &[1])]);
     assert_eq!(verdict.verification.runs[0].command[..2], ["sh", "./gradlew"]);
     assert_failures(&verdict.verification.already_failing, &[("PriceTest.value", "but was:<2>")]);
 }

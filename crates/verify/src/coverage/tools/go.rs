@@ -26,19 +26,22 @@ pub(super) fn switch_on(setting: &mut Setting, go: &Invocation, files: Vec<Strin
         own.extend((at == home).then(|| file.clone()));
     }
 
-    // The project's own figures may be held against a threshold, so its flags stay as they are.
-    let is_given = |flag: &str| {
-        go.has(&[flag, &format!("-{flag}")])
-            || setting.environment.get("GOFLAGS").is_some_and(|flags| flags.contains(flag))
-    };
-    if packages.is_empty() || is_given("-coverprofile") {
+    let has_profile = go.has(&["-coverprofile", "--coverprofile"]);
+    if packages.is_empty() || has_profile && go.is_scripted {
         return Gauge::absent(own, super::WRITE_A_REPORT);
     }
     let profile = setting.bench().data().join("go.out");
-    let mut further = vec![format!("-coverprofile={}", profile.display())];
-    if !is_given("-coverpkg") {
-        further.push(format!("-coverpkg={}", Vec::from_iter(packages).join(",")));
+    // Of two equal flags the last wins, so a `-coverpkg` of the project's stays in force.
+    let mut command = go.with(&[
+        format!("-coverprofile={}", profile.display()),
+        format!("-coverpkg={}", Vec::from_iter(packages).join(",")),
+    ]);
+    // Nothing reads the project's own profile once the command is over.
+    let is_profile = |word: &String| word.trim_start_matches('-').starts_with("coverprofile");
+    if let Some(at) = command.iter().rposition(is_profile).filter(|_| has_profile) {
+        let words = if command[at].contains('=') { 1 } else { 2 };
+        command.drain(at..command.len().min(at + words));
     }
-    *setting.command = go.with(&further);
+    *setting.command = command;
     Gauge::new(own, move |bench, tally| bench.add(&profile, &bench.plan.folder, tally))
 }

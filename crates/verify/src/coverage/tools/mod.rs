@@ -78,6 +78,9 @@ impl Gauge {
 
 impl Setting<'_> {
     pub fn switch_on(&mut self, changed: &[String]) -> Result<Vec<Gauge>> {
+        if self.environment.get("AFTERPASS_NO_COVERAGE").is_some_and(|value| value != "0") {
+            return Ok(vec![Gauge::absent(self.own(changed), "AFTERPASS_NO_COVERAGE is set")]);
+        }
         let (data, kept) = (self.bench().data(), self.bench().kept());
         let _ = fs::remove_dir_all(&data);
         let made = fs::create_dir_all(&data).and_then(|()| fs::create_dir_all(kept));
