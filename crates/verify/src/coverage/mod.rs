@@ -17,7 +17,9 @@ use afterpass_workspace::Change;
 
 use crate::copy::Site;
 use crate::environment::Environment;
+use crate::execution::Outcome;
 use crate::plan::Plan;
+use crate::results::Cause;
 pub(crate) use summary::of_change;
 pub(crate) use tally::Measured;
 use tally::Tally;
@@ -65,11 +67,24 @@ impl Meter {
     }
 
     /// After the run, with the altered `environment`.
-    pub fn read(self, site: &Site, plan: &Plan, environment: &Environment) -> Measured {
-        let Some(watch) = self.watch else { return Measured::default() };
+    pub fn read(
+        self,
+        site: &Site,
+        plan: &Plan,
+        environment: &Environment,
+        outcome: &Outcome,
+    ) -> Measured {
+        let (Some(watch), Outcome::Ran(results)) = (self.watch, outcome) else {
+            return Measured::default();
+        };
+        let failures = &results.failures;
+        // What a stopped run left says nothing about the lines that it would have reached.
+        if failures.iter().any(|failure| failure.cause == Cause::Timeout) {
+            return Measured::default();
+        }
         let mut tally = Tally::new(site, plan, &self.files);
         let written = watch.written();
-        let bench = tools::Bench { site, plan, environment, written: &written };
+        let bench = tools::Bench { site, plan, environment, written: &written, failures };
         for gauge in self.gauges {
             gauge.read(&bench, &mut tally);
         }

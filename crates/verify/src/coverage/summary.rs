@@ -39,7 +39,7 @@ pub(crate) fn of_change(
             false => why
                 .or(blind
                     .clone()
-                    .any(|(plan, _)| plan.covers.contains(path))
+                    .any(|(plan, run)| run.is_finished && plan.covers.contains(path))
                     .then_some(WRITE_A_REPORT))
                 .map(|why| ("", why)),
         };

@@ -16,6 +16,8 @@ use crate::plan::Plan;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Measured {
+    /// Whether the run got far enough for its reports to be looked for.
+    pub(super) is_finished: bool,
     /// The changed files that a report lists.
     pub(super) files: BTreeMap<String, Lines>,
     /// The changed files that a report would list, had the run reached them.
@@ -118,6 +120,6 @@ impl<'a> Tally<'a> {
         }
         let in_doubt = self.ambiguous.iter().chain(&self.from_checkout);
         self.measured.in_doubt.extend(in_doubt.map(|&path| path.to_owned()));
-        self.measured
+        Measured { is_finished: true, ..self.measured }
     }
 }

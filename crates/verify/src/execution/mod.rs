@@ -146,7 +146,7 @@ impl Execution<'_> {
         let meter = Meter::attach(site, plan, change, &mut command, &mut metered.environment)?;
         let tested = metered.attempt(tool, &command, run, log)?;
         if !meter.alters_run() || !broke_before_any_test(&tested.outcome) {
-            let measured = meter.read(site, plan, &metered.environment);
+            let measured = meter.read(site, plan, &metered.environment, &tested.outcome);
             return Ok(Tested { measured, ..tested });
         }
         log.line("[afterpass: no test ran, so once more, without coverage]");

@@ -67,6 +67,22 @@ fn go_is_measured_beside_its_own_flags_unless_that_is_switched_off() {
 }
 
 #[test]
+fn an_old_panic_does_not_lose_the_counts_of_other_go_tests() {
+    needs!("go");
+    let test = |body: &str| {
+        format!(
+            "package shop\nimport \"testing\"\nfunc TestA(*testing.T) {{ {body} }}\nfunc TestB(*testing.T) {{ panic(1) }}"
+        )
+    };
+    let project = Project::new(&[("go.mod", "module shop\n"), ("a_test.go", &test(""))]);
+    project.write(&[
+        ("a.go", "package shop\nfunc One() int { return 1 }"),
+        ("a_test.go", &test("One()")),
+    ]);
+    assert_lines(&coverage(&project.expect(Passed)).covered, &[("a.go", &[2])]);
+}
+
+#[test]
 fn node_needs_no_package_unless_the_code_is_compiled() {
     needs!("npm");
     let manifest = r#"{"scripts": {"test": "node --test"}}"#;

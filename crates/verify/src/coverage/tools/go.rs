@@ -8,6 +8,7 @@ use super::{Gauge, Setting};
 use crate::coverage::names::go_module;
 use crate::framework::Invocation;
 use crate::plan::{folders_above, join, text, upwards};
+use crate::results::{Failure, pattern};
 
 pub(super) fn switch_on(setting: &mut Setting, go: &Invocation, files: Vec<String>) -> Gauge {
     let (snapshot, folder) = (setting.site.snapshot, &setting.plan.folder);
@@ -42,6 +43,28 @@ pub(super) fn switch_on(setting: &mut Setting, go: &Invocation, files: Vec<Strin
         let words = if command[at].contains('=') { 1 } else { 2 };
         command.drain(at..command.len().min(at + words));
     }
-    *setting.command = command;
-    Gauge::new(own, move |bench, tally| bench.add(&profile, &bench.plan.folder, tally))
+    setting.command.clone_from(&command);
+    Gauge::new(own, move |bench, tally| {
+        bench.add(&profile, &bench.plan.folder, tally)?;
+        let Some(again) = without_panics(command, bench.failures) else { return Ok(()) };
+        // Other tests may fail, and leave their counts all the same.
+        let _ = bench.ask(&again);
+        bench.add(&profile, &bench.plan.folder, tally)
+    })
+}
+
+/// A panic loses the counts of its whole package. This runs those packages' other tests again.
+fn without_panics(mut command: Vec<String>, failures: &[Failure]) -> Option<Vec<String>> {
+    let panics = failures.iter().filter(|it| it.exception.as_deref() == Some("panic"));
+    let name = pattern!(r"^(.*?)\.((?:Test|Example|Fuzz)\w*)(?:/|$)");
+    let (packages, tests): (BTreeSet<String>, Vec<String>) = panics
+        .filter_map(|failure| name.captures(&failure.name))
+        .map(|found| (found[1].to_owned(), found[2].to_owned()))
+        .unzip();
+    let ours = command.iter().position(|word| word.starts_with("-coverprofile="));
+    command.insert(ours.filter(|_| !tests.is_empty())?, format!("-skip=^({})$", tests.join("|")));
+    if let Some(all) = command.iter().position(|word| word == "./...") {
+        command.splice(all..=all, packages);
+    }
+    Some(command)
 }

@@ -23,6 +23,7 @@ use crate::execution::QUESTION_LIMIT;
 use crate::framework::{Framework, Invocation};
 use crate::plan::{Plan, file_name};
 use crate::process::{Ending, Process};
+use crate::results::Failure;
 
 pub(super) const WRITE_A_REPORT: &str = "have a [[run]] entry write an LCOV, Cobertura, JaCoCo or \
                                          Go report, and name it in `coverage`";
@@ -52,6 +53,7 @@ pub(super) struct Bench<'a> {
     pub environment: &'a Environment,
     /// The reports and raw data that the run wrote in the copy.
     pub written: &'a [PathBuf],
+    pub failures: &'a [Failure],
 }
 
 impl Gauge {
@@ -119,7 +121,13 @@ impl Setting<'_> {
     }
 
     fn bench(&self) -> Bench<'_> {
-        Bench { site: self.site, plan: self.plan, environment: self.environment, written: &[] }
+        Bench {
+            site: self.site,
+            plan: self.plan,
+            environment: self.environment,
+            written: &[],
+            failures: &[],
+        }
     }
 
     /// Those that lie below the run's folder, or that it was chosen for.
