@@ -17,6 +17,7 @@ mod formats;
 mod held;
 mod hook;
 mod init;
+mod inspections;
 mod live_index;
 mod refs;
 mod rename;

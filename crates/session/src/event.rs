@@ -17,7 +17,7 @@ pub const FORMAT: u64 = 1;
 pub enum Event {
     /// The first line, and only that.
     Started(Start),
-    /// The findings on head.
+    /// The findings on head: first the rules', then again with those of the project's tools.
     Checked {
         report: Report,
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -92,6 +92,9 @@ pub struct Accepted {
     pub files: Vec<PatchedFile>,
     pub edits: Vec<Edit>,
     pub fixed: Vec<Finding>,
+    /// Open findings that only the patch brings to light, as when it makes the code build.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exposed: Vec<Finding>,
     pub verification: Verification,
     pub not_verified: Vec<String>,
 }

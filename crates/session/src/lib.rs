@@ -2,6 +2,7 @@
 //!
 //! It never knows transports or terminals.
 
+mod causes;
 mod clean;
 mod decide;
 mod dismissals;

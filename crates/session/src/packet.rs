@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 
 use afterpass_protocol::{
     BudgetUse, Category, ChangeSummary, DiscardedFix, Finding, Outcome, Packet, Report, Result,
-    SCHEMA_VERSION, SessionBudget, SessionState, SessionSummary, Spent, StopReason, Verification,
-    VerificationStatus,
+    SCHEMA_VERSION, SessionBudget, SessionState, SessionSummary, Source, Spent, StopReason,
+    Verification, VerificationStatus,
 };
 
 use crate::event::{Discard, Ending};
@@ -114,14 +114,26 @@ impl History {
                 let mut deleted = files.flat_map(|file| &file.deleted);
                 deleted.any(|lines| lines.contains(&finding.line) && finding.end_line < lines.end)
             };
-            accepted.fixed.iter().chain(self.inspections.iter().filter(is_deleted))
+            accepted.fixed.iter().chain(self.of_editors().filter(is_deleted))
         })
     }
 
     fn open(&self) -> impl Iterator<Item = &Finding> {
         let fixed: BTreeSet<&str> = self.fixed().map(|finding| &*finding.id).collect();
         let found = self.report.iter().flat_map(|report| &report.findings);
-        found.chain(&self.inspections).filter(move |finding| !fixed.contains(&*finding.id))
+        let exposed = self.accepted.iter().flat_map(|accepted| &accepted.exposed);
+        let is_open = move |finding: &&Finding| !fixed.contains(&*finding.id);
+        found.chain(self.of_editors()).filter(is_open).chain(exposed)
+    }
+
+    /// Less those that an editor has from a tool which ran here too.
+    fn of_editors(&self) -> impl Iterator<Item = &Finding> {
+        self.inspections.iter().filter(|theirs| {
+            let ours = self.report.iter().flat_map(|report| &report.findings);
+            let words = theirs.claim.lines().next().unwrap_or_default().trim_end_matches('.');
+            let mut beside = ours.filter(|it| (&it.file, it.line) == (&theirs.file, theirs.line));
+            !beside.any(|it| it.source == Source::Inspection && it.claim.contains(words))
+        })
     }
 
     fn discard(&self, finding: &Finding) -> Option<&Discard> {

@@ -27,6 +27,7 @@ mod verifier;
 mod workshop;
 
 pub use cancel::Cancel;
+pub use inspections::{Diagnostic, Inspected, Topic, Unformatted};
 pub use plan::list_runs;
 pub use secrets::Secrets;
 pub use verdict::Verdict;

@@ -25,6 +25,7 @@ pub struct Verifier<'a> {
 impl<'a> Verifier<'a> {
     /// Chooses the runs, from the change's head. Every snapshot gets the same ones.
     pub fn new(setup: Setup<'a>) -> Result<Self> {
+        crate::inspections::check_names(setup.config)?;
         let workshop = Workshop::new(setup)?;
         let setup = &workshop.setup;
         let has_pytest = |folder: &str| {

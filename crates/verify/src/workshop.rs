@@ -243,7 +243,7 @@ impl<'a> Workshop<'a> {
         Ok(Some(made))
     }
 
-    fn publish(&mut self, run: &Run) {
+    pub fn publish(&mut self, run: &Run) {
         self.runs.push(run.clone());
         (self.setup.progress)(Progress::Finished(run.clone()));
     }

@@ -62,6 +62,31 @@ const TOOLS: &[Tools] = &[
             succeed(Command::new("npm").args(install).args(packages).arg("--prefix").arg(folder))
         },
     },
+    Tools {
+        names: "ruff, mypy and black",
+        installer: "python3",
+        folder: "python-linters",
+        programs: "bin",
+        probes: &["ruff", "mypy", "black"],
+        install: |folder| {
+            succeed(Command::new("python3").args(["-m", "venv", "--clear"]).arg(folder))?;
+            let pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check"];
+            let linters = ["ruff>=0.12,<1", "mypy>=1.15,<3", "black>=25"];
+            succeed(Command::new(folder.join("bin/python3")).args(pip).args(linters))
+        },
+    },
+    Tools {
+        names: "tsc, ESLint, Prettier and pyright",
+        installer: "npm",
+        folder: "node-linters",
+        programs: "node_modules/.bin",
+        probes: &["tsc", "eslint", "prettier", "pyright"],
+        install: |folder| {
+            let install = ["install", "--silent", "--no-audit", "--no-fund"];
+            let linters = ["typescript@5", "eslint@9", "prettier@3", "pyright@1"];
+            succeed(Command::new("npm").args(install).args(linters).arg("--prefix").arg(folder))
+        },
+    },
 ];
 
 pub fn run(arguments: &[OsString]) -> Result {

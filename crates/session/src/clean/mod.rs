@@ -1,6 +1,7 @@
 //! The loop.
 
 mod bisect;
+mod proposal;
 mod reserved;
 mod trial;
 
@@ -9,13 +10,14 @@ use std::sync::MutexGuard;
 use std::time::Instant;
 
 use afterpass_protocol::notifications::Activity;
-use afterpass_protocol::{Finding, Result, Revision, VerificationStatus};
+use afterpass_protocol::{Finding, Impact, Report, Result, Revision, VerificationStatus};
 use afterpass_verify::{Verdict, Verifier};
 use afterpass_workspace::{Text, unified_diff};
 
 use self::bisect::{Answer, sift};
+use self::proposal::OnHead;
 use crate::event::{Accepted, Discard, Event, PatchedFile};
-use crate::fixer::{Candidate, Fixer, Refusal};
+use crate::fixer::{Candidate, Fixer, Refusal, safe_fix};
 use crate::project::Subject;
 use crate::scope::Permits;
 use crate::steering::Shared;
@@ -29,6 +31,7 @@ pub struct Cleaning<'a> {
     edition: Option<u64>,
     deadline: Option<Instant>,
     work: Work<'a>,
+    on_head: OnHead,
 }
 
 impl<'a> Cleaning<'a> {
@@ -39,20 +42,32 @@ impl<'a> Cleaning<'a> {
         deadline: Option<Instant>,
         work: Work<'a>,
     ) -> Self {
-        Self { subject, verifier, steering, edition: None, deadline, work }
+        Self {
+            subject,
+            verifier,
+            steering,
+            edition: None,
+            deadline,
+            work,
+            on_head: OnHead::default(),
+        }
     }
 
     /// The outcome is not decided here: it follows from what is logged.
     pub fn run(mut self) -> Result<()> {
-        let findings = self.check()?;
+        let (mut report, impact) = self.check()?;
         if self.subject.change.files.is_empty() {
             return Ok(());
         }
         let on_head = self.test_head()?;
+        let of_rules = report.findings.len();
+        self.inspect_head(&mut report)?;
+        self.record(Event::Checked { report: report.clone(), impact })?;
+        let findings = report.findings;
         // A change of scope starts the choice over. The verifier runs no tree twice.
         loop {
             let scope = self.present_scope()?;
-            let fixer = Fixer::new(self.subject, &scope, &findings, self.work);
+            let fixer = Fixer::new(self.subject, &scope, &findings[..of_rules], self.work);
             let fixes = self.set_aside_what_is_not_ours(&fixer, &findings)?;
             let fixes = self.keep_fixes_that_check_out(&fixer, &fixes)?;
             self.keep_fixes_that_pass_tests(&fixer, &fixes, on_head.clone())?;
@@ -69,11 +84,11 @@ impl<'a> Cleaning<'a> {
         Permits::new(&shared.scope, self.subject)
     }
 
-    fn check(&self) -> Result<Vec<Finding>> {
+    fn check(&self) -> Result<(Report, Option<Impact>)> {
         let report = self.subject.check(&self.subject.change, self.work)?;
         let impact = Some(self.subject.impact(self.work));
-        self.record(Event::Checked { report: report.clone(), impact })?;
-        Ok(report.findings)
+        self.record(Event::Checked { report: report.clone(), impact: impact.clone() })?;
+        Ok((report, impact))
     }
 
     fn test_head(&mut self) -> Result<Verdict> {
@@ -85,11 +100,11 @@ impl<'a> Cleaning<'a> {
 
     fn set_aside_what_is_not_ours<'f>(
         &self,
-        fixer: &Fixer<'f>,
-        findings: &[Finding],
+        fixer: &Fixer,
+        findings: &'f [Finding],
     ) -> Result<Vec<&'f Finding>> {
         let mut permitted = Vec::new();
-        for finding in fixer.fixable() {
+        for finding in findings.iter().filter(|finding| safe_fix(finding).is_some()) {
             match reserved::refusal(finding, findings).or_else(|| fixer.scope_refusal(finding)) {
                 Some(refusal) => self.discard(finding, refusal)?,
                 None => permitted.push(finding),
@@ -158,8 +173,9 @@ impl<'a> Cleaning<'a> {
             files,
             edits: candidate.edits.clone(),
             fixed: candidate.fixed.clone(),
+            exposed: candidate.exposed.clone(),
             verification,
-            not_verified: verdict.not_verified.clone(),
+            not_verified: [&verdict.not_verified[..], &candidate.not_verified].concat(),
         }))
     }
 

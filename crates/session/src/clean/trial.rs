@@ -27,7 +27,7 @@ impl Cleaning<'_> {
             if self.has_scope_changed() || !is_everything && self.is_out_of_time()? {
                 return Ok(Answer::Stop);
             }
-            let candidate = match fixer.candidate(chosen)? {
+            let candidate = match self.propose(fixer, chosen)? {
                 Ok(candidate) => candidate,
                 Err(refusal) => return Ok(Answer::No(refusal)),
             };
@@ -64,7 +64,7 @@ impl Cleaning<'_> {
         {
             return Ok(None);
         }
-        let Ok(everything) = fixer.candidate(fixes)? else { return Ok(None) };
+        let Ok(everything) = self.propose(fixer, fixes)? else { return Ok(None) };
         let with_everything = self.test(&everything, Revision::Candidate)?;
         let reveals_tests = |verdict: &Verdict| {
             tests_executed(&verdict.verification) > tests_executed(&on_head.verification)
@@ -81,7 +81,7 @@ impl Cleaning<'_> {
             if chosen.is_empty() {
                 return Ok(Answer::No(()));
             }
-            let Ok(candidate) = fixer.candidate(&chosen)? else { return Ok(Answer::No(())) };
+            let Ok(candidate) = self.propose(fixer, &chosen)? else { return Ok(Answer::No(())) };
             let verdict = self.test(&candidate, Revision::Candidate)?;
             if verdict.out_of_time {
                 return Ok(Answer::Stop);

@@ -9,6 +9,7 @@ use afterpass_workspace::{ScopeRefusal, Snapshot, Text};
 
 use self::lineage::Lineage;
 use crate::Work;
+use crate::inspect::FORMATTING;
 use crate::project::Subject;
 use crate::scope::Permits;
 
@@ -18,7 +19,7 @@ const MAX_ROUNDS: usize = 12;
 pub struct Fixer<'a> {
     subject: &'a Subject,
     scope: &'a Permits,
-    /// Those of head.
+    /// Those of the rules, on head.
     findings: &'a [Finding],
     work: Work<'a>,
 }
@@ -30,6 +31,10 @@ pub struct Candidate {
     pub edits: Vec<Edit>,
     /// With the lines that they have in head.
     pub fixed: Vec<Finding>,
+    /// What the project's tools find on it and could not on head, with the lines of head.
+    pub exposed: Vec<Finding>,
+    pub not_verified: Vec<String>,
+    lineage: Lineage,
 }
 
 pub struct Refusal {
@@ -51,12 +56,20 @@ impl<'a> Fixer<'a> {
         Self { subject, scope, findings, work: Work { progress: &|_| {}, ..work } }
     }
 
-    pub fn fixable(&self) -> impl Iterator<Item = &'a Finding> + use<'a> {
-        self.findings.iter().filter(|finding| safe_fix(finding).is_some())
+    pub fn scope_refusal(&self, finding: &Finding) -> Option<Refusal> {
+        let unedited = Lineage::default();
+        // Each of a formatter's edits can be made without the others.
+        let is_partly_ours =
+            finding.rule == FORMATTING && self.within_scope(finding, &unedited).is_some();
+        self.scope_refusal_after(finding, &unedited).filter(|_| !is_partly_ours)
     }
 
-    pub fn scope_refusal(&self, finding: &Finding) -> Option<Refusal> {
-        self.scope_refusal_after(finding, &Lineage::default())
+    /// With only the edits that the scope permits, if there are any.
+    fn within_scope(&self, finding: &Finding, lineage: &Lineage) -> Option<Finding> {
+        let mut finding = finding.clone();
+        let edits = &mut finding.fix.as_mut()?.edits;
+        edits.retain(|it| self.scope.permits(&it.file, lineage.touched(it)).is_ok());
+        (!edits.is_empty()).then_some(finding)
     }
 
     fn scope_refusal_after(&self, finding: &Finding, lineage: &Lineage) -> Option<Refusal> {
@@ -76,12 +89,53 @@ impl<'a> Fixer<'a> {
 
     /// Fixes `chosen`, and what that exposes, until a check shows them gone and nothing new.
     pub fn candidate(&self, chosen: &[&Finding]) -> Result<Result<Candidate, Refusal>> {
-        let mut candidate = Candidate::unchanged(self.subject.change.head.clone());
-        let mut lineage = Lineage::default();
+        let head = Candidate::unchanged(self.subject.change.head.clone());
+        self.settled(head, self.findings.to_vec(), chosen)
+    }
+
+    /// Makes the formatter's edits that lie in scope. Each of `due` is a finding on `candidate`,
+    /// with the one of head that it is.
+    pub fn formatted(
+        &self,
+        mut candidate: Candidate,
+        due: &[(&Finding, Option<&Finding>)],
+        chosen: &[&Finding],
+    ) -> Result<Result<Candidate, Refusal>> {
+        let due = due
+            .iter()
+            .filter_map(|&(it, origin)| Some((self.within_scope(it, &candidate.lineage)?, origin)));
+        let (due, mut round) = (Vec::from_iter(due), Round::default());
+        for (finding, origin) in &due {
+            if round.take(finding, &candidate.snapshot)? {
+                candidate.note(finding, *origin);
+            }
+        }
+        if let Some(refusal) = round.finish(&mut candidate)? {
+            return Ok(Err(refusal));
+        }
+        candidate.fixed.retain(|fixed| !self.findings.contains(fixed));
+        let current = self.check(&candidate)?;
+        self.settled(candidate, current, chosen)
+    }
+
+    fn check(&self, candidate: &Candidate) -> Result<Vec<Finding>> {
+        if self.work.cancel.is_cancelled() {
+            return Err(Error::new(ErrorKind::Cancelled, "cancelled", "Run it again."));
+        }
+        let change = self.subject.change.with_head(candidate.snapshot.clone())?;
+        Ok(self.subject.check(&change, self.work)?.findings)
+    }
+
+    /// `current` are the findings on `candidate`.
+    fn settled(
+        &self,
+        mut candidate: Candidate,
+        mut current: Vec<Finding>,
+        chosen: &[&Finding],
+    ) -> Result<Result<Candidate, Refusal>> {
         let chosen: BTreeSet<&str> = chosen.iter().map(|finding| &*finding.id).collect();
-        let mut current = self.findings.to_vec();
         for _ in 0..MAX_ROUNDS {
-            let origins = lineage.origins(&current, self.findings);
+            let origins = candidate.lineage.origins(&current, self.findings);
             let due: Vec<(&Finding, Option<&Finding>)> = current
                 .iter()
                 .zip(origins.iter().copied())
@@ -97,23 +151,19 @@ impl<'a> Fixer<'a> {
             let mut round = Round::default();
             let mut refusal = None;
             for &(finding, origin) in due.iter().filter(|(it, _)| safe_fix(it).is_some()) {
-                if let Some(out_of_scope) = self.scope_refusal_after(finding, &lineage) {
+                if let Some(out_of_scope) = self.scope_refusal_after(finding, &candidate.lineage) {
                     refusal = Some(out_of_scope);
                 } else if round.take(finding, &candidate.snapshot)? {
-                    candidate.note(finding, origin, &lineage);
+                    candidate.note(finding, origin);
                 }
             }
             if round.files.is_empty() {
                 return Ok(Err(refusal.unwrap_or_else(|| remains(stuck, origin.is_some()))));
             }
-            if let Some(refusal) = round.finish(&mut candidate, &mut lineage)? {
+            if let Some(refusal) = round.finish(&mut candidate)? {
                 return Ok(Err(refusal));
             }
-            if self.work.cancel.is_cancelled() {
-                return Err(Error::new(ErrorKind::Cancelled, "cancelled", "Run it again."));
-            }
-            let change = self.subject.change.with_head(candidate.snapshot.clone())?;
-            current = self.subject.check(&change, self.work)?.findings;
+            current = self.check(&candidate)?;
         }
         Ok(Err(Refusal::because("The fix never settles: each check asks for another edit.")))
     }
@@ -166,7 +216,7 @@ impl<'a> Round<'a> {
         Ok(true)
     }
 
-    fn finish(self, candidate: &mut Candidate, lineage: &mut Lineage) -> Result<Option<Refusal>> {
+    fn finish(self, candidate: &mut Candidate) -> Result<Option<Refusal>> {
         let mut written = Vec::new();
         for (file, (text, edits)) in self.files {
             let bytes = text.edited(edits.iter().copied())?;
@@ -174,7 +224,7 @@ impl<'a> Round<'a> {
             if after.is_none_or(|after| afterpass_checks::breaks_syntax(file, &text, &after)) {
                 return Ok(Some(Refusal::because(format!("The fix breaks the syntax of {file}."))));
             }
-            lineage.follow(file, text.line_count(), &edits);
+            candidate.lineage.follow(file, text.line_count(), &edits);
             candidate.files.insert(file.to_owned());
             written.push((file.to_owned(), Some(bytes)));
         }
@@ -185,13 +235,19 @@ impl<'a> Round<'a> {
 
 impl Candidate {
     pub fn unchanged(head: Snapshot) -> Self {
-        Self { snapshot: head, files: BTreeSet::new(), edits: Vec::new(), fixed: Vec::new() }
+        let (files, edits, fixed, exposed, not_verified, lineage) = Default::default();
+        Self { snapshot: head, files, edits, fixed, exposed, not_verified, lineage }
+    }
+
+    /// `finding` has the candidate's own lines.
+    pub fn expose(&mut self, finding: &Finding) {
+        self.exposed.push(self.lineage.in_head(finding));
     }
 
     /// Records that `finding` is being fixed. Without an `origin` in head, another fix exposed it.
-    fn note(&mut self, finding: &Finding, origin: Option<&Finding>, lineage: &Lineage) {
+    fn note(&mut self, finding: &Finding, origin: Option<&Finding>) {
         if origin.is_none() {
-            self.fixed.push(lineage.in_head(finding));
+            self.fixed.push(self.lineage.in_head(finding));
         }
         for file in edits_by_file(finding).into_keys() {
             self.edits.push(Edit {

@@ -44,7 +44,7 @@ impl Execution<'_> {
             asked.push(("node", "node".into()));
         }
         let known = pattern!(
-            r"^(black|cargo|eslint|go|gradlew?|java|mvnw?|mypy|node|npm|pnpm|prettier|pytest|python[\d.]*|ruff|rustfmt|tsc|uv|yarn)$"
+            r"^(black|cargo|eslint|go|gradlew?|java|mvnw?|mypy|node|npm|pnpm|prettier|pyright|pytest|python[\d.]*|ruff|rustfmt|tsc|uv|yarn)$"
         );
         for (name, program) in asked.into_iter().filter(|(name, _)| known.is_match(name)) {
             tool.versions.extend(self.versions(name, &[program]));

@@ -1,1 +1,216 @@
-//! The project's own compilers, type checkers, linters and formatters.
+//! Runs the compilers, linters and formatters that a project has configured, and keeps what they
+//! find on a change's head and not on its base.
+//!
+//! `survey` and `calls` find out what is configured, `tools` knows each tool, `side` runs them on
+//! one snapshot, and `novelty` pairs the two sides' diagnostics.
+
+mod calls;
+mod comparison;
+mod diagnostic;
+mod formatting;
+mod novelty;
+mod pieces;
+mod places;
+mod sarif;
+mod side;
+mod survey;
+mod tools;
+
+use std::collections::BTreeSet;
+
+use afterpass_protocol::{Error, ErrorKind, Result, Revision};
+use afterpass_workspace::{Change, Config, Snapshot, nearest};
+
+use self::comparison::Comparison;
+use self::diagnostic::Hides;
+pub use self::diagnostic::{Diagnostic, Topic};
+pub use self::formatting::Unformatted;
+use self::side::Side;
+use self::survey::Survey;
+use self::tools::{Inspection, Job};
+use crate::Verifier;
+use crate::judgement::some_of;
+
+/// What the tools say about a change.
+#[derive(Default)]
+pub struct Inspected {
+    /// In the order of the tools.
+    pub new: Vec<Diagnostic>,
+    /// On lines that the change left alone, where the base kept the tool from looking.
+    pub uncompared: Vec<Diagnostic>,
+    /// Those of the watched ones that head no longer has.
+    pub resolved: Vec<Diagnostic>,
+    pub unformatted: Vec<Unformatted>,
+    /// The runs that gave no result on head.
+    pub failed: BTreeSet<String>,
+    pub not_verified: Vec<String>,
+    pub out_of_time: bool,
+}
+
+impl Verifier<'_> {
+    /// `change` is the one that is being verified, or the same with a candidate as its head.
+    pub fn inspect(&mut self, change: &Change, revision: Revision) -> Result<Inspected> {
+        self.compare(change, (Revision::Base, revision), &[], &|_| true)
+    }
+
+    /// What compilers and linters find on `candidate` and not on head, and which of the `watched`
+    /// diagnostics of head it resolves.
+    pub fn inspect_patch(
+        &mut self,
+        candidate: &Snapshot,
+        watched: &[Diagnostic],
+    ) -> Result<Inspected> {
+        let change = self.workshop.setup.change;
+        let patch =
+            Change::between(change.head.clone(), candidate.clone(), change.summary.clone())?;
+        self.compare(&patch, (Revision::Head, Revision::Candidate), watched, &|it| {
+            !it.is_formatter()
+        })
+    }
+
+    /// Runs only the formatters. `change` has a candidate as its head.
+    pub fn inspect_formatting(&mut self, change: &Change) -> Result<Inspected> {
+        self.compare(change, (Revision::Base, Revision::Candidate), &[], &Inspection::is_formatter)
+    }
+
+    fn compare(
+        &mut self,
+        change: &Change,
+        (before, after): (Revision, Revision),
+        watched: &[Diagnostic],
+        is_wanted: &dyn Fn(&Inspection) -> bool,
+    ) -> Result<Inspected> {
+        let (config, checkout) =
+            (self.workshop.setup.config, self.workshop.setup.repository.root());
+        let comparison = Comparison::of(change);
+        let changed = || change.files.iter().flat_map(|it| it.path.iter().chain(&it.old_path));
+        let touched = changed().chain(watched.iter().map(|it| &it.file)).map(String::as_str);
+        let survey = Survey::new(&change.head, touched, true, checkout);
+        let mut chosen = tools::choose(&survey, config);
+        chosen.retain(is_wanted);
+        let head = self.run_side(&survey, after, &chosen)?;
+
+        let doubtful = doubtful(&comparison, &head);
+        let tools: BTreeSet<&str> = doubtful.iter().map(|(tool, _)| *tool).collect();
+        let places = doubtful.iter().filter_map(|(_, file)| comparison.path_in_base(file));
+        let survey =
+            Survey::new(&change.base, changed().map(String::as_str).chain(places), false, checkout);
+        let mut chosen = if tools.is_empty() { Vec::new() } else { tools::choose(&survey, config) };
+        chosen.retain(|inspection| tools.contains(&*inspection.tool));
+        let base = self.run_side(&survey, before, &chosen)?;
+
+        let mut inspected = Inspected {
+            unformatted: formatting::unformatted(&comparison, &head, &base),
+            failed: head.failed.values().flatten().cloned().collect(),
+            not_verified: head.not_verified.clone(),
+            out_of_time: head.out_of_time || base.out_of_time,
+            ..Inspected::default()
+        };
+        for (tool, found) in &head.found {
+            let is_complete = !head.failed.contains_key(tool);
+            let sides = (base.found_by(tool), &found[..], is_complete);
+            let is_compared = base.is_whole(tool) || !tools.contains(&**tool);
+            inspected.take(tool, &comparison, sides, is_compared, watched);
+        }
+        let secrets = self.secrets();
+        for sentence in &mut inspected.not_verified {
+            *sentence = secrets.mask(sentence).into();
+        }
+        Ok(inspected)
+    }
+}
+
+/// The tools and files of the reports that the base may have too.
+fn doubtful<'a>(comparison: &Comparison, head: &'a Side) -> BTreeSet<(&'a str, &'a str)> {
+    let removed = comparison.removed_lines();
+    let may_be_old = |it: &&Diagnostic| {
+        let added = comparison.edited(&it.file).filter(|edited| edited.old_path.is_none());
+        added.is_none_or(|added| removed.contains(added.new.line(it.line).trim()))
+    };
+    let found = head.found.iter().flat_map(|(tool, found)| {
+        found.iter().filter(may_be_old).map(move |it| (&**tool, &*it.file))
+    });
+    found.chain(formatting::doubtful(comparison, head)).collect()
+}
+
+impl Inspected {
+    /// Sorts the diagnostics of one tool.
+    fn take(
+        &mut self,
+        tool: &str,
+        comparison: &Comparison,
+        (old, new, is_complete): (&[Diagnostic], &[Diagnostic], bool),
+        is_compared: bool,
+        watched: &[Diagnostic],
+    ) {
+        let (stays, was_there) = novelty::pair(comparison, old, new);
+        let hides = |error: &Diagnostic, file: &str| match error.hides {
+            Hides::Nothing => false,
+            Hides::File => comparison.path_in_head(&error.file) == file,
+            Hides::Project => true,
+        };
+        let mended =
+            old.iter().zip(&stays).filter(|(it, stays)| !**stays && it.hides != Hides::Nothing);
+        let mended: Vec<&Diagnostic> = mended.map(|(it, _)| it).collect();
+        let (mut uncompared, mut stuck_at) = (Vec::new(), None);
+        for (found, was_there) in new.iter().zip(was_there) {
+            let is_unseen = !is_compared || mended.iter().any(|error| hides(error, &found.file));
+            if was_there {
+                stuck_at = stuck_at.or((found.hides != Hides::Nothing).then_some(found));
+            } else if is_unseen && !comparison.wrote(&found.file, found.line..=found.last_line()) {
+                uncompared.push(found.clone());
+            } else {
+                self.new.push(found.clone());
+            }
+        }
+
+        let errors: Vec<_> = new.iter().filter(|it| it.hides != Hides::Nothing).collect();
+        let is_gone = |it: &&Diagnostic| {
+            let was_seen = old.iter().zip(&stays).find(|(old, _)| old == it);
+            let may_hide =
+                it.hides == Hides::Nothing && errors.iter().any(|error| hides(error, &it.file));
+            it.source == tool && !may_hide && was_seen.map_or(is_compared, |(_, stays)| !stays)
+        };
+        self.resolved.extend(watched.iter().filter(is_gone).filter(|_| is_complete).cloned());
+
+        if let Some(Diagnostic { file, line, message, .. }) = stuck_at {
+            self.not_verified.push(format!(
+                "`{tool}` stops at an error that the base has too ({file}:{line}: {message}), and \
+                 may have missed others. Fix that one first."
+            ));
+        }
+        if !uncompared.is_empty() {
+            let files: BTreeSet<&str> = uncompared.iter().map(|it| &*it.file).collect();
+            self.not_verified.push(format!(
+                "`{tool}` is not set up on the base or stops early there, so its reports on \
+                 unchanged lines of {} may be old and are left out. Its log has them.",
+                some_of(files.into_iter())
+            ));
+        }
+        self.uncompared.extend(uncompared);
+    }
+}
+
+impl Inspection {
+    fn is_formatter(&self) -> bool {
+        matches!(self.job, Job::Format(_))
+    }
+}
+
+/// Refuses a name in `skip-inspections` that no inspection has.
+pub(crate) fn check_names(config: &Config) -> Result<()> {
+    let own = config.inspections.iter().map(|entry| &*entry.name);
+    let known: Vec<&str> =
+        tools::names().map(|name| name as &str).chain(own).chain(["all"]).collect();
+    let skipped = &config.verify.skip_inspections;
+    let Some(unknown) = skipped.iter().find(|name| !known.contains(&name.as_str())) else {
+        return Ok(());
+    };
+    let cause =
+        format!("`skip-inspections` in afterpass.toml names `{unknown}`, which is no inspection");
+    let remedy = match nearest(unknown, known.iter().copied()) {
+        Some(name) => format!("Did you mean `{name}`?"),
+        None => format!("Use one of: {}.", known.join(", ")),
+    };
+    Err(Error::new(ErrorKind::Configuration, cause, remedy))
+}

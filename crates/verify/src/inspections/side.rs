@@ -1,0 +1,292 @@
+//! Runs inspections on one snapshot, and reads what they give.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use afterpass_protocol::{Result, Revision, Run, RunKind};
+use afterpass_workspace::{Snapshot, Text};
+
+use super::comparison::text_of;
+use super::diagnostic::{Diagnostic, Hides};
+use super::places::Places;
+use super::sarif;
+use super::survey::{Survey, seen_from};
+use super::tools::{Inspection, Job, Output, Reader, jvm};
+use crate::execution::Capture;
+use crate::plan::Plan;
+use crate::results::pattern;
+use crate::{Verifier, missing};
+
+const LONGEST_MESSAGE: usize = 600;
+const LONGEST_COMPLAINT: usize = 200;
+
+#[derive(Default)]
+pub(super) struct Side {
+    /// By tool, for each that gave a result. Old ones too.
+    pub found: Vec<(String, Vec<Diagnostic>)>,
+    /// By file: the formatter, and what it makes of it.
+    pub formatted: BTreeMap<String, (String, Text)>,
+    /// By tool, the names of the runs that gave no result.
+    pub failed: BTreeMap<String, Vec<String>>,
+    pub not_verified: Vec<String>,
+    pub out_of_time: bool,
+}
+
+impl Side {
+    pub fn found_by(&self, tool: &str) -> &[Diagnostic] {
+        self.found.iter().find(|(name, _)| name == tool).map_or(&[], |(_, found)| found)
+    }
+
+    /// Whether `tool` ran, and every run of it gave a result.
+    pub fn is_whole(&self, tool: &str) -> bool {
+        self.found.iter().any(|(name, _)| name == tool) && !self.failed.contains_key(tool)
+    }
+
+    fn add(&mut self, tool: &str, found: Vec<Diagnostic>) {
+        let Some((_, all)) = self.found.iter_mut().find(|(name, _)| name == tool) else {
+            return self.found.push((tool.to_owned(), found));
+        };
+        // Two projects may hold one file.
+        let known: BTreeSet<Diagnostic> = all.iter().cloned().collect();
+        all.extend(found.into_iter().filter(|it| !known.contains(it)));
+    }
+}
+
+impl Verifier<'_> {
+    pub(super) fn run_side(
+        &mut self,
+        survey: &Survey,
+        revision: Revision,
+        inspections: &[Inspection],
+    ) -> Result<Side> {
+        let mut side = Side::default();
+        // One sentence for each cause, however many runs it stops.
+        let mut causes: Vec<(String, Vec<&str>)> = Vec::new();
+        for inspection in inspections {
+            let Inspection { tool, plan, .. } = inspection;
+            match self.run_one(inspection, survey, revision, &mut side)? {
+                Ok(found) => side.add(tool, found),
+                Err(why) => {
+                    side.failed.entry(tool.clone()).or_default().push(plan.name.clone());
+                    match causes.iter_mut().find(|(known, _)| *known == why) {
+                        Some((_, names)) if names.contains(&&**tool) => {}
+                        Some((_, names)) => names.push(tool),
+                        None => causes.push((why, vec![tool])),
+                    }
+                }
+            }
+        }
+        let sentence = |(why, names): (String, Vec<&str>)| {
+            format!("`{}` inspected nothing: {why}", names.join("` and `"))
+        };
+        side.not_verified.extend(causes.into_iter().map(sentence));
+        Ok(side)
+    }
+
+    /// The inner error gives the cause and its remedy.
+    fn run_one(
+        &mut self,
+        inspection: &Inspection,
+        survey: &Survey,
+        revision: Revision,
+        side: &mut Side,
+    ) -> Result<Result<Vec<Diagnostic>, String>> {
+        let (Inspection { tool, plan, job, .. }, snapshot) = (inspection, survey.snapshot);
+        let glob = match job {
+            Job::WriteSarif(glob) => glob.clone(),
+            Job::Format(files) => {
+                let exact = |path: &String| {
+                    globset::escape(&seen_from(&plan.folder, path)).replace(',', "[,]")
+                };
+                Some(format!("{{{}}}", Vec::from_iter(files.iter().map(exact)).join(",")))
+            }
+            Job::Print(_) | Job::PrintOrElse(..) => None,
+        };
+        let capture = match self.compiled_by_tests(inspection, survey)? {
+            Some(capture) => capture,
+            None => self.workshop().capture(plan, snapshot, revision, glob.as_deref())?,
+        };
+        side.out_of_time |= capture.out_of_time;
+        side.not_verified.extend_from_slice(&capture.not_verified);
+        let exit_code = match &capture.ending {
+            Ok(code) => *code,
+            Err(why)
+                if *why == missing::program(&plan.command[0])
+                    && !matches!(job, Job::WriteSarif(_)) =>
+            {
+                return Ok(Err(format!(
+                    "`{}` is neither installed in the project nor on PATH. Install it, or name it \
+                     in `[verify] skip-inspections`.",
+                    plan.command[0]
+                )));
+            }
+            Err(why) => return Ok(Err(why.clone())),
+        };
+        let found = match job {
+            Job::Print(reader) => read(*reader, &capture),
+            Job::PrintOrElse(reader, command) => {
+                let mut found = read(*reader, &capture);
+                if let Some(found) =
+                    found.as_mut().ok().filter(|it| it.iter().any(|it| it.hides == Hides::Project))
+                {
+                    let plan = Plan { command: command.clone(), ..plan.clone() };
+                    let second = self.workshop().capture(&plan, snapshot, revision, None)?;
+                    side.out_of_time |= second.out_of_time;
+                    let errors = read(*reader, &second).unwrap_or_default();
+                    found.retain(|it| it.hides == Hides::Nothing || errors.is_empty());
+                    found.extend(errors);
+                }
+                found
+            }
+            Job::WriteSarif(glob) => read_sarif(&capture, glob.as_deref()),
+            Job::Format(_) => {
+                for (path, bytes) in &capture.files {
+                    let text = Text::decode(bytes.clone());
+                    side.formatted.extend(text.map(|text| (path.clone(), (tool.clone(), text))));
+                }
+                if exit_code == 0 { Ok(Vec::new()) } else { Err(complaint(&capture)) }
+            }
+        };
+        Ok(found.map(|found| self.placed(found, inspection, snapshot, &capture)))
+    }
+
+    /// The output of a run of the tests, if that has compiled what `inspection` would.
+    fn compiled_by_tests(
+        &mut self,
+        inspection: &Inspection,
+        survey: &Survey,
+    ) -> Result<Option<Capture>> {
+        let Some(tests) = jvm::test_run(inspection, survey, self.runs()) else { return Ok(None) };
+        let (tests, stdout) = (tests.0.clone(), tests.1);
+        let root =
+            self.workshop().with_site(survey.snapshot, |site, _| Ok(site.root.to_owned()))?;
+        // The tests may fail for reasons of their own.
+        let ending = Ok(0);
+        let name = inspection.plan.name.clone();
+        let is_listed = |run: &Run| run.name == name && run.log == tests.log;
+        if !self.runs().iter().any(is_listed) {
+            let failures = Vec::new();
+            let run = Run {
+                name,
+                kind: RunKind::Inspection,
+                tests: None,
+                failures,
+                seconds: 0.0,
+                ..tests
+            };
+            self.workshop().publish(&run);
+        }
+        Ok(Some(Capture { ending, root, stdout, ..Capture::unstarted(String::new()) }))
+    }
+
+    /// With the snapshot's paths and columns, each once.
+    fn placed(
+        &self,
+        found: Vec<Diagnostic>,
+        inspection: &Inspection,
+        snapshot: &Snapshot,
+        capture: &Capture,
+    ) -> Vec<Diagnostic> {
+        let places = Places { snapshot, root: &capture.root, folder: &inspection.plan.folder };
+        let (root, secrets) = (format!("{}/", capture.root.display()), self.secrets());
+        let tidy = |text: &str| {
+            let text = secrets
+                .mask(&text.replace(&root, ""))
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ");
+            shortened(&text, LONGEST_MESSAGE)
+        };
+        let is_sarif = matches!(inspection.job, Job::WriteSarif(_));
+        let mut files: HashMap<String, Option<(String, Text)>> = HashMap::new();
+        let each = found.into_iter().filter_map(|mut it| {
+            let file = files.entry(it.file.clone()).or_insert_with(|| {
+                places.find(&it.file, is_sarif).map(|path| (path.clone(), text_of(snapshot, &path)))
+            });
+            if let Some((path, text)) = file {
+                it = Diagnostic { file: path.clone(), ..it.within(text) };
+            } else if is_sarif || it.hides != Hides::Nothing {
+                if !matches!(&*it.file, "" | ".") {
+                    it.message = format!("{}: {}", it.file, it.message);
+                }
+                it = Diagnostic {
+                    file: inspection.anchor.clone(),
+                    line: 1,
+                    column: 1,
+                    end: None,
+                    ..it
+                };
+            } else {
+                // In generated code or a dependency.
+                return None;
+            }
+            if it.tool.is_empty() {
+                it.tool.clone_from(&inspection.tool);
+            }
+            let (message, help) = (tidy(&it.message), it.help.as_deref().map(tidy));
+            Some(Diagnostic { message, help, source: inspection.tool.clone(), ..it })
+        });
+        let mut found: Vec<Diagnostic> = each.collect();
+        found.sort();
+        found.dedup();
+        found
+    }
+}
+
+fn read(reader: Reader, capture: &Capture) -> Result<Vec<Diagnostic>, String> {
+    let (exit_code, stdout, stderr) = (capture.ending.clone()?, &capture.stdout, &capture.stderr);
+    reader(&Output { exit_code, stdout, stderr }).ok_or_else(|| complaint(capture))
+}
+
+fn read_sarif(capture: &Capture, glob: Option<&str>) -> Result<Vec<Diagnostic>, String> {
+    let has_failed = capture.ending != Ok(0);
+    let mut reports = vec![("its output".to_owned(), capture.stdout.as_bytes())];
+    if glob.is_some() {
+        reports = capture
+            .files
+            .iter()
+            .map(|(path, bytes)| (format!("its report {path}"), &bytes[..]))
+            .collect();
+    }
+    if has_failed && reports.iter().all(|(_, bytes)| !bytes.contains(&b'{')) {
+        return Err(complaint(capture));
+    }
+    if let Some(glob) = glob.filter(|_| reports.is_empty()) {
+        return Err(format!(
+            "it wrote no report that matches `{glob}`. Correct `sarif` in afterpass.toml."
+        ));
+    }
+    let mut found = Vec::new();
+    for (name, bytes) in reports {
+        let read = sarif::read(&encoding_rs::UTF_8.decode(bytes).0);
+        found.extend(read.map_err(|flaw| {
+            format!("{name} {flaw}. Have it write whole SARIF 2.1.0; see its log.")
+        })?);
+    }
+    if has_failed && found.is_empty() { Err(complaint(capture)) } else { Ok(found) }
+}
+
+/// Why a command that ended gave no result.
+fn complaint(capture: &Capture) -> String {
+    let root = format!("{}/", capture.root.display());
+    let lines = capture.stderr.lines().chain(capture.stdout.lines()).map(str::trim);
+    let lines: Vec<String> =
+        lines.filter(|it| !it.is_empty()).map(|it| it.replace(&root, "")).collect();
+    let exit_code = capture.ending.clone().ok();
+    missing::in_output(exit_code, &lines).unwrap_or_else(|| {
+        let telling = lines.iter().find(|line| pattern!(r"(?i)error\b|failed|cannot|panic|fatal|not found").is_match(line));
+        let said = telling.or(lines.first()).map(|line| format!(" ({})", shortened(line, LONGEST_COMPLAINT)));
+        format!(
+            "it ended with exit status {} and no result{}. See its log, and make it work in your checkout.",
+            exit_code.unwrap_or_default(),
+            said.unwrap_or_default()
+        )
+    })
+}
+
+fn shortened(text: &str, limit: usize) -> String {
+    if text.len() <= limit {
+        text.to_owned()
+    } else {
+        format!("{}…", &text[..text.floor_char_boundary(limit)])
+    }
+}
