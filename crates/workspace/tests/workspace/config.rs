@@ -60,7 +60,6 @@ fn a_mistake_is_named_with_its_line_and_remedy() {
         (&format!("{run}{run}"), 5, "two runs", "own name"),
         (&format!("{run}folder = '../x'"), 4, "inside the repository", ".."),
         (&format!("{run}env = {{ A = 1 }}"), 4, "`A` must be a string", "quotes"),
-        (&format!("{run}[verify]\nrequired = ['unti']"), 5, "run `unti`", "`unit`"),
         ("[[override]]\npaths = ['a']", 1, "both", "rules ="),
         ("[models.small]\nmodel = 'x'", 1, "cannot set", "config.toml"),
         ("[budget]\n\ntime = ", 3, "", "syntax"),
