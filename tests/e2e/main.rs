@@ -1,7 +1,6 @@
 //! Drives the real binary on real repositories, in a pinned environment.
 
 #[macro_use]
-mod runs;
 mod sandbox;
 
 mod bad_input;
@@ -21,6 +20,7 @@ mod inspections;
 mod live_index;
 mod refs;
 mod rename;
+mod runs;
 mod sessions;
 mod shop;
 mod steering;
