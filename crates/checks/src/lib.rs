@@ -3,6 +3,7 @@
 //! It never knows IO, or any grammar's node names.
 
 mod context;
+mod experiments;
 mod novelty;
 mod observed;
 mod phrases;
@@ -26,6 +27,7 @@ use afterpass_workspace::{CONFIG_FILE, Change, Config, Level, Text};
 use rayon::prelude::*;
 
 use crate::context::Context;
+pub use crate::experiments::{Case, Experiments, Mutation, experiments};
 pub use crate::observed::{Observation, admit};
 use crate::problem::Problem;
 use crate::rules::{Detector, Outcome, Rule};

@@ -13,6 +13,7 @@ mod globs;
 mod home;
 mod installed;
 mod patch;
+mod rebuild;
 mod repository;
 mod scope;
 mod shadow;

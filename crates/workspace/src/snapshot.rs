@@ -155,6 +155,32 @@ impl Snapshot {
         Self { items: Arc::new(items), ..self.clone() }
     }
 
+    /// With the `chosen` paths as `other` has them, or gone if it has not.
+    pub fn with_paths_of(&self, other: &Self, chosen: &dyn Fn(&str) -> bool) -> Self {
+        let mut items = BTreeMap::clone(&self.items);
+        for path in self.differences(other).into_iter().filter(|path| chosen(path)) {
+            match other.item(path) {
+                Some(item) => items.insert(path.into(), item.clone()),
+                None => items.remove(path),
+            };
+        }
+        Self { items: Arc::new(items), ..self.clone() }
+    }
+
+    /// Each file is taken as it is, and `None` deletes one.
+    pub(crate) fn with_entries(&self, files: Vec<(String, Option<(EntryKind, Vec<u8>)>)>) -> Self {
+        let mut items = BTreeMap::clone(&self.items);
+        for (path, file) in files {
+            let Some((kind, bytes)) = file else {
+                items.remove(path.as_str());
+                continue;
+            };
+            let entry = Entry { id: self.format().blob_id(&bytes), kind };
+            items.insert(path.into(), Item { entry, source: Source::Memory(bytes.into()), converted: None });
+        }
+        Self { items: Arc::new(items), ..self.clone() }
+    }
+
     /// The id of the git tree that holds these entries.
     pub fn tree_id(&self) -> String {
         folder_id(self.format(), "", &mut self.entries().peekable()).to_string()

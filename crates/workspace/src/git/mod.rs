@@ -103,6 +103,16 @@ impl Git {
         git.with_work_tree(folder)
     }
 
+    /// Without the user's settings too, which could convert line ends.
+    pub fn outside_any_repository(&self, folder: &Path) -> Self {
+        let mut git = Self { folder: folder.to_owned(), ..self.clone() };
+        git.env.retain(|name, _| !name.starts_with("GIT_") || name == "GIT_EXEC_PATH");
+        git.set_variable("GIT_CEILING_DIRECTORIES", folder.parent().unwrap_or(folder));
+        git.set_variable("GIT_CONFIG_GLOBAL", "/dev/null");
+        git.set_variable("GIT_CONFIG_NOSYSTEM", "1");
+        git
+    }
+
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(&self.program);
         command.args(&self.overrides).args(arguments);

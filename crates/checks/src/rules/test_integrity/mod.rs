@@ -10,6 +10,6 @@ mod settings;
 mod weakened;
 
 pub use hollow::{any_exception, assertion_free, inert_assertion, tautology, without_subject};
-pub use pairing::TestChanges;
+pub use pairing::{TestChanges, Version};
 pub use settings::{blanket_suppression, lowered_coverage, narrowed_run};
 pub use weakened::{deleted_test, skipped_test, weakened_assertion};
