@@ -33,6 +33,8 @@ export class Sandbox {
       GIT_COMMITTER_EMAIL: "test@example.invalid",
     };
     test.after(() => this.#remove());
+    // Test runs leave word in `$SANDBOX`, which is outside the copy.
+    this.write(this.outside("home/config.toml"), "sandbox = false\n");
     this.root = this.addRepository(name, files);
   }
 

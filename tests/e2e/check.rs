@@ -58,7 +58,7 @@ fn any_folder_of_the_repository_gives_the_same_report() {
 #[test]
 fn no_repository_code_runs() {
     let marks = test_module(&["os"], &["os.mkdir(os.environ['SANDBOX'] + '/ran')"]);
-    let shop = shop_with(&[("test_extra.py", &marks)]).litter();
+    let shop = shop_with(&[("test_extra.py", &marks)]).without_sandbox().litter();
     shop.run("check").exits(1);
     assert!(!shop.outside("ran").exists());
 }

@@ -237,7 +237,7 @@ fn a_flaky_test_is_a_handoff() {
         "    self.assertGreater(runs.tell(), 1)",
     ];
     let shop = shop_with(&[("test_extra.py", &test_module(&["os"], &lines))]).litter();
-    assert_ends(&shop.json("clean", 3), "handoff", &["flaky-test"]);
+    assert_ends(&shop.without_sandbox().json("clean", 3), "handoff", &["flaky-test"]);
 }
 
 #[test]

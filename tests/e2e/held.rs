@@ -26,7 +26,8 @@ pub fn shop_held_in_run(number: u32) -> Sandbox {
         "if is_child:",
         "    os._exit(0)",
     ];
-    shop_with(&[("test_extra.py", &test_module(&["fcntl", "os", "time"], &lines))]).litter()
+    let shop = shop_with(&[("test_extra.py", &test_module(&["fcntl", "os", "time"], &lines))]);
+    shop.without_sandbox().litter()
 }
 
 impl Sandbox {

@@ -96,6 +96,13 @@ impl Sandbox {
         sandbox
     }
 
+    /// For tests that leave word outside the copy.
+    pub fn without_sandbox(self) -> Self {
+        fs::create_dir_all(self.outside("home")).unwrap();
+        fs::write(self.outside("home/config.toml"), "sandbox = false\n").unwrap();
+        self
+    }
+
     /// In the repository.
     pub fn path(&self, path: &str) -> PathBuf {
         self.outside("repository").join(path)

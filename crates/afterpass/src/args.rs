@@ -95,6 +95,12 @@ pub enum Command {
         #[arg(long, value_name = "TIME", value_parser = duration)]
         time_budget: Option<Duration>,
     },
+    /// Make a packet's runs again, and say whether its evidence holds
+    Replay {
+        /// A session's id, or a file from `show --format json` [default: this worktree's latest]
+        #[arg(value_name = "ID|FILE", value_hint = ValueHint::FilePath)]
+        packet: Option<String>,
+    },
     /// Stop a running session and its tests
     Cancel(SessionId),
     /// Merge a session's patch into the working tree, all or nothing

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use afterpass_protocol::methods::*;
 use afterpass_protocol::notifications::{Progress, SessionChanged};
 use afterpass_protocol::{
-    Caller, Decision, Error, ErrorKind, FailOn, FindReferences, Outcome, Rename, Report, Result,
-    SessionState, VerificationStatus,
+    Caller, Decision, Error, ErrorKind, FailOn, FindReferences, Outcome, Rename, Replay,
+    ReplayResult, Report, Result, SessionState, VerificationStatus,
 };
 use afterpass_server::{Client, Subscription};
 use clap::CommandFactory;
@@ -134,6 +134,7 @@ impl Context {
                 self.run_session(ResumeSession { caller, session: session.id, scope, seconds })
                     .await
             }
+            Command::Replay { packet } => self.replay(packet).await,
             Command::Cancel(session) => self.cancel(session.id).await,
             Command::Lsp { .. } => Err(Error::internal("`lsp` needs no client")),
             Command::Daemon(_) => Err(Error::internal("`daemon` needs no client")),
@@ -225,6 +226,24 @@ impl Context {
             Outcome::Handoff => Status::NeedsPerson,
         };
         Ok((self.render(&view).await?, status))
+    }
+
+    async fn replay(&mut self, packet: Option<String>) -> Answer {
+        let caller = self.caller.clone();
+        let is_id = |name: &String| {
+            name.bytes().all(|it| it.is_ascii_hexdigit()) && !caller.cwd.join(name).is_file()
+        };
+        let (session, file) =
+            if packet.as_ref().is_none_or(is_id) { (packet, None) } else { (None, packet) };
+        let replayed = self
+            .watch(Replay { caller, session, file, progress_token: Some(progress_token()) })
+            .await?;
+        let status = match replayed.result {
+            ReplayResult::Holds => Status::Fine,
+            ReplayResult::Differs => Status::Failed,
+            ReplayResult::Unknown => Status::NeedsPerson,
+        };
+        Ok((self.listing(&replayed, render::replayed(&replayed, self.palette))?.0, status))
     }
 
     async fn cancel(&mut self, session: Option<String>) -> Answer {

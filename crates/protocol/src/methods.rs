@@ -51,6 +51,7 @@ methods! {
     "afterpass/listSessions": ListSessions => SessionList,
     "afterpass/getEvidence": GetEvidence => Packet,
     "afterpass/getLog": crate::GetLog => crate::LogExcerpt,
+    "afterpass/replay": crate::Replay => crate::Replayed,
     "afterpass/decide": Decide => Decided,
     "afterpass/init": crate::Init => crate::SetUp,
     "afterpass/agentStopped": crate::AgentStopped => crate::StopAnswer,

@@ -70,6 +70,11 @@ pub fn build(state: Arc<State>) -> RpcModule<State> {
     table.add(|afterpass_protocol::GetLog { caller, log, bytes }, _, _| {
         Project::open(caller)?.log(&log, bytes)
     });
+    table.add(|request: afterpass_protocol::Replay, state, cancel| {
+        let project = Project::open(request.caller.clone())?;
+        let token = request.progress_token.as_deref();
+        state.work(cancel, token, |work| project.replay(&request, work))
+    });
     table.add(|Decide { caller, session, decision, unverified }, state, _| {
         let (project, unsaved) = (Project::open(caller)?, state.dirty_files());
         let decided = project.decide(session.as_deref(), decision, unverified, &unsaved)?;

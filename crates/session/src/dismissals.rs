@@ -88,7 +88,7 @@ impl Project {
         let findings = histories.flat_map(|History { report, inspections, .. }| {
             report.into_iter().flat_map(|report| report.findings).chain(inspections)
         });
-        prefix::find(findings, id, |it| &it.id)
+        prefix::find(findings.chain(self.verified_findings()), id, |it| &it.id)
     }
 
     fn update_dismissals<T>(

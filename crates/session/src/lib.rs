@@ -2,6 +2,7 @@
 //!
 //! It never knows transports or terminals.
 
+mod affected;
 mod causes;
 mod clean;
 mod decide;
@@ -18,7 +19,9 @@ mod next_scope;
 mod packet;
 mod prefix;
 mod project;
+mod prove;
 mod references;
+mod replay;
 mod resume;
 mod rules;
 mod runs;

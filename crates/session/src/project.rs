@@ -81,7 +81,7 @@ impl Project {
         work: Work<'a>,
     ) -> Result<Verifier<'a>> {
         let report = work.progress;
-        Verifier::new(Setup {
+        let mut verifier = Verifier::new(Setup {
             caller: &self.caller,
             home: &self.home,
             repository: &self.repository,
@@ -98,7 +98,9 @@ impl Project {
                     Progress::Finished(run) => Activity::RunFinished { run: run.into() },
                 });
             }),
-        })
+        })?;
+        verifier.prefer(move || subject.affected(work));
+        Ok(verifier)
     }
 }
 
@@ -118,7 +120,7 @@ impl Subject {
         self.with_inputs(change, work, |inputs| afterpass_checks::admit(inputs, observations))
     }
 
-    fn with_inputs<T>(&self, change: &Change, work: Work, ask: impl FnOnce(&Inputs) -> T) -> T {
+    pub fn with_inputs<T>(&self, change: &Change, work: Work, ask: impl FnOnce(&Inputs) -> T) -> T {
         ask(&Inputs {
             change,
             config: &self.config,

@@ -9,10 +9,13 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use afterpass_protocol::methods::SessionList;
-use afterpass_protocol::{Error, ErrorKind, Packet, Result, SessionState, SessionSummary};
+use afterpass_protocol::{Error, ErrorKind, Packet, Report, Result, SessionState, SessionSummary};
 
 use crate::history::History;
 use crate::{Project, log, prefix};
+
+const STALE: &str = "The evidence is stale: the files have changed since these runs. Run \
+    `afterpass verify` or `afterpass clean` for the present ones.";
 
 pub(crate) struct Stored {
     pub id: String,
@@ -45,7 +48,15 @@ impl Project {
     }
 
     pub fn evidence(&self, id: Option<&str>) -> Result<Packet> {
-        History::read(&self.find_session(id)?.folder)?.packet()
+        let mut packet = History::read(&self.find_session(id)?.folder)?.packet()?;
+        let Report { verification, change, not_verified, .. } = &mut packet.report;
+        if let Some(verification) = verification.as_mut().filter(|it| !it.runs.is_empty())
+            && self.is_stale(&change.head, &[packet.head_tree.clone(), verification.tree.clone()])
+        {
+            verification.stale = true;
+            not_verified.insert(0, STALE.to_owned());
+        }
+        Ok(packet)
     }
 
     pub(crate) fn find_session(&self, id: Option<&str>) -> Result<Stored> {

@@ -5,6 +5,7 @@
 //! `plan` chooses what to run, `copy` makes the shadow copy run its own code, `process` bounds a
 //! command, `results` reads what it printed, and `judgement` compares that with the base.
 
+mod affected;
 mod cancel;
 mod copy;
 mod coverage;
@@ -15,8 +16,10 @@ mod framework;
 mod inspections;
 mod judgement;
 mod missing;
+mod narrowing;
 mod plan;
 mod process;
+mod proof;
 mod results;
 mod reuse;
 mod sandbox;
@@ -26,9 +29,16 @@ mod verdict;
 mod verifier;
 mod workshop;
 
+pub use affected::{Affected, Pace};
 pub use cancel::Cancel;
+<<<<<<< HEAD
 pub use inspections::{Diagnostic, Inspected, Topic, Unformatted};
 pub use plan::list_runs;
+=======
+>>>>>>> 6edd8ad (Mend the tests that write outside the copy)
+pub use narrowing::TestCase;
+pub use plan::list_runs;
+pub use proof::{Mutated, Tried};
 pub use secrets::Secrets;
 pub use verdict::Verdict;
 pub use verifier::Verifier;

@@ -1,7 +1,6 @@
 //! Makes the runs that one plan's judgement asks for, and stores those that may be reused.
 
 use afterpass_protocol::{Result, Revision, Run, RunKind, TestFailure, VerificationStatus};
-use afterpass_workspace::Snapshot;
 
 use crate::Verifier;
 use crate::coverage::Measured;
@@ -21,24 +20,11 @@ pub(crate) struct Judged {
 }
 
 impl Verifier<'_> {
-    pub(crate) fn judge(
+    pub(crate) fn judge_job(
         &mut self,
-        plan: Plan,
-        snapshot: &Snapshot,
-        revision: Revision,
+        job: Job,
+        previous: Option<&[TestFailure]>,
     ) -> Result<Judged> {
-        let mut experience = self.workshop.memory.experience(&plan.name);
-        let job = Job { plan: &plan, snapshot, kind: RunKind::Tests, revision, stop_at: None };
-        let judged = self.judge_job(job, experience.failures.as_deref())?;
-        if let Some(run) = judged.run.as_ref().filter(|_| judged.judgement.results.is_some()) {
-            experience.failures = Some(run.failures.clone());
-            experience.full_seconds = Some(run.seconds);
-            self.workshop.memory.learn(&plan.name, &experience);
-        }
-        Ok(judged)
-    }
-
-    fn judge_job(&mut self, job: Job, previous: Option<&[TestFailure]>) -> Result<Judged> {
         let base = &self.workshop.setup.change.base;
         let mut made: Vec<(Option<Run>, Tested)> = Vec::new();
         let mut testless = None;
@@ -66,7 +52,7 @@ impl Verifier<'_> {
         let is_settled =
             matches!(judgement.status, VerificationStatus::Passed | VerificationStatus::Failed)
                 && judgement.flaky.is_empty()
-                && made.iter().all(|(_, tested)| ran_to_its_end(tested));
+                && made.iter().all(|(_, tested)| ran_to_its_end(tested) && !tested.has_strays);
         for (run, tested) in made.iter().filter_map(|(run, tested)| Some((run.as_ref()?, tested))) {
             if is_settled {
                 self.workshop.memory.keep(run, tested);

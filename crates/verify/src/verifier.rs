@@ -1,5 +1,6 @@
 //! Verifies one snapshot after another, running nothing twice.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
 use afterpass_protocol::{Coverage, Result, Revision, Run, VerificationStatus};
@@ -11,7 +12,7 @@ use crate::judgement::some_of;
 use crate::plan::{self, Choice};
 use crate::trials::Judged;
 use crate::workshop::Workshop;
-use crate::{Secrets, Setup, Verdict, coverage};
+use crate::{Affected, Pace, Secrets, Setup, Verdict, coverage};
 
 pub struct Verifier<'a> {
     pub(crate) workshop: Workshop<'a>,
@@ -20,6 +21,12 @@ pub struct Verifier<'a> {
     pub(crate) made: HashMap<(String, Vec<String>, String, bool), (Run, Tested)>,
     /// Head's, with what it leaves unmeasured. Lines count in head, so a candidate has none of its own.
     coverage: (Option<Coverage>, Vec<String>),
+    pub(crate) on_head: Vec<Judged>,
+    /// Worked out when the first plan has a use for it.
+    pub(crate) affected: Option<LazyCell<Affected, Box<dyn FnOnce() -> Affected + 'a>>>,
+    pub pace: Pace,
+    /// By plan, the seconds that a mutant's run took at most.
+    pub(crate) slowest_mutant: HashMap<String, f64>,
 }
 
 impl<'a> Verifier<'a> {
@@ -36,11 +43,25 @@ impl<'a> Verifier<'a> {
         let (snapshot, root) = (&setup.change.head, setup.repository.root());
         let checkout = plan::Checkout { snapshot, root, environment: &workshop.environment };
         let choice = plan::choose(setup.change, setup.config, setup.only, checkout, &has_pytest)?;
-        Ok(Self { workshop, choice, made: HashMap::new(), coverage: Default::default() })
+        Ok(Self {
+            workshop,
+            choice,
+            made: HashMap::new(),
+            coverage: Default::default(),
+            on_head: Vec::new(),
+            affected: None,
+            pace: Pace::default(),
+            slowest_mutant: HashMap::new(),
+        })
     }
 
     pub(crate) fn workshop(&mut self) -> &mut Workshop<'a> {
         &mut self.workshop
+    }
+
+    /// `find` gives the tests that reach the change, which then run first.
+    pub fn prefer(&mut self, find: impl FnOnce() -> Affected + 'a) {
+        self.affected = Some(LazyCell::new(Box::new(find)));
     }
 
     /// Every run so far, in order.

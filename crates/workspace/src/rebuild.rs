@@ -23,7 +23,8 @@ impl Repository {
         if diff.is_empty() {
             return Ok(Some(snapshot.clone()));
         }
-        let folder = tempfile::tempdir().map_err(|it| Error::io("create a temporary folder", it))?;
+        let folder =
+            tempfile::tempdir().map_err(|it| Error::io("create a temporary folder", it))?;
         let git = self.git().outside_any_repository(folder.path());
         let listing = git.output(&["apply", "--numstat", "-z"], diff.as_bytes())?;
         let paths = git::records(&listing.stdout).flat_map(str::from_utf8);
@@ -32,7 +33,8 @@ impl Repository {
             require_inside(path)?;
             if let Some(entry) = snapshot.get(path).filter(|it| it.kind != EntryKind::Submodule) {
                 let place = folder.path().join(path);
-                write(&place, entry.kind, &snapshot.read(path)?).map_err(failed_to("write", &place))?;
+                write(&place, entry.kind, &snapshot.read(path)?)
+                    .map_err(failed_to("write", &place))?;
             }
         }
         if !git.output(&["apply", "--whitespace=nowarn"], diff.as_bytes())?.status.success() {

@@ -176,7 +176,10 @@ impl Snapshot {
                 continue;
             };
             let entry = Entry { id: self.format().blob_id(&bytes), kind };
-            items.insert(path.into(), Item { entry, source: Source::Memory(bytes.into()), converted: None });
+            items.insert(
+                path.into(),
+                Item { entry, source: Source::Memory(bytes.into()), converted: None },
+            );
         }
         Self { items: Arc::new(items), ..self.clone() }
     }

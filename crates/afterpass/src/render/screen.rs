@@ -53,7 +53,7 @@ fn finding(view: &View, finding: &Finding, palette: Palette) -> String {
     lines.join("\n")
 }
 
-fn table(facts: &[Fact], palette: Palette) -> String {
+pub(super) fn table(facts: &[Fact], palette: Palette) -> String {
     let width = facts.iter().map(|fact| fact.label.len()).max().unwrap_or(0);
     let mut rows = Vec::new();
     for Fact { label, lines } in facts {

@@ -44,7 +44,8 @@ pub fn experiments(inputs: &Inputs<'_>) -> Result<Experiments> {
         place: (now.document().path.clone(), now.document().line_of(now.name_span)),
         is_new,
     };
-    let written = || tests.written().filter(|(old, new)| new.runs() && old.is_none_or(|it| it.runs()));
+    let written =
+        || tests.written().filter(|(old, new)| new.runs() && old.is_none_or(|it| it.runs()));
     let mut cases: Vec<Case> = written().map(|(old, new)| case(new, new, old.is_none())).collect();
     cases.sort_by(|a, b| a.place.cmp(&b.place));
     let without_change = trees::has_code(&context).then(|| trees::without_change(&context));

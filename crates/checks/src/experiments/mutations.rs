@@ -59,7 +59,8 @@ impl Mutation {
     pub fn applied(&self) -> Option<Vec<u8>> {
         let text = &self.document.text;
         let bytes = text.edited([&self.edit]).ok()?;
-        (!crate::breaks_syntax(&self.edit.file, text, &Text::decode(bytes.clone())?)).then_some(bytes)
+        (!crate::breaks_syntax(&self.edit.file, text, &Text::decode(bytes.clone())?))
+            .then_some(bytes)
     }
 
     /// Its line, with the mistake in it.
@@ -75,8 +76,13 @@ pub(super) fn of(context: &Context<'_>) -> Vec<Mutation> {
     let mut ranked = Vec::new();
     for (file, document) in context.sources() {
         let path = &*document.path;
-        let is_script = path.ends_with(".kts") || Names("*.config.* setup.py build.rs *.d.ts *.pyi").has(paths::file_name(path));
-        if document.is_test || is_script || paths::is_example(path) || context.excluded.contains(&path) {
+        let is_script = path.ends_with(".kts")
+            || Names("*.config.* setup.py build.rs *.d.ts *.pyi").has(paths::file_name(path));
+        if document.is_test
+            || is_script
+            || paths::is_example(path)
+            || context.excluded.contains(&path)
+        {
             continue;
         }
         for line in file.hunks.iter().flat_map(|hunk| hunk.new.clone()) {
@@ -111,10 +117,13 @@ fn on_line(document: &Document, line: u32) -> Vec<(Span, String)> {
     if found.is_empty() {
         found.extend(places().filter_map(|place| place.outcome()));
         let statements = facts.calls_in(whole).iter().filter_map(|call| call.statement);
-        let dropped = statements.filter(|it| it.removable && facts.enclosing_function(it.span).is_some());
+        let dropped =
+            statements.filter(|it| it.removable && facts.enclosing_function(it.span).is_some());
         found.extend(dropped.map(|statement| (statement.span, String::new())));
     }
-    found.retain(|&(span, _)| whole.contains(span) && !document.is_test_code(span) && is_observed(document, span));
+    found.retain(|&(span, _)| {
+        whole.contains(span) && !document.is_test_code(span) && is_observed(document, span)
+    });
     found
 }
 
@@ -149,7 +158,8 @@ impl Place<'_> {
     }
 
     fn operator(&self) -> Option<(Span, String)> {
-        let (token, text) = (self.token(0).filter(|it| it.class == TokenClass::Syntax)?, self.text(0));
+        let (token, text) =
+            (self.token(0).filter(|it| it.class == TokenClass::Syntax)?, self.text(0));
         let (before, after) = (self.token(-1)?, self.token(1)?);
         // Commas and semicolons are no tokens.
         let gap = self.document.slice(Span { start: before.span.end, end: token.span.start });
@@ -161,17 +171,26 @@ impl Place<'_> {
             "not" if self.text(-1) == "is" || self.text(1) == "in" || !is_infix => "",
             "!" if !is_infix && self.text(1) != "[" => "",
             "is" if is_python && self.text(1) != "not" => "is not",
-            "in" if is_python && is_infix && !self.document.slice(self.line).contains("for ") => "not in",
+            "in" if is_python && is_infix && !self.document.slice(self.line).contains("for ") => {
+                "not in"
+            }
             _ if !is_infix => return None,
             // Without spaces, these may be the brackets of a type.
-            "<" | ">" if (gap.is_empty() || token.span.end == after.span.start)
-                && !matches!(self.family()?, Family::Python | Family::Go) => return None,
-            "+" | "+=" | "%" | "*" | "/" if [before, after].iter().any(|it| it.class == TokenClass::Text) => {
+            "<" | ">"
+                if (gap.is_empty() || token.span.end == after.span.start)
+                    && !matches!(self.family()?, Family::Python | Family::Go) =>
+            {
+                return None;
+            }
+            "+" | "+=" | "%" | "*" | "/"
+                if [before, after].iter().any(|it| it.class == TokenClass::Text) =>
+            {
                 return None;
             }
             _ => OPERATORS.iter().find(|(operator, _)| *operator == text)?.1,
         };
-        let is_word_dropped = replaced.is_empty() && text == "not" && self.line.contains(after.span);
+        let is_word_dropped =
+            replaced.is_empty() && text == "not" && self.line.contains(after.span);
         let end = if is_word_dropped { after.span.start } else { token.span.end };
         Some((Span { end, ..token.span }, replaced.to_owned()))
     }
@@ -184,7 +203,11 @@ impl Place<'_> {
         }
         let is_plain = token.class == TokenClass::Literal && self.text(-1) != ".";
         let other = match text.split_once('.') {
-            _ if !is_plain || text.starts_with('0') && text.len() > 1 && !text.starts_with("0.") => return None,
+            _ if !is_plain
+                || text.starts_with('0') && text.len() > 1 && !text.starts_with("0.") =>
+            {
+                return None;
+            }
             Some((whole, part)) => format!("{}.{part}", whole.parse::<u32>().ok()?.checked_add(1)?),
             None => text.parse::<u32>().ok()?.checked_add(1)?.to_string(),
         };
@@ -194,17 +217,21 @@ impl Place<'_> {
     /// For a line with nothing smaller to get wrong: its condition, or what it returns.
     fn outcome(&self) -> Option<(Span, String)> {
         let family = self.family()?;
-        let rest = self.document.facts.tokens_in(Span { start: self.token(1)?.span.start, ..self.line });
+        let rest =
+            self.document.facts.tokens_in(Span { start: self.token(1)?.span.start, ..self.line });
         let value = rest.first()?.span.to(rest.last()?.span);
         let source = self.document.slice(value);
         match (self.text(0), family) {
             ("if" | "elif" | "while", _) => {
                 let step = if self.text(1) == "(" && family != Family::Python { 2 } else { 1 };
-                let first = self.token(step).filter(|_| !source.contains('=') && self.text(1) != "let")?;
+                let first =
+                    self.token(step).filter(|_| !source.contains('=') && self.text(1) != "let")?;
                 let not = if family == Family::Python { "not " } else { "!" };
                 Some((first.span, format!("{not}{}", self.text(step))))
             }
-            ("return", _) if rest.len() == 1 && source.starts_with(['"', '\'']) && source.len() > 2 => {
+            ("return", _)
+                if rest.len() == 1 && source.starts_with(['"', '\'']) && source.len() > 2 =>
+            {
                 Some((value, "\"\"".to_owned()))
             }
             ("return", _) if ["None", "null", "undefined"].contains(&source) => None,
@@ -223,7 +250,8 @@ mod tests {
 
     /// The second line of `source`, after each of its mutations.
     fn mutated(path: &str, source: &str) -> Vec<String> {
-        let document = Document::parse(path, Text::decode(source.into()).unwrap(), Depth::Full).unwrap();
+        let document =
+            Document::parse(path, Text::decode(source.into()).unwrap(), Depth::Full).unwrap();
         let line = |(span, new): (Span, String)| {
             let mut text = source.to_owned();
             text.replace_range(span.start as usize..span.end as usize, &new);
@@ -234,7 +262,8 @@ mod tests {
 
     #[test]
     fn each_language_gets_mistakes_that_mean_something() {
-        let python = |line: &str| ("a.py", format!("def f(a, b):\n    {line}\n        g()\n    g()\n"));
+        let python =
+            |line: &str| ("a.py", format!("def f(a, b):\n    {line}\n        g()\n    g()\n"));
         let braces = |path, head: &str, line: &str| (path, format!("{head} {{\n    {line}\n}}\n"));
         let cases: [(_, &[&str]); 14] = [
             (python("if a>=18:"), &["if a>18:", "if a>=19:"]),
@@ -247,13 +276,15 @@ mod tests {
             (("a.py", "def f(a):\n    logger.info('x', a + 1)\n".into()), &[]),
             (braces("a.ts", "function f(a)", "const x: Map<A, B> = 'n' + a;"), &[]),
             (braces("a.js", "function f(a)", "if (a) g();"), &["if (!a) g();"]),
-            (braces("a.rs", "fn f(a: u8)", "vec![*a]; !b && true"), &[
-                "vec![*a]; b && true",
-                "vec![*a]; !b || true",
-                "vec![*a]; !b && false",
-            ]),
+            (
+                braces("a.rs", "fn f(a: u8)", "vec![*a]; !b && true"),
+                &["vec![*a]; b && true", "vec![*a]; !b || true", "vec![*a]; !b && false"],
+            ),
             (braces("a.go", "package a; func f()", "return g(a+b)"), &["return g(a-b)"]),
-            (braces("A.java", "class A", "double f() { return 0.5; }"), &["double f() { return 1.5; }"]),
+            (
+                braces("A.java", "class A", "double f() { return 0.5; }"),
+                &["double f() { return 1.5; }"],
+            ),
             (braces("a.kt", "fun f(a: Int): Int", "return a % b"), &["return a * b"]),
         ];
         for ((path, source), expected) in cases {

@@ -47,13 +47,17 @@ fn code(document: Option<&Document>) -> Vec<(&str, u32)> {
 pub(super) fn without_change(context: &Context<'_>) -> Snapshot {
     let change = context.change;
     let tree = change.head.with_paths_of(&change.base, &|path| !is_for_tests(path));
-    tree.with_files(context.files.iter().filter_map(|it| graft(it.base.as_ref()?, it.head.as_ref()?)))
+    tree.with_files(
+        context.files.iter().filter_map(|it| graft(it.base.as_ref()?, it.head.as_ref()?)),
+    )
 }
 
 pub(super) fn with_old_tests(context: &Context<'_>) -> Snapshot {
     let change = context.change;
     let tree = change.head.with_paths_of(&change.base, &is_for_tests);
-    tree.with_files(context.files.iter().filter_map(|it| graft(it.head.as_ref()?, it.base.as_ref()?)))
+    tree.with_files(
+        context.files.iter().filter_map(|it| graft(it.head.as_ref()?, it.base.as_ref()?)),
+    )
 }
 
 /// The file `code`, with the inline tests of `tests` in place of its own.

@@ -2,8 +2,10 @@
 
 mod cargo_target;
 mod ignored;
+mod maven_output;
 mod node_modules;
 pub(crate) mod python;
+mod strays;
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -15,9 +17,10 @@ use tempfile::TempDir;
 
 use crate::Cancel;
 use crate::environment::Environment;
-use crate::plan::{self, Plan, Runner};
+use crate::plan::{self, Plan};
 use crate::sandbox::Walls;
 pub(crate) use ignored::Ignored;
+pub(crate) use strays::Strays;
 
 /// A shadow copy that holds `snapshot`.
 pub(crate) struct Site<'a> {
@@ -58,6 +61,7 @@ impl Site<'_> {
             environment.set(name, self.expand(value));
         }
         python::confine(self, plan, &mut environment)?;
+        strays::watch(self, &mut environment)?;
         if self.sandbox != Sandbox::None {
             // A JVM heeds no variable for this.
             let option = format!("\"-Djava.io.tmpdir={}\"", self.temp.display());
@@ -76,21 +80,6 @@ impl Site<'_> {
     pub fn abridge(&self, text: &str) -> String {
         let text = text.replace(&*self.root.to_string_lossy(), plan::COPY);
         text.replace(&*self.side.to_string_lossy(), plan::SIDE)
-    }
-
-    /// Maven keeps the classes and resources of deleted sources, and would run them.
-    pub fn remove_maven_output(&self, plan: &Plan) -> Result<()> {
-        if !matches!(plan.runner, Runner::Maven | Runner::Configured) {
-            return Ok(());
-        }
-        let paths = self.snapshot.entries().map(|(path, _)| path);
-        for pom in paths.filter(|path| plan::file_name(path) == "pom.xml") {
-            let output = format!("{}target", pom.trim_end_matches("pom.xml"));
-            if !self.holds(&output) {
-                remove(&self.root.join(output))?;
-            }
-        }
-        Ok(())
     }
 
     /// Whether the snapshot has this file, or any file in this folder.

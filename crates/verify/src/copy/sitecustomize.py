@@ -5,11 +5,13 @@ checkout. Putting the copy first would not be enough: a module that the copy lac
 found in the checkout. So every way there is redirected.
 """
 
+import atexit
 import os
 import sys
 
 CHECKOUT = os.environ.get("AFTERPASS_CHECKOUT", "")
 COPY = os.environ.get("AFTERPASS_COPY", "")
+LOADED = os.environ.get("AFTERPASS_LOADED", "")
 INSTALLED = {"site-packages", "dist-packages"}
 
 
@@ -84,6 +86,38 @@ def redirect_finders():
             sys.meta_path[at] = RedirectedFinder(finder)
 
 
+def is_a_stray(name: str, path: str, homes: "list[str]") -> bool:
+    if within(path, COPY):
+        return False
+    if INSTALLED.intersection(path.split(os.sep)):
+        # An installed copy of one of the project's own packages.
+        roots = os.environ.get("AFTERPASS_SOURCE_ROOTS", "").split(os.pathsep)
+        own = (os.path.join(root, name, "__init__.py") for root in roots if root)
+        return "." not in name and any(map(os.path.isfile, own))
+    return not any(within(path, home) for home in homes)
+
+
+def note_strays() -> None:
+    """Lists the modules that came from neither the copy nor an installation."""
+    try:
+        homes = [os.path.realpath(home) for home in (sys.prefix, sys.base_prefix)]
+        homes = [home for home in homes if not within(CHECKOUT or COPY, home)] + [
+            os.path.dirname(os.path.realpath(os.__file__))
+        ]
+        strays = []
+        for name, module in list(sys.modules.items()):
+            # Not `getattr`, which would wake a lazy module.
+            is_module = issubclass(type(module), type(sys))
+            path = object.__getattribute__(module, "__dict__").get("__file__") if is_module else None
+            if name != "__main__" and isinstance(path, str) and os.path.isabs(path):
+                if is_a_stray(name, path, homes) and is_a_stray(name, os.path.realpath(path), homes):
+                    strays.append(path + "\n")
+        with open(LOADED, "a", encoding="utf-8") as listing:
+            listing.write("".join(strays))
+    except Exception:  # At exit, a fault here would only muddle the tests' output.
+        pass
+
+
 def run_hidden_sitecustomize():
     here = os.path.dirname(__file__)
     sys.path[:] = [entry for entry in sys.path if entry != here]
@@ -100,4 +134,5 @@ def run_hidden_sitecustomize():
 if COPY and sys.version_info >= (3, 4):
     redirect_path()
     redirect_finders()
+    atexit.register(note_strays)
     run_hidden_sitecustomize()

@@ -52,7 +52,7 @@ impl Execution<'_> {
             Ok(program) => program,
             Err(why) => return Ok(Capture::unstarted(why)),
         };
-        site.remove_maven_output(plan)?;
+        site.remove_maven_output(plan, true)?;
         let expect = |glob| Reports::expect(site.root, &plan.folder, glob, site.snapshot);
         let reports = files.map(expect).transpose()?;
         let (mut stdout, mut stderr, mut denials) = (Vec::new(), String::new(), Denials::default());

@@ -13,7 +13,7 @@ use afterpass_protocol::{Error, Result, Revision, Run, RunKind};
 use afterpass_workspace::Change;
 use serde::{Deserialize, Serialize};
 
-use crate::copy::Site;
+use crate::copy::{Site, Strays};
 use crate::coverage::{Measured, Meter};
 use crate::environment::Environment;
 use crate::plan::{Plan, Runner};
@@ -41,6 +41,8 @@ pub(crate) enum Outcome {
 pub(crate) struct Tested {
     pub outcome: Outcome,
     pub measured: Measured,
+    /// Whether it loaded code from outside the copy.
+    pub has_strays: bool,
     pub not_verified: Vec<String>,
 }
 
@@ -58,7 +60,7 @@ pub(crate) struct Execution<'a> {
 
 impl From<Outcome> for Tested {
     fn from(outcome: Outcome) -> Self {
-        Self { outcome, measured: Measured::default(), not_verified: Vec::new() }
+        Self { outcome, measured: Measured::default(), has_strays: false, not_verified: Vec::new() }
     }
 }
 
@@ -133,7 +135,7 @@ impl Execution<'_> {
         log: &mut Log,
     ) -> Result<Tested> {
         let (site, plan) = (self.site, self.plan);
-        site.remove_maven_output(plan)?;
+        site.remove_maven_output(plan, false)?;
         if let Some(stopped) = self.run_steps(run, log)? {
             return Ok(stopped);
         }
@@ -177,10 +179,12 @@ impl Execution<'_> {
         };
         let reports = self.expect_reports()?;
         let (mut reader, mut denials) = (Reader::new(plan.runner), Denials::default());
+        let mut strays = Strays::default();
         let ending = self.with_process(&program, &command[1..], plan.timeout, |process| {
             process.run(&mut |line| {
                 reader.line(line, &mut |text| {
                     denials.line(text);
+                    strays.line(site, text);
                     log.line(text);
                 });
             })
@@ -207,7 +211,10 @@ impl Execution<'_> {
             has_failed = !results.failures.is_empty();
         }
         not_verified.extend(self.explain(&denials, has_failed));
-        Ok(Tested { not_verified, ..outcome.into() })
+        let strays = strays.explain(site, plan);
+        let has_strays = strays.is_some();
+        not_verified.extend(strays);
+        Ok(Tested { not_verified, has_strays, ..outcome.into() })
     }
 
     fn explain(&self, denials: &Denials, has_failed: bool) -> Option<String> {

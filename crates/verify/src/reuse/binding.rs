@@ -52,7 +52,7 @@ pub(crate) fn binding(execution: &Execution, run: &Run, more: &str) -> String {
     hash(&format!("{ours:?}{theirs:?}"))
 }
 
-pub(super) fn hash(text: &str) -> String {
+pub(crate) fn hash(text: &str) -> String {
     Sha256::digest(text)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 

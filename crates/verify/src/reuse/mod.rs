@@ -14,7 +14,7 @@ use afterpass_workspace::{Home, Repository, remove_old_files, write_atomically};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use binding::{binding, site_packages};
+pub(crate) use binding::{binding, hash, site_packages};
 
 /// A test may depend on what no binding holds, such as the date or a service.
 const KEPT_FOR: Duration = Duration::from_secs(3 * 24 * 60 * 60);
@@ -47,7 +47,9 @@ impl Memory {
     }
 
     pub fn keep(&self, run: &Run, result: &impl Serialize) {
-        if let (false, Ok(log)) = (run.reused, fs::read_to_string(&run.log)) {
+        if !run.reused
+            && let Ok(log) = fs::read_to_string(&run.log)
+        {
             self.write(&run.binding, &(run, result, log));
         }
     }

@@ -26,14 +26,14 @@ fn reporting(script: &str) -> Project {
 fn settings_are_honoured_or_said_not_to_be() {
     let config =
         "[[run]]\nname = 'unit'\ncommand = ['sh', 'test.sh', '$HOME; x']\nfolder = './api/'
-        env = { MODE = 'test' }\ncoverage = 'lcov.info'\nwritable = ['~/.app']";
+        env = { MODE = 'test' }\ncoverage = 'lcov.info'";
     let script = "test \"$MODE $1\" = 'test $HOME; x'";
     let project = Project::new(&[("afterpass.toml", config), ("api/test.sh", script)]);
     project.write(&[("api/a.py", ""), ("web/a.js", "")]);
     let verdict = project.expect(Passed);
     assert_eq!(counts(&verdict), None);
     assert_eq!(verdict.verification.runs[0].folder, "api");
-    for words in ["how many tests", "`coverage`", "`writable`", "covers web/a.js."] {
+    for words in ["how many tests", "covers web/a.js."] {
         assert_says(&verdict, words);
     }
 }

@@ -9,10 +9,12 @@ macro_rules! needs {
     };
 }
 
+mod affected;
 mod cargo;
 mod choosing;
 mod configurations;
 mod configured;
+mod contained;
 mod coverage_reports;
 mod coverage_tools;
 mod digests;
@@ -23,3 +25,4 @@ mod processes;
 mod project;
 mod python;
 mod reports;
+mod reuse;

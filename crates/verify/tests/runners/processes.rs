@@ -28,7 +28,7 @@ fn is_alive(outside: &Path, child: &str) -> bool {
 
 fn assert_all_dead(project: &Project) {
     for child in ["plain", "detached", "bare"] {
-        assert!(!is_alive(project.outside.path(), child), "{child} lives");
+        assert!(!is_alive(&project.notes(), child), "{child} lives");
     }
 }
 
@@ -54,7 +54,7 @@ fn nothing_outlives_a_cancellation() {
     let project = Project::scripted(&format!("{FORK}wait"), "");
     std::thread::scope(|scope| {
         scope.spawn(|| {
-            wait_until(|| project.outside.path().join("ready").exists());
+            wait_until(|| project.notes().join("ready").exists());
             project.cancel.cancel();
         });
         assert_eq!(project.try_verify().unwrap_err().kind, ErrorKind::Cancelled);

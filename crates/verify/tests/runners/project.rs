@@ -35,7 +35,8 @@ impl Project {
         });
         env.insert("GIT_CONFIG_GLOBAL".into(), "/dev/null".into());
         env.insert("GIT_CONFIG_NOSYSTEM".into(), "1".into());
-        env.insert("OUTSIDE".into(), folder.display().to_string());
+        fs::create_dir(folder.join("notes")).unwrap();
+        env.insert("OUTSIDE".into(), folder.join("notes").display().to_string());
         env.insert("AFTERPASS_HOME".into(), folder.join("our home").display().to_string());
         let caller = Caller { cwd: folder.join("project"), env };
         fs::create_dir(&caller.cwd).unwrap();
@@ -80,6 +81,11 @@ impl Project {
         String::from_utf8(output.stdout).unwrap()
     }
 
+    /// A folder outside the copy that runs may write to, as `$OUTSIDE`.
+    pub fn notes(&self) -> PathBuf {
+        self.caller.env["OUTSIDE"].clone().into()
+    }
+
     pub fn set(&mut self, name: &str, value: &str) {
         self.caller.env.insert(name.to_owned(), value.to_owned());
     }
@@ -96,7 +102,9 @@ impl Project {
         let before = self.files();
         let repository = Repository::discover(&self.caller)?;
         let change = repository.change(&ChangeSpec::Base { revision: "HEAD".into() })?;
-        let (home, config) = (Home::locate(&self.caller)?, Config::load(&change.head, &[])?);
+        let (home, mut config) = (Home::locate(&self.caller)?, Config::load(&change.head, &[])?);
+        // Tests leave word for each other there.
+        config.verify.writable.push(self.caller.env["OUTSIDE"].clone());
         let mut verifier = Verifier::new(Setup {
             caller: &self.caller,
             home: &home,
