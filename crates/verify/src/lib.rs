@@ -31,11 +31,7 @@ mod workshop;
 
 pub use affected::{Affected, Pace};
 pub use cancel::Cancel;
-<<<<<<< HEAD
 pub use inspections::{Diagnostic, Inspected, Topic, Unformatted};
-pub use plan::list_runs;
-=======
->>>>>>> 6edd8ad (Mend the tests that write outside the copy)
 pub use narrowing::TestCase;
 pub use plan::list_runs;
 pub use proof::{Mutated, Tried};
