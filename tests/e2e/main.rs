@@ -12,6 +12,7 @@ mod daemon;
 mod decisions;
 mod dismiss;
 mod duplicates;
+mod evidence;
 mod formats;
 mod held;
 mod hook;

@@ -37,6 +37,7 @@ pub enum Format {
     Brief,
     Markdown,
     Sarif,
+    Html,
 }
 
 #[derive(Subcommand)]

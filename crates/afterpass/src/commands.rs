@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use crate::args::{self, Args, Command, Format};
 use crate::progress::Spinner;
-use crate::render::{self, Origin, Palette, View, lists};
+use crate::render::{self, Origin, Palette, View, html, lists};
 use crate::signals::Signals;
 use crate::{daemon, hook, terminal};
 
@@ -155,8 +155,8 @@ impl Context {
                     prove_seconds: time_budget.map(|time| time.as_secs_f64()),
                     progress_token,
                 };
-                let report = self.watch(request).await?;
-                self.report(&report, Origin::Verify, threshold.fail_on).await
+                let report = self.watch(request.clone()).await?;
+                self.report(&report, Origin::Verify(&request), threshold.fail_on).await
             }
             Command::Show { session, fail_on } => {
                 let packet = self.client.call(GetEvidence { caller, session: session.id }).await?;
@@ -352,6 +352,15 @@ impl Context {
             Format::Json => view.packet().map_or_else(|| render::json(view.report), render::json),
             Format::Brief => render::brief(view),
             Format::Markdown => render::markdown(view),
+            Format::Html => {
+                let mut logs = html::Logs::new();
+                for log in html::wanted_logs(view) {
+                    let (caller, bytes) = (self.caller.clone(), Some(html::LOG_BYTES));
+                    let request = afterpass_protocol::GetLog { caller, log: log.into(), bytes };
+                    logs.insert(log.clone(), self.client.call(request).await);
+                }
+                html::html(view, &logs)
+            }
             Format::Sarif => {
                 let list =
                     self.client.call(Explain { caller: self.caller.clone(), rule: None }).await?;

@@ -1,13 +1,19 @@
 //! A work order for a coding agent: what to change, where, and how to know that it is done.
 
-use afterpass_protocol::{Category, Finding, SessionState, Verification, VerificationStatus};
+use afterpass_protocol::{
+    Category, Finding, SessionState, Source, Verification, VerificationStatus,
+};
 
-use super::escape::{plain, plain_lines, shell_word};
-use super::facts::failure;
-use super::verdict::{change_flags, extent};
-use super::{Origin, View, count};
+use super::escape::{plain, plain_lines};
+use super::evidence::{coverage, digests, proof, runs};
+use super::facts::STALE;
+use super::next::{change_flags, verify_flags};
+use super::verdict::{extent, is_stale};
+use super::{Origin, View, count, cut};
 
 const LISTED_FAILURES: usize = 20;
+const LISTED_CASES: usize = 10;
+const UNCOVERED: coverage::Room = coverage::Room { files: 20, ranges: 40 };
 const LINE_CHARACTERS: usize = 240;
 
 pub fn brief(view: &View) -> String {
@@ -16,7 +22,7 @@ pub fn brief(view: &View) -> String {
         |it: &&Finding| matches!(it.category, Category::ContractChange | Category::Migration);
     let (decisions, findings): (Vec<_>, Vec<_>) = findings.into_iter().partition(is_decision);
     let mut tasks = Vec::from_iter(view.report.verification.as_ref().and_then(failing_tests));
-    let has_failures = !tasks.is_empty();
+    let needs_runs = !tasks.is_empty() || findings.iter().any(|it| it.source == Source::Inspection);
     tasks.extend(findings.iter().map(|it| finding(view, it)));
 
     let extent = plain(&extent(view));
@@ -28,6 +34,9 @@ pub fn brief(view: &View) -> String {
             count(number, "problem"),
         ),
     }];
+    if is_stale(view) {
+        blocks.insert(0, format!("Stale: {STALE} Run `afterpass clean` for a present list."));
+    }
     blocks.extend(context(view));
     blocks.extend(tasks.iter().zip(1..).map(|(task, number)| format!("{number}. {task}")));
     let decisions = decisions.iter().map(|it| format!("{}:{}: {}", it.file, it.line, it.claim));
@@ -42,9 +51,10 @@ pub fn brief(view: &View) -> String {
     let loosened = view.report.loosened.iter();
     let loosened = loosened.map(|it| format!("{}:{}: {}", it.file, it.line, it.description));
     blocks.extend(list("The change loosens these checks; tell the developer why:", loosened));
+    blocks.extend(view.report.verification.iter().flat_map(|it| evidence(it, &findings)));
     blocks.extend(list("Not checked:", view.report.not_verified.iter().cloned()));
     if !tasks.is_empty() {
-        blocks.push(finish(view, has_failures));
+        blocks.push(finish(view, needs_runs));
     }
     blocks.join("\n\n") + "\n"
 }
@@ -72,26 +82,46 @@ fn failing_tests(verification: &Verification) -> Option<String> {
         VerificationStatus::Passed | VerificationStatus::NotRun => return None,
     }];
     let failures = &verification.new_failures;
-    lines.extend(
-        failures.iter().take(LISTED_FAILURES).map(|it| format!("- {}", plain(&failure(it)))),
-    );
+    for failure in failures.iter().take(LISTED_FAILURES) {
+        let message =
+            Some(&failure.message).filter(|it| !it.is_empty()).map(|it| format!(": {it}"));
+        lines.push(plain(&format!("- {}{}", failure.name, message.unwrap_or_default())));
+        let particulars = digests::particulars(failure).into_iter();
+        lines.extend(particulars.map(|(label, value)| plain(&format!("  {label}: {value}"))));
+    }
     if failures.len() > LISTED_FAILURES {
         lines.push(format!("- and {} more", failures.len() - LISTED_FAILURES));
     }
-    for run in verification.verdict_runs().filter(|run| run.exit_code != Some(0)) {
-        let command = Vec::from_iter(run.command.iter().map(|word| shell_word(word))).join(" ");
-        lines.extend([format!("Command: {command}"), format!("Full output: {}", plain(&run.log))]);
+    for run in verification.verdict_runs().filter(|run| runs::has_failed(run)) {
+        let folder = (run.folder != ".").then(|| format!(" (in {})", plain(&run.folder)));
+        lines.push(format!("Command{}: {}", folder.unwrap_or_default(), runs::command(run)));
+        lines.push(format!("Full output: {}", plain(&run.log)));
     }
     Some(lines.join("\n   "))
+}
+
+fn evidence(verification: &Verification, shown: &[&Finding]) -> Option<String> {
+    let labelled = |label: &str, lines: Vec<String>| {
+        Vec::from_iter(lines.into_iter().map(|line| format!("{label}: {line}")))
+    };
+    let coverage = verification.coverage.as_ref().map(|it| coverage::lines(it, UNCOVERED));
+    let proof = verification.proof.as_ref().map(|it| proof::lines(it, shown, LISTED_CASES));
+    let lines = [
+        labelled("Tests", runs::tests(verification)),
+        labelled("Fails on the base too", digests::listed(&verification.already_failing)),
+        labelled("Coverage", coverage.unwrap_or_default()),
+        labelled("Proof", proof.unwrap_or_default()),
+        labelled("Inspected", runs::inspected(verification)),
+        labelled("Reused", runs::reused(verification)),
+    ];
+    list("What the runs showed:", lines.into_iter().flatten())
 }
 
 fn finding(view: &View, finding: &Finding) -> String {
     let Finding { file, line, rule, severity, id, .. } = finding;
     let mut lines = vec![plain(&format!("{file}:{line} {rule} ({severity}, id {id})"))];
     for (quoted, number) in plain_lines(&finding.quote).lines().zip(*line..) {
-        let kept: String = quoted.chars().take(LINE_CHARACTERS).collect();
-        let cut = if kept.len() < quoted.len() { "…" } else { "" };
-        lines.push(format!("{number} | {kept}{cut}").trim_end().to_owned());
+        lines.push(format!("{number} | {}", cut(quoted, LINE_CHARACTERS)).trim_end().to_owned());
     }
     lines.push(plain(&format!("Problem: {} {}", finding.claim, finding.evidence)));
     lines.extend(
@@ -107,11 +137,11 @@ fn finding(view: &View, finding: &Finding) -> String {
     lines.join("\n   ")
 }
 
-fn finish(view: &View, has_failures: bool) -> String {
+fn finish(view: &View, needs_runs: bool) -> String {
     let check = match view.origin {
         Origin::Check(change) => format!("`afterpass check{}`", change_flags(change)),
-        Origin::Verify => "`afterpass verify`".to_owned(),
-        _ if has_failures => "`afterpass check` and `afterpass verify`".to_owned(),
+        Origin::Verify(request) => format!("`afterpass verify{}`", verify_flags(request)),
+        _ if needs_runs => "`afterpass check` and `afterpass verify`".to_owned(),
         _ => "`afterpass check`".to_owned(),
     };
     format!(

@@ -1,20 +1,18 @@
 //! The labelled facts under the findings, as sentences that are not yet escaped.
 
-use std::time::Duration;
+use afterpass_protocol::{Addition, AdditionKind, Finding, Packet, SilencedBy};
 
-use afterpass_protocol::{
-    Addition, AdditionKind, Finding, Packet, Run, SilencedBy, StopReason, TestFailure,
-    Verification, VerificationStatus,
-};
-
-use super::escape::shell_word;
+use super::evidence::{coverage, digests, proof, runs};
 use super::references::impact;
-use super::verdict::safe_fixes;
+use super::stops::stops;
+use super::verdict::{is_stale, safe_fixes};
 use super::{Origin, View, count};
 
-const LISTED_FAILURES: usize = 5;
 const LISTED_ADDITIONS: usize = 5;
-const MESSAGE_CHARACTERS: usize = 160;
+const LISTED_CASES: usize = 2;
+
+pub const STALE: &str =
+    "The files have changed since this session, so its findings and runs speak of older ones.";
 
 pub struct Fact {
     pub label: &'static str,
@@ -28,7 +26,13 @@ pub fn facts(view: &View) -> Vec<Fact> {
         report.loosened.iter().map(|it| format!("{}:{}: {}", it.file, it.line, it.description));
     let change = &report.change;
     let base = format!("{}, {}", change.base.get(..8).unwrap_or(&change.base), change.base_reason);
+    let shown = view.shown_and_folded().0;
+    let coverage =
+        verification.and_then(|it| Some(coverage::lines(it.coverage.as_ref()?, coverage::GLANCE)));
+    let proof =
+        verification.and_then(|it| Some(proof::lines(it.proof.as_ref()?, &shown, LISTED_CASES)));
     let facts = [
+        ("Stale", Vec::from_iter(is_stale(view).then(|| STALE.to_owned()))),
         ("Low", low(view)),
         ("Loosened", loosened.collect()),
         ("Adds", additions(&report.additions)),
@@ -37,9 +41,16 @@ pub fn facts(view: &View) -> Vec<Fact> {
         ("Fixed", packet.map(fixed).unwrap_or_default()),
         ("Not fixed", folded_discards(view)),
         ("Impact", packet.and_then(|it| it.impact.as_ref()).map(impact).unwrap_or_default()),
-        ("Tests", verification.map(tests).unwrap_or_default()),
-        ("Failing", verification.map(failing).unwrap_or_default()),
-        ("Failed before", verification.map(|it| failures(&it.already_failing)).unwrap_or_default()),
+        ("Tests", verification.map(runs::tests).unwrap_or_default()),
+        ("Failing", verification.map(digests::failing).unwrap_or_default()),
+        (
+            "Failed before",
+            verification.map(|it| digests::listed(&it.already_failing)).unwrap_or_default(),
+        ),
+        ("Coverage", coverage.unwrap_or_default()),
+        ("Proof", proof.unwrap_or_default()),
+        ("Inspected", verification.map(runs::inspected).unwrap_or_default()),
+        ("Reused", verification.map(runs::reused).unwrap_or_default()),
         ("Not checked", report.not_verified.clone()),
         ("Stopped", packet.map(stops).unwrap_or_default()),
         ("Base", vec![base]),
@@ -140,94 +151,4 @@ fn folded_discards(view: &View) -> Vec<String> {
         Some(format!("{}:{} {}: {}", it.file, it.line, it.rule, view.discarded(it)?))
     };
     folded.filter_map(line).collect()
-}
-
-fn tests(verification: &Verification) -> Vec<String> {
-    let lines: Vec<String> = verification.verdict_runs().map(run).collect();
-    if lines.is_empty() { vec!["none ran".to_owned()] } else { lines }
-}
-
-fn run(run: &Run) -> String {
-    let result = match (run.tests, run.exit_code) {
-        (_, None) => "did not run to its end".to_owned(),
-        (Some(tests), Some(code)) if code == 0 || tests.failed > 0 || tests.passed > 0 => {
-            let others = [(tests.failed, "failed"), (tests.skipped, "skipped")].into_iter();
-            let others = others.filter(|it| it.0 > 0).map(|(n, word)| format!(", {n} {word}"));
-            let ending = (code != 0 && tests.failed == 0).then(|| format!("; exit status {code}"));
-            format!("{} passed{}", tests.passed, String::from_iter(others.chain(ending)))
-        }
-        (_, Some(code)) => format!("exit status {code}"),
-    };
-    format!("{}: {result}", run.name)
-}
-
-fn failing(verification: &Verification) -> Vec<String> {
-    let mut lines = failures(&verification.new_failures);
-    if verification.status != VerificationStatus::Passed {
-        let failed =
-            verification.verdict_runs().filter(|run| run.exit_code.is_some_and(|code| code != 0));
-        lines.extend(failed.map(|run| format!("full output: {}", run.log)));
-    }
-    lines
-}
-
-fn failures(failures: &[TestFailure]) -> Vec<String> {
-    let mut lines: Vec<String> = failures.iter().take(LISTED_FAILURES).map(failure).collect();
-    if failures.len() > LISTED_FAILURES {
-        lines.push(format!("and {} more", failures.len() - LISTED_FAILURES));
-    }
-    lines
-}
-
-pub fn failure(failure: &TestFailure) -> String {
-    let Some(message) = failure.message.lines().map(str::trim).find(|line| !line.is_empty()) else {
-        return failure.name.clone();
-    };
-    match message.char_indices().nth(MESSAGE_CHARACTERS) {
-        Some((cut, _)) => format!("{}: {}…", failure.name, &message[..cut]),
-        None => format!("{}: {message}", failure.name),
-    }
-}
-
-fn stops(packet: &Packet) -> Vec<String> {
-    let explain = |reason: &StopReason| {
-        let why = match reason {
-            StopReason::Interrupted => match &packet.error {
-                Some(error) => format!("{}. {}", error.cause, error.remedy),
-                None => "its process ended first; `afterpass resume` continues it".to_owned(),
-            },
-            StopReason::Cancelled => "`afterpass resume` continues it".to_owned(),
-            StopReason::FlakyTest => "a test both failed and passed on the same files".to_owned(),
-            StopReason::Scope => {
-                let flags = packet
-                    .suggested_scope
-                    .iter()
-                    .map(|glob| format!("--scope {}", shell_word(glob)));
-                format!("more can be fixed with `{}`", Vec::from_iter(flags).join(" "))
-            }
-            StopReason::TimeBudget => {
-                let limit =
-                    Duration::try_from_secs_f64(packet.settings.budget.seconds.unwrap_or(0.0));
-                format!(
-                    "{} was not enough; `--time-budget` raises it, up to any time \
-                 in afterpass.toml",
-                    humantime::format_duration(Duration::from_millis(
-                        limit.unwrap_or_default().as_millis() as u64
-                    )),
-                )
-            }
-            StopReason::TestsFailed => {
-                "the change fails tests, with or without the fixes".to_owned()
-            }
-            StopReason::Migration => "a person must approve a database migration".to_owned(),
-            StopReason::PublicContract => {
-                "a person must decide whether a public contract may change".to_owned()
-            }
-            StopReason::NoModel => "what is open needs a person or a coding agent".to_owned(),
-            StopReason::Unverified => "no test could run".to_owned(),
-            other => return other.to_string(),
-        };
-        format!("{reason}: {why}")
-    };
-    packet.stop_reasons.iter().map(explain).collect()
 }

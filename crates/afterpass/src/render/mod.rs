@@ -2,9 +2,12 @@
 
 mod brief;
 mod escape;
+mod evidence;
 mod facts;
+pub mod html;
 pub mod lists;
 mod markdown;
+mod next;
 mod palette;
 mod references;
 mod replay;
@@ -13,8 +16,10 @@ mod sarif;
 mod screen;
 mod set_up;
 mod snippet;
+mod stops;
 mod verdict;
 
+use afterpass_protocol::methods::Verify;
 use afterpass_protocol::{
     ChangeSpec, Error, FailOn, Finding, Packet, Report, SCHEMA_VERSION, Severity,
 };
@@ -40,7 +45,7 @@ pub struct View<'a> {
 #[derive(Clone, Copy)]
 pub enum Origin<'a> {
     Check(&'a ChangeSpec),
-    Verify,
+    Verify(&'a Verify),
     Clean(&'a Packet),
     Show(&'a Packet),
 }
@@ -49,7 +54,7 @@ impl<'a> View<'a> {
     pub fn packet(&self) -> Option<&'a Packet> {
         match self.origin {
             Origin::Clean(packet) | Origin::Show(packet) => Some(packet),
-            Origin::Check(_) | Origin::Verify => None,
+            Origin::Check(_) | Origin::Verify(_) => None,
         }
     }
 
@@ -83,4 +88,12 @@ pub fn json_error(error: &Error) -> String {
 /// As in "1 file" and "2 files".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// At most so many characters, and an ellipsis for the rest.
+fn cut(text: &str, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
 }

@@ -7,7 +7,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::View;
-use super::facts::failure;
+use super::evidence::digests;
 
 const URI_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -22,7 +22,7 @@ pub fn sarif(view: &View, rules: &[RuleDescription]) -> Value {
         notice
     });
     let notices = failures
-        .map(|it| notice("error", &format!("A test fails: {}", failure(it))))
+        .map(|it| notice("error", &format!("A test fails: {}", digests::short(it))))
         .chain(loosened)
         .chain(report.not_verified.iter().map(|sentence| notice("note", sentence)));
 

@@ -4,8 +4,9 @@ use afterpass_protocol::Finding;
 
 use super::escape::{plain, plain_lines};
 use super::facts::{Fact, facts};
+use super::next::next_commands;
 use super::snippet::snippet;
-use super::verdict::{extent, next_commands, verdict};
+use super::verdict::{extent, verdict};
 use super::{Origin, Palette, View};
 
 const LINES_OF_A_FACT: usize = 8;

@@ -1,10 +1,10 @@
-//! The first line of a report and its last, in words that every format shares.
+//! The first line of a report, in words that every format shares.
 
 use afterpass_protocol::{
-    ChangeSpec, Outcome, Packet, Safety, SessionState, StopReason, VerificationStatus,
+    Outcome, Packet, Safety, SessionState, StopReason, Verification, VerificationStatus,
 };
 
-use super::escape::shell_word;
+use super::evidence::runs::is_narrowed;
 use super::{Origin, View, count};
 
 pub struct Verdict {
@@ -17,16 +17,7 @@ pub fn verdict(view: &View) -> Verdict {
     let report = view.report;
     let (words, detail, is_good) = match (view.origin, &report.verification) {
         (Origin::Clean(packet) | Origin::Show(packet), _) => return session_verdict(view, packet),
-        (_, Some(verification)) => {
-            let failures = verification.new_failures.len();
-            match verification.status {
-                VerificationStatus::Passed => ("Tests pass", String::new(), true),
-                VerificationStatus::Failed if failures == 0 => ("Tests fail", String::new(), false),
-                VerificationStatus::Failed => ("Tests fail", count(failures, "new failure"), false),
-                VerificationStatus::Flaky => ("Needs you", "a test is flaky".into(), false),
-                VerificationStatus::NotRun => ("Needs you", "no test ran".into(), false),
-            }
-        }
+        (_, Some(verification)) => return tested_verdict(view, verification),
         _ if report.change.files.is_empty() => {
             ("Nothing to check", "the change is empty".into(), true)
         }
@@ -35,6 +26,42 @@ pub fn verdict(view: &View) -> Verdict {
         _ => ("Needs you", open(view).unwrap_or_default(), false),
     };
     Verdict { words, detail, is_good }
+}
+
+fn tested_verdict(view: &View, verification: &Verification) -> Verdict {
+    let is_narrowed = is_narrowed(verification);
+    let (new, old) = (verification.new_failures.len(), verification.already_failing.len());
+    let (words, parts) = match verification.status {
+        VerificationStatus::Passed if view.blocking() > 0 => {
+            let which = if is_narrowed { "affected " } else { "" };
+            ("Needs you", [open(view), Some(format!("though the {which}tests pass"))])
+        }
+        VerificationStatus::Passed => {
+            let old = (old > 0).then(|| format!("{} as on the base", count(old, "failure")));
+            (if is_narrowed { "Affected tests pass" } else { "Tests pass" }, [open(view), old])
+        }
+        VerificationStatus::Failed => {
+            ("Tests fail", [(new > 0).then(|| count(new, "new failure")), open(view)])
+        }
+        VerificationStatus::Flaky => ("Needs you", [Some("a test is flaky".into()), open(view)]),
+        VerificationStatus::NotRun => ("Needs you", [Some(unverified(view).into()), open(view)]),
+    };
+    let is_good = verification.status == VerificationStatus::Passed && view.blocking() == 0;
+    Verdict { words, detail: Vec::from_iter(parts.into_iter().flatten()).join(", "), is_good }
+}
+
+/// Some tests may have run, and yet a run or its report be missing.
+fn unverified(view: &View) -> &'static str {
+    let mut runs = view.report.verification.iter().flat_map(Verification::verdict_runs);
+    if runs.any(|run| run.tests.is_some_and(|tests| tests.passed > 0 || tests.failed > 0)) {
+        "the tests do not verify the change"
+    } else {
+        "no test ran"
+    }
+}
+
+pub fn is_stale(view: &View) -> bool {
+    view.report.verification.as_ref().is_some_and(|verification| verification.stale)
 }
 
 fn open(view: &View) -> Option<String> {
@@ -55,7 +82,7 @@ fn session_verdict(view: &View, packet: &Packet) -> Verdict {
         StopReason::TimeBudget => Some("out of time".into()),
         StopReason::FlakyTest => Some("a test is flaky".into()),
         StopReason::TestsFailed => Some("the change fails tests".into()),
-        StopReason::Unverified => Some("no test ran".into()),
+        StopReason::Unverified => Some(unverified(view).into()),
         _ => None,
     }));
     parts.extend(open(view).map(|open| format!("{open} open")));
@@ -76,7 +103,19 @@ fn session_verdict(view: &View, packet: &Packet) -> Verdict {
         (_, Outcome::NeedsApproval) => "Ready for your approval",
         (_, Outcome::Handoff) => "Needs you",
     };
-    Verdict { words, detail: parts.join(", "), is_good: packet.outcome != Outcome::Handoff }
+    let verdict =
+        Verdict { words, detail: parts.join(", "), is_good: packet.outcome != Outcome::Handoff };
+    match packet.state {
+        _ if !is_stale(view) => verdict,
+        SessionState::Applied | SessionState::Rejected => {
+            parts.push("now stale".into());
+            Verdict { detail: parts.join(", "), ..verdict }
+        }
+        _ => {
+            let detail = format!("the files have changed since \"{words}{}\"", verdict.rest());
+            Verdict { words: "Stale", detail, is_good: false }
+        }
+    }
 }
 
 impl Verdict {
@@ -96,60 +135,7 @@ pub fn extent(view: &View) -> String {
     )
 }
 
-pub fn next_commands(view: &View) -> Vec<String> {
-    let first = view.shown_and_folded().0.first().map(|finding| &finding.id);
-    let mut commands = Vec::new();
-    match view.origin {
-        Origin::Verify => {}
-        Origin::Check(change) => {
-            let flags = change_flags(change);
-            if safe_fixes(view) > 0 {
-                commands.push(format!("clean{flags}"));
-            }
-            if let Some(id) = first {
-                commands.extend([
-                    format!("check{flags} --format brief"),
-                    format!("dismiss {id}{flags}"),
-                ]);
-            }
-        }
-        Origin::Clean(packet) | Origin::Show(packet) => {
-            // The session that `clean` has just ended is the latest, and needs no id.
-            let is_shown = matches!(view.origin, Origin::Show(_));
-            let id = if is_shown { format!(" {}", packet.session) } else { String::new() };
-            let consent = if packet.patch_tested { "" } else { " --unverified" };
-            match packet.state {
-                SessionState::Applied => commands.push(format!("undo{id}")),
-                SessionState::Finished | SessionState::Undone if !packet.patch.is_empty() => {
-                    commands.push(format!("apply{id}{consent}"));
-                    if first.is_none() {
-                        commands.extend((!is_shown).then(|| "show".to_owned()));
-                        commands.push(format!("reject{id}"));
-                    }
-                }
-                _ => {}
-            }
-            if first.is_some() || packet.stop_reasons.contains(&StopReason::TestsFailed) {
-                commands.push(format!("show{id} --format brief"));
-            }
-            commands.extend(first.map(|id| format!("dismiss {id}")));
-        }
-    }
-    commands.iter().map(|command| format!("afterpass {command}")).collect()
-}
-
 pub fn safe_fixes(view: &View) -> usize {
     let fixes = view.report.findings.iter().filter_map(|finding| finding.fix.as_ref());
     fixes.filter(|fix| fix.safety == Safety::Safe).count()
-}
-
-/// With a space before them, or nothing.
-pub fn change_flags(change: &ChangeSpec) -> String {
-    match change {
-        ChangeSpec::Auto => String::new(),
-        ChangeSpec::Base { revision } => format!(" --base {}", shell_word(revision)),
-        ChangeSpec::Staged => " --staged".into(),
-        ChangeSpec::Commit { revision } => format!(" --commit {}", shell_word(revision)),
-        ChangeSpec::All => " --all".into(),
-    }
 }

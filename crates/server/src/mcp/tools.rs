@@ -26,7 +26,7 @@ struct CheckArguments {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct VerifyArguments {
     #[serde(flatten)]
     change: Change,
@@ -38,6 +38,10 @@ struct VerifyArguments {
     affected: Option<bool>,
     /// Also try, for up to 5 minutes, whether the tests notice when the change is missing or wrong.
     prove: Option<bool>,
+    /// The lowest severity to spell out; lower findings are only counted. Default: medium.
+    fail_on: Option<FailOn>,
+    /// How many findings to skip, to see those that an answer left out.
+    offset: Option<usize>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -116,9 +120,9 @@ pub fn list() -> Vec<Tool> {
         ),
         tool::<VerifyArguments>(
             "verify",
-            "Runs the project's own tests on the change, in a copy of the working tree, and tells \
-             new failures from those that the base has too. Takes as long as the tests do. The \
-             change is chosen as for `check`.",
+            "Runs the project's own tests and inspections on the change, in a copy of the working \
+             tree. Gives each new failure with its place, and the changed lines that no test ran. \
+             Takes as long as the tests do. The change is chosen as for `check`.",
             runs_tests.destructive(true).idempotent(false).open_world(true),
         ),
         tool::<RunsArguments>(
@@ -170,11 +174,12 @@ async fn check(arguments: Value, link: &Link<'_>) -> Result<Value> {
     let (folder, change) = (change.folder.as_deref(), change.spec()?);
     let report =
         link.ask(folder, |caller, progress_token| Check { caller, change, progress_token });
-    Ok(compact::check(&report.await?, fail_on.unwrap_or_default(), offset.unwrap_or(0)))
+    Ok(compact::report(&report.await?, fail_on.unwrap_or_default(), offset.unwrap_or(0)))
 }
 
 async fn verify(arguments: Value, link: &Link<'_>) -> Result<Value> {
-    let VerifyArguments { change, runs, fresh, affected, prove } = read(arguments)?;
+    let VerifyArguments { change, runs, fresh, affected, prove, fail_on, offset } =
+        read(arguments)?;
     let (folder, change, runs) =
         (change.folder.as_deref(), change.spec()?, runs.unwrap_or_default());
     let [fresh, affected, prove] = [fresh, affected, prove].map(Option::unwrap_or_default);
@@ -188,7 +193,11 @@ async fn verify(arguments: Value, link: &Link<'_>) -> Result<Value> {
         prove_seconds: None,
         progress_token,
     };
-    Ok(compact::verify(&link.ask(folder, request).await?))
+    Ok(compact::report(
+        &link.ask(folder, request).await?,
+        fail_on.unwrap_or_default(),
+        offset.unwrap_or(0),
+    ))
 }
 
 async fn runs(arguments: Value, link: &Link<'_>) -> Result<Value> {

@@ -1,8 +1,9 @@
 //! Answers cut down for a model's context. Whatever is cut is named under `leftOut`.
 
+mod evidence;
+
 use afterpass_protocol::{
     Error, Excerpt, FailOn, Finding, Impact, Packet, References, Renamed, Report, Symbol,
-    TestFailure, Verification,
 };
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -14,16 +15,11 @@ const LIST_BYTES: usize = 2_000;
 const TEXT_BYTES: usize = 400;
 const RELATED_PLACES: usize = 3;
 
-pub fn check(report: &Report, fail_on: FailOn, offset: usize) -> Value {
+/// For `check` and `verify`.
+pub fn report(report: &Report, fail_on: FailOn, offset: usize) -> Value {
     let mut cuts = Cuts::default();
     let mut answer = cuts.report(report);
     cuts.findings(&mut answer, report, fail_on, offset);
-    cuts.finish(answer)
-}
-
-pub fn verify(report: &Report) -> Value {
-    let mut cuts = Cuts::default();
-    let answer = cuts.report(report);
     cuts.finish(answer)
 }
 
@@ -152,20 +148,6 @@ impl Cuts {
         answer["findings"] = page.into();
     }
 
-    fn verification(&mut self, verification: &Verification) -> Value {
-        let runs = verification.verdict_runs().map(|run| {
-            json!({"name": run.name, "exitCode": run.exit_code, "tests": run.tests, "log": run.log})
-        });
-        let name = |failure: &TestFailure| failure.name.clone();
-        let already_failing = verification.already_failing.iter().map(name);
-        json!({
-            "status": verification.status,
-            "runs": self.list("runs", runs),
-            "newFailures": self.list("newFailures", &verification.new_failures),
-            "alreadyFailing": self.list("alreadyFailing", already_failing),
-        })
-    }
-
     fn impact(&mut self, impact: &Impact) -> Value {
         let symbols = impact.symbols.iter().map(|it| {
             let (callers, tests) = (it.callers.len(), it.tests.len());
@@ -189,8 +171,17 @@ impl Cuts {
     }
 
     fn list(&mut self, key: &str, items: impl IntoIterator<Item: Serialize>) -> Value {
+        self.list_within(LIST_BYTES, key, items)
+    }
+
+    fn list_within(
+        &mut self,
+        bytes: usize,
+        key: &str,
+        items: impl IntoIterator<Item: Serialize>,
+    ) -> Value {
         let items = Vec::from_iter(items);
-        let kept = self.fitting(&items, LIST_BYTES);
+        let kept = self.fitting(&items, bytes);
         self.note(items.len() - kept.len(), &format!("further entries of `{key}`"));
         kept.into()
     }

@@ -1,0 +1,50 @@
+//! Why a session ended in a handoff.
+
+use std::time::Duration;
+
+use afterpass_protocol::{Packet, StopReason};
+
+use super::escape::shell_word;
+
+pub fn stops(packet: &Packet) -> Vec<String> {
+    let explain = |reason: &StopReason| {
+        let why = match reason {
+            StopReason::Interrupted => match &packet.error {
+                Some(error) => format!("{}. {}", error.cause, error.remedy),
+                None => "its process ended first; `afterpass resume` continues it".to_owned(),
+            },
+            StopReason::Cancelled => "`afterpass resume` continues it".to_owned(),
+            StopReason::FlakyTest => "a test both failed and passed on the same files".to_owned(),
+            StopReason::Scope => {
+                let flags = packet
+                    .suggested_scope
+                    .iter()
+                    .map(|glob| format!("--scope {}", shell_word(glob)));
+                format!("more can be fixed with `{}`", Vec::from_iter(flags).join(" "))
+            }
+            StopReason::TimeBudget => {
+                let limit =
+                    Duration::try_from_secs_f64(packet.settings.budget.seconds.unwrap_or(0.0));
+                format!(
+                    "{} was not enough; `--time-budget` raises it, up to any time \
+                 in afterpass.toml",
+                    humantime::format_duration(Duration::from_millis(
+                        limit.unwrap_or_default().as_millis() as u64
+                    )),
+                )
+            }
+            StopReason::TestsFailed => {
+                "the change fails tests, with or without the fixes".to_owned()
+            }
+            StopReason::Migration => "a person must approve a database migration".to_owned(),
+            StopReason::PublicContract => {
+                "a person must decide whether a public contract may change".to_owned()
+            }
+            StopReason::NoModel => "what is open needs a person or a coding agent".to_owned(),
+            StopReason::Unverified => "no test could run".to_owned(),
+            other => return other.to_string(),
+        };
+        format!("{reason}: {why}")
+    };
+    packet.stop_reasons.iter().map(explain).collect()
+}
