@@ -92,6 +92,7 @@ fn failing_tests(verification: &Verification) -> Option<String> {
     if failures.len() > LISTED_FAILURES {
         lines.push(format!("- and {} more", failures.len() - LISTED_FAILURES));
     }
+    lines.extend(digests::shifted(verification).map(str::to_owned));
     for run in verification.verdict_runs().filter(|run| runs::has_failed(run)) {
         let folder = (run.folder != ".").then(|| format!(" (in {})", plain(&run.folder)));
         lines.push(format!("Command{}: {}", folder.unwrap_or_default(), runs::command(run)));

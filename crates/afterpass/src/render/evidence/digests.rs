@@ -1,6 +1,6 @@
 //! Failures: each in one line for a person, or whole.
 
-use afterpass_protocol::{TestFailure, Verification, VerificationStatus};
+use afterpass_protocol::{Revision, TestFailure, Verification, VerificationStatus};
 
 use super::{at_most, runs};
 use crate::render::cut;
@@ -10,12 +10,20 @@ const MESSAGE_CHARACTERS: usize = 160;
 
 pub fn failing(verification: &Verification) -> Vec<String> {
     let mut lines = listed(&verification.new_failures);
+    lines.extend(shifted(verification).map(str::to_owned));
     if verification.status != VerificationStatus::Passed {
         let failed = verification.verdict_runs().filter(|run| runs::has_failed(run));
         let started = failed.filter(|run| run.exit_code.is_some() || !run.failures.is_empty());
         lines.extend(started.map(|run| format!("full output: {}", run.log)));
     }
     lines
+}
+
+/// Every other line number in a report is one of head.
+pub fn shifted(verification: &Verification) -> Option<&'static str> {
+    let is_patched = verification.verdict_runs().any(|run| run.revision == Revision::Candidate);
+    let has_lines = verification.new_failures.iter().any(|failure| failure.frame.is_some());
+    (is_patched && has_lines).then_some("(lines are counted with the clean-up applied)")
 }
 
 pub fn listed(failures: &[TestFailure]) -> Vec<String> {

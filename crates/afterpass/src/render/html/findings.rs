@@ -40,10 +40,11 @@ pub fn index(view: &View) -> Markup {
 pub fn list(view: &View, change: &Change) -> Option<Markup> {
     let outside = Vec::from_iter(shown(view).iter().filter(|it| !change.holds(it)));
     let all = view.report.findings.len();
-    (!outside.is_empty() || all > MOST_ROWS).then(|| html! {
-        @if change.has_diff() { p.faint { "These lie outside the diff below. Any others are beside their lines." } }
-        @for finding in outside { (card(view, finding, true)) }
-        (left_out(all, MOST_ROWS, "finding"))
+    (!outside.is_empty() || all > MOST_ROWS).then(|| {
+        html! {
+            @for finding in outside { (card(view, finding, true)) }
+            (left_out(all, MOST_ROWS, "finding"))
+        }
     })
 }
 

@@ -28,7 +28,11 @@ pub fn html(view: &View, logs: &Logs) -> String {
     let (packet, verification) = (view.packet(), view.report.verification.as_ref());
     let change = change::Change::of(view);
     let sections = [
-        ("findings", "Findings", findings::list(view, &change)),
+        (
+            "findings",
+            if change.has_diff() { "Findings outside the diff" } else { "Findings" },
+            findings::list(view, &change),
+        ),
         ("failures", "Failures", verification.and_then(runs::failures)),
         ("change", "Change", change.section()),
         ("patch", "Clean-up", packet.and_then(change::patch)),

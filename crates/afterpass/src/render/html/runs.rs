@@ -42,6 +42,7 @@ pub fn failures(verification: &Verification) -> Option<Markup> {
                 @for failure in failures.iter().take(MOST_DIGESTS) { (digest(failure, tone)) }
                 (left_out(failures.len(), MOST_DIGESTS, "failure"))
             }
+            @if let Some(remark) = digests::shifted(verification) { p.faint { (remark) } }
         }
     })
 }

@@ -75,7 +75,11 @@ impl Thrown {
     }
 
     /// For traces that end with it.
-    fn calls(&mut self, place: Place) {
+    fn calls(&mut self, mut place: Place) {
+        // pytest names no function for a comprehension, which shares its caller's line.
+        let caller =
+            self.frames.first().filter(|it| it.shares_file_with(&place) && it.line == place.line);
+        place.function = place.function.or(caller.and_then(|it| it.function.clone()));
         self.frames.retain(|it| !it.shares_file_with(&place));
         self.frames.insert(0, place);
         self.frames.truncate(MOST_FILES);
