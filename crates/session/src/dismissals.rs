@@ -52,7 +52,7 @@ impl Project {
             None => prefix::find(self.dismissals()?, id, |it| &it.id)?.ok_or_else(|| {
                 Error::new(
                     ErrorKind::Usage,
-                    format!("neither the change nor a recent session has a finding `{id}`"),
+                    format!("neither the change nor a recent run has a finding `{id}`"),
                     "`afterpass check` shows the ids. Give `dismiss` the same change flags.",
                 )
             })?,
@@ -85,9 +85,9 @@ impl Project {
         let recent = self.stored_sessions(true)?.into_iter().take(SESSIONS_SEARCHED);
         // A damaged session has no findings to offer, and `sessions` reports it.
         let histories = recent.filter_map(|stored| History::read(&stored.folder).ok());
-        let findings = histories.flat_map(|History { report, inspections, .. }| {
-            report.into_iter().flat_map(|report| report.findings).chain(inspections)
-        });
+        let findings = histories
+            .filter_map(|it| it.packet().ok())
+            .flat_map(|it| [it.report.findings, it.fixed].concat());
         prefix::find(findings.chain(self.verified_findings()), id, |it| &it.id)
     }
 

@@ -10,6 +10,8 @@ use afterpass_protocol::{
 };
 use serde::{Deserialize, Serialize};
 
+use crate::prove::Proved;
+
 pub const FORMAT: u64 = 1;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -43,6 +45,8 @@ pub enum Event {
     /// The clean-up so far, which replaces any before it. The first is head itself.
     Accepted(Accepted),
     Discarded(Discard),
+    /// What `--prove` found on head.
+    Proved(Proved),
     OutOfTime,
     Ended {
         ending: Ending,

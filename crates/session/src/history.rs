@@ -9,6 +9,7 @@ use afterpass_protocol::{
 
 use crate::event::{Accepted, Discard, Ending, Event, Start};
 use crate::log::{self, Contents};
+use crate::prove::Proved;
 use crate::scope;
 
 pub struct History {
@@ -25,6 +26,7 @@ pub struct History {
     on_head: Option<Accepted>,
     pub accepted: Option<Accepted>,
     pub discarded: Vec<Discard>,
+    pub proved: Option<Proved>,
     pub out_of_time: bool,
     /// Once a test has been flaky, a later pass proves little.
     pub flaky: Option<Vec<TestFailure>>,
@@ -69,6 +71,7 @@ impl History {
             on_head: None,
             accepted: None,
             discarded: Vec::new(),
+            proved: None,
             out_of_time: false,
             flaky: None,
             ending: None,
@@ -112,6 +115,7 @@ impl History {
                     history.accepted = Some(accepted);
                 }
                 Event::Discarded(discard) => history.discarded.push(discard),
+                Event::Proved(proved) => history.proved = Some(proved),
                 Event::OutOfTime => history.out_of_time = true,
                 Event::Ended { ending, seconds } => {
                     (history.ending, history.seconds) = (Some(ending), seconds);

@@ -39,6 +39,7 @@ impl History {
         report.findings = self.open().cloned().collect();
         report.findings.sort_by_key(|finding| Reverse(finding.severity));
         report.silenced.extend(self.dismissed_inspections.iter().cloned());
+        report.silenced.extend(self.proved.iter().flat_map(|proved| proved.silenced.clone()));
         report.verification = Some(self.verification());
         for sentence in self.not_verified() {
             if !report.not_verified.contains(&sentence) {
@@ -106,7 +107,7 @@ impl History {
         self.open().filter(|finding| self.start.settings.fail_on.is_reached_by(finding.severity))
     }
 
-    /// An editor cannot inspect the patch, so its finding is fixed only if its lines are gone.
+    /// A finding that is not looked for in the patch is fixed only if its lines are gone.
     fn fixed(&self) -> impl Iterator<Item = &Finding> {
         self.accepted.iter().flat_map(|accepted| {
             let is_deleted = |finding: &&Finding| {
@@ -114,7 +115,7 @@ impl History {
                 let mut deleted = files.flat_map(|file| &file.deleted);
                 deleted.any(|lines| lines.contains(&finding.line) && finding.end_line < lines.end)
             };
-            accepted.fixed.iter().chain(self.of_editors().filter(is_deleted))
+            accepted.fixed.iter().chain(self.of_head_alone().filter(is_deleted))
         })
     }
 
@@ -123,7 +124,11 @@ impl History {
         let found = self.report.iter().flat_map(|report| &report.findings);
         let exposed = self.accepted.iter().flat_map(|accepted| &accepted.exposed);
         let is_open = move |finding: &&Finding| !fixed.contains(&*finding.id);
-        found.chain(self.of_editors()).filter(is_open).chain(exposed)
+        found.chain(self.of_head_alone()).filter(is_open).chain(exposed)
+    }
+
+    fn of_head_alone(&self) -> impl Iterator<Item = &Finding> {
+        self.of_editors().chain(self.proved.iter().flat_map(|proved| &proved.findings))
     }
 
     /// Less those that an editor has from a tool which ran here too.
@@ -198,6 +203,7 @@ impl History {
         let untested = || not_run(self.start.tree.clone());
         let mut verification =
             Verification { runs: self.runs.clone(), ..verdict.unwrap_or_else(untested) };
+        verification.proof = self.proved.as_ref().map(|proved| proved.proof.clone());
         if let (Some(status @ VerificationStatus::Flaky), Some(flaky)) =
             (self.status(), &self.flaky)
         {
@@ -217,6 +223,7 @@ impl History {
         } else {
             sentences.push("The session did not get as far as checking the change.".to_owned());
         }
+        sentences.extend(self.proved.iter().flat_map(|proved| proved.not_verified.clone()));
         sentences.extend(self.unfinished.map(|decision| {
             format!(
                 "An `afterpass {decision}` has not finished, so the working tree may or may not \

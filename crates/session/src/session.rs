@@ -137,7 +137,8 @@ impl Session {
             logged,
         )?;
         self.inspect(inspections)?;
-        Cleaning::new(&self.subject, verifier, &self.steering, self.deadline, work).run()?;
+        Cleaning::new(&self.subject, verifier, &self.steering, self.deadline, work)
+            .run(self.settings.prove)?;
         // An editor's inspections are often slower than the start of a session.
         self.inspect(inspections)?;
         unlogged.into_inner().unwrap_or_else(PoisonError::into_inner)

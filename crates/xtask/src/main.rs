@@ -24,6 +24,7 @@ type Result<T = (), E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 
 const USAGE: &str = "\
 cargo xtask bench REPO   Measure speed and memory on a copy of a Python or Java repository
+cargo xtask bench-verify Measure a second `verify` against the tests' own time; takes --help
 cargo xtask demo         Build Afterpass and clean up a sample change
 cargo xtask generate     Write the schemas and TypeScript types in protocol/
 cargo xtask test [ARGS]  Set up the test tools and run `cargo test --workspace ARGS`
@@ -40,6 +41,7 @@ fn main() -> ExitCode {
     let result = match arguments.split_first() {
         Some((task, rest)) if task == "agreement" => agreement::run(&options(task, rest)),
         Some((task, [repository])) if task == "bench" => bench::run(repository),
+        Some((task, rest)) if task == "bench-verify" => bench::verify::run(&options(task, rest)),
         Some((task, [])) if task == "demo" => demo::run(),
         Some((task, rest)) if task == "diff-cover" => diff_cover::run(&options(task, rest)),
         Some((task, [])) if task == "generate" => generate::run(),

@@ -54,7 +54,7 @@ impl<'a> Cleaning<'a> {
     }
 
     /// The outcome is not decided here: it follows from what is logged.
-    pub fn run(mut self) -> Result<()> {
+    pub fn run(mut self, proves: bool) -> Result<()> {
         let (mut report, impact) = self.check()?;
         if self.subject.change.files.is_empty() {
             return Ok(());
@@ -73,9 +73,17 @@ impl<'a> Cleaning<'a> {
             self.keep_fixes_that_pass_tests(&fixer, &fixes, on_head.clone())?;
             if let Some(mut shared) = self.under_same_scope() {
                 shared.is_closed = true;
-                return Ok(());
+                break;
             }
         }
+        if proves { self.prove(&on_head) } else { Ok(()) }
+    }
+
+    /// Last, so that it takes no time from the fixes.
+    fn prove(&mut self, on_head: &Verdict) -> Result<()> {
+        let left = self.deadline.map(|end| end.saturating_duration_since(Instant::now()));
+        let proved = self.subject.prove(&mut self.verifier, &on_head.verification, left, self.work);
+        self.record(Event::Proved(proved?))
     }
 
     fn present_scope(&mut self) -> Result<Permits> {

@@ -148,6 +148,10 @@ impl Execution<'_> {
         let meter = Meter::attach(site, plan, change, &mut command, &mut metered.environment)?;
         let tested = metered.attempt(tool, &command, run, log)?;
         if !meter.alters_run() || !broke_before_any_test(&tested.outcome) {
+            // A second try is instrumented like the first, and nobody asks what it ran.
+            if run.kind == RunKind::Rerun {
+                return Ok(tested);
+            }
             let measured = meter.read(site, plan, &metered.environment, &tested.outcome);
             return Ok(Tested { measured, ..tested });
         }

@@ -3,6 +3,7 @@
 mod checkout;
 mod editor;
 mod measure;
+pub mod verify;
 
 use std::ffi::OsString;
 use std::fs;
