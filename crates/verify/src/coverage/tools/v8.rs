@@ -11,8 +11,11 @@ use crate::coverage::formats::{Format, Listed, Report};
 use crate::coverage::lines::{Line, Lines};
 use crate::coverage::sources::has_substance;
 use crate::coverage::tally::Tally;
+use crate::coverage::written::read_file;
 use crate::plan::text;
 use crate::results::pattern;
+
+const NO_SOURCE_MAPS: &str = "have the compiler write source maps";
 
 #[derive(Deserialize)]
 struct Dump {
@@ -68,14 +71,12 @@ pub(super) fn switch_on(setting: &mut Setting, files: Vec<String>) -> Gauge {
         let mut environment = bench.environment.clone();
         environment.set("NODE_V8_COVERAGE", "");
         Bench { environment: &environment, ..*bench }.ask(&command)?;
-        let report = data.join("lcov.info");
-        // Without source maps, it knows only the compiled files.
-        let languages = crate::coverage::written::read_file(&report)
-            .map(|it| tally.add(it, &bench.plan.folder));
-        match languages.is_ok_and(|languages| !languages.is_empty()) {
-            true => Ok(()),
-            false => Err("have the compiler write source maps".to_owned()),
-        }
+        let mut report = read_file(&data.join("lcov.info")).map_err(|_| NO_SOURCE_MAPS)?;
+        // c8 counts a compiler's own additions as branches of the first line.
+        let lines = report.files.iter_mut().flat_map(|file| file.lines.0.values_mut());
+        lines.filter(|_| reporter.ends_with("c8")).for_each(|line| line.branches.clear());
+        let knows_sources = !tally.add(report, &bench.plan.folder).is_empty();
+        if knows_sources { Ok(()) } else { Err(NO_SOURCE_MAPS.to_owned()) }
     })
 }
 
