@@ -104,8 +104,10 @@ fn export(
         return Err(format!("`{}` ran no instrumented test; {WRITE_A_REPORT}", bench.plan.name));
     }
     let merged = bench.data().join("merged.profdata");
-    let merge = ["merge", "-sparse", "-failure-mode=all", "-o"].map(PathBuf::from);
-    bench.ask(&[&[profdata.clone()], &merge[..], &[merged.clone()], &profiles].concat())?;
+    let mut merge = vec![profdata.clone()];
+    merge.extend(["merge", "-sparse", "-failure-mode=all", "-o"].map(PathBuf::from));
+    merge.extend([merged.clone()].into_iter().chain(profiles));
+    bench.ask(&merge)?;
 
     let mut command = vec![cov.display().to_string(), "export".to_owned()];
     command.extend(["-format=lcov", "-skip-functions"].map(String::from));
