@@ -5,6 +5,9 @@ use afterpass_protocol::{Purpose, RunConfiguration, RunList};
 use super::Palette;
 use super::escape::{plain, shell_word};
 
+/// The JSON has all of it.
+const LONGEST_WORD: usize = 200;
+
 pub fn runs(list: &RunList, palette: Palette) -> String {
     let mut blocks: Vec<String> = list.runs.iter().map(|run| block(run, palette)).collect();
     if list.runs.is_empty() {
@@ -50,7 +53,7 @@ fn block(run: &RunConfiguration, palette: Palette) -> String {
         let (name, command) = (&step.name, line(&step.command));
         row(
             "Before",
-            &if *name == step.command.join(" ") { command } else { format!("{name}: {command}") },
+            &if command.starts_with(name) { command } else { format!("{name}: {command}") },
         );
     }
     if run.purpose == Purpose::Application && run.runnable {
@@ -66,7 +69,10 @@ fn line(command: &[String]) -> String {
 
 /// Quoted only where a reader could not tell where it ends.
 fn word(text: &str) -> String {
-    let text = short(text);
+    let mut text = short(text);
+    if text.len() > LONGEST_WORD {
+        text.replace_range(text.floor_char_boundary(LONGEST_WORD).., "…");
+    }
     let is_clear = !text.is_empty() && !text.contains([' ', '"', '\'']);
     if is_clear { text } else { shell_word(&text) }
 }

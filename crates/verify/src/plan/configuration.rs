@@ -59,6 +59,13 @@ impl Link {
     }
 }
 
+/// A name for a command that has none. Its options are left out, since they may hold secrets.
+pub(super) fn name_of_command(line: &str) -> String {
+    let words = line.split_whitespace().take(3);
+    let words = words.take_while(|word| !word.starts_with('-') && !word.contains('='));
+    words.collect::<Vec<_>>().join(" ")
+}
+
 impl Configuration {
     pub fn of(plan: Plan, kind: &str) -> Self {
         Self {

@@ -3,7 +3,7 @@
 use afterpass_workspace::{Before, CONFIG_FILE, RunSettings};
 
 use super::checkout::{Checkout, inner};
-use super::configuration::{Configuration, Link};
+use super::configuration::{Configuration, Link, name_of_command};
 use super::{DEFAULT_TIMEOUT, Plan, Runner};
 
 pub(super) fn read(checkout: Checkout, settings: &RunSettings, line: u32) -> Configuration {
@@ -29,8 +29,11 @@ pub(super) fn read(checkout: Checkout, settings: &RunSettings, line: u32) -> Con
     let link = |step: &Before| match step {
         Before::Run(name) => Link::to("", name, ""),
         Before::Command(command) => {
-            let plan =
-                Plan { name: command.join(" "), command: command.clone(), ..run.plan.clone() };
+            let plan = Plan {
+                name: name_of_command(&command.join(" ")),
+                command: command.clone(),
+                ..run.plan.clone()
+            };
             Link::Inline(Configuration::of(plan, "command").into())
         }
     };

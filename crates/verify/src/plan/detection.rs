@@ -57,7 +57,7 @@ pub(super) fn all(snapshot: &Snapshot, answers: &[HasPytest], usual: &[Plan]) ->
             Toolchain::Jvm => {}
         }
     }
-    plans.extend(jvm::Module::all(snapshot).iter().map(|module| module.plan(snapshot)));
+    plans.extend(jvm::all_plans(snapshot));
     for folder in python_projects {
         plans.extend(answers.iter().flat_map(|answer| python::plans(snapshot, folder, answer)));
     }

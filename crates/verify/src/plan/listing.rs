@@ -88,7 +88,7 @@ fn describe(
         folder: folder(&last.folder),
         module: last.module.clone(),
         sdk: run.sdk.clone(),
-        profile: run.profile.clone(),
+        profile: run.profile.as_ref().map(|profile| secrets.mask(profile).into()),
         env: secrets.mask_variables(&last.env),
         env_files: run.env_files.clone(),
         before: last.before.iter().map(step).collect(),

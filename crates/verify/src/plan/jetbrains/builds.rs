@@ -2,7 +2,7 @@
 
 use super::Fields;
 use super::java::use_project_jdk;
-use crate::plan::jvm::{self, Module, maven};
+use crate::plan::jvm::{self, Module};
 use crate::plan::{file_name, folders_above};
 use crate::results::pattern;
 
@@ -113,7 +113,7 @@ fn run_maven(fields: &mut Fields, folder: String, goals: Vec<String>) {
              from the top POM to test them together.",
         );
     } else if !module.is_root() {
-        run.push(maven::own_tests(snapshot, &module));
+        run.push(module.reactor(snapshot).own_tests(&module.folder));
         let filters = goals.iter().any(|goal| goal.starts_with("-Dtest="));
         run.push(filters.then_some("-Dsurefire.failIfNoSpecifiedTests=false"));
     }

@@ -44,11 +44,6 @@ pub(super) fn program(fields: &mut Fields) {
     fields.run.run_go_program(&target.folder, sources, flags, arguments);
 }
 
-pub(super) fn step(fields: &mut Fields) {
-    let words = fields.words("command");
-    fields.run.push(["go".to_owned()].into_iter().chain(words));
-}
-
 /// `-i` was the IDE's default until Go dropped it.
 fn build_flags(fields: &mut Fields) -> Vec<String> {
     fields.words("go_parameters").into_iter().filter(|flag| flag != "-i").collect()

@@ -12,7 +12,7 @@ use roxmltree::{Document, Node};
 
 use super::catalog::Catalog;
 use super::checkout::{Checkout, inner};
-use super::configuration::{Configuration, Link};
+use super::configuration::{Configuration, Link, name_of_command};
 use super::{file_name, folders_above, join};
 use crate::results::pattern;
 use fields::Fields;
@@ -165,10 +165,7 @@ fn before_launch(fields: &mut Fields) {
             "NpmBeforeRunTask" => {
                 let script = step.descendants().find(|node| node.has_tag_name("script"));
                 let script = script.and_then(|node| node.attribute("value"));
-                (format!("npm {}", script.unwrap_or_default()).trim().to_owned(), node::npm)
-            }
-            "GoBuildBeforeRunTask" | "GoCommandBeforeRunTask" if !part("command").is_empty() => {
-                (format!("go {}", part("command")), go::step)
+                (format!("npm {}", script.unwrap_or_default()), node::npm)
             }
             "LaunchBrowser.Before.Run" => {
                 fields.run.note("opens no browser before it starts.");
@@ -184,7 +181,8 @@ fn before_launch(fields: &mut Fields) {
             }
         };
         let source = fields.run.plan.source.clone().unwrap_or_default();
-        let mut own = Fields::new(fields.checkout, step, &name, &source, &fields.project);
+        let mut own =
+            Fields::new(fields.checkout, step, &name_of_command(&name), &source, &fields.project);
         own.read_environment();
         read(&mut own);
         fields.run.before.push(Link::Inline(own.finish().into()));

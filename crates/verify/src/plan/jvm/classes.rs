@@ -5,9 +5,12 @@ use afterpass_workspace::Snapshot;
 use crate::plan::{file_name, text};
 use crate::results::pattern;
 
+pub(super) fn is_source(path: &str) -> bool {
+    [".java", ".kt", ".groovy", ".scala"].iter().any(|extension| path.ends_with(extension))
+}
+
 fn sources(snapshot: &Snapshot) -> impl Iterator<Item = &str> {
-    let paths = snapshot.entries().map(|(path, _)| path);
-    paths.filter(|path| pattern!(r"\.(java|kt|groovy|scala)$").is_match(path))
+    snapshot.entries().map(|(path, _)| path).filter(|path| is_source(path))
 }
 
 pub(in crate::plan) fn is_test(path: &str) -> bool {

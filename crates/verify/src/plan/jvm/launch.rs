@@ -1,6 +1,6 @@
 //! Runs an IDE's choice of tests, or its main class, through the project's own build.
 
-use super::{Module, maven};
+use super::Module;
 use crate::plan::checkout::{Checkout, in_copy};
 use crate::plan::configuration::Configuration;
 use crate::plan::shell::quoted;
@@ -52,7 +52,8 @@ impl Configuration {
     fn run_surefire(&mut self, checkout: Checkout, module: &Module, selection: Selection) {
         let snapshot = checkout.snapshot;
         self.push(&module.build.command);
-        self.push(maven::selection(snapshot, module));
+        let reactor = module.reactor(snapshot);
+        self.push(reactor.selection(&module.folder));
         let path = |name: &str| name.replace('.', "/");
         let classes = selection.classes.iter().map(|(class, method)| match method {
             Some(method) => format!("{}#{method}", path(class)),
@@ -63,7 +64,7 @@ impl Configuration {
             // An IDE runs every test class, whatever its name.
             tests.push(join(&path(&selection.package.unwrap_or_default()), "**/*"));
             if !selection.with_dependencies {
-                let others = maven::tests_of_dependencies(snapshot, module);
+                let others = reactor.tests_of_dependencies(&module.folder);
                 tests.extend(others.iter().map(|pattern| format!("!{pattern}")));
             }
         }
@@ -113,7 +114,14 @@ impl Configuration {
         let task = selection.task.as_deref().unwrap_or("test");
         let mut command = self.gradle_with_script(module);
         let java = self.plan.env.get("JAVA_HOME").map(|home| format!("{home}/bin/java"));
-        let options = selection.vm_options.into_iter().enumerate();
+        // Under its own name, a property that holds a secret can be recognised and masked.
+        let options = selection.vm_options.into_iter().enumerate().map(|(at, option)| match option
+            .strip_prefix("-D")
+            .and_then(|property| property.split_once('='))
+        {
+            Some((name, value)) => (format!("property.{name}"), value.to_owned()),
+            None => (format!("vm.{at:03}"), option),
+        });
         let settings = [
             ("tags", selection.tags),
             ("category", selection.category),
@@ -121,7 +129,7 @@ impl Configuration {
             ("java", java),
         ];
         let settings = settings.into_iter().filter_map(|(key, it)| Some((key.to_owned(), it?)));
-        let settings = settings.chain(options.map(|(at, option)| (format!("vm.{at}"), option)));
+        let settings = settings.chain(options);
         command.extend(settings.map(|(key, value)| format!("-Pafterpass.{key}={value}")));
         command.push(task.to_owned());
         let classes = selection.classes.into_iter().map(|(class, method)| match method {
@@ -149,7 +157,7 @@ impl Configuration {
                 if with_tests { ("test-compile", "test") } else { ("compile", "runtime") };
             let goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath";
             let mut command = ["mvn", "--batch-mode", phase, goal].map(String::from).to_vec();
-            command.extend(maven::selection(checkout.snapshot, module));
+            command.extend(module.reactor(checkout.snapshot).selection(&module.folder));
             // Each module writes the file, and this one is built last.
             command
                 .extend([format!("-Dmdep.outputFile={list}"), format!("-DincludeScope={scope}")]);

@@ -2,15 +2,16 @@
 
 pub(super) mod classes;
 mod launch;
-pub(super) mod maven;
+mod maven;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use afterpass_workspace::Snapshot;
 
 use super::toolchain::{Toolchain, is_borrowed};
 use super::{Plan, Runner, file_name, folders_above, has, inside, upwards};
 pub(super) use launch::Selection;
+use maven::Reactor;
 
 /// Without the build cache, tests run even if Gradle has seen their inputs.
 const GRADLE_FLAGS: [&str; 4] =
@@ -47,6 +48,28 @@ pub(super) fn maven_plan(snapshot: &Snapshot, module: &str) -> Plan {
     Plan { wrapper, ..Plan::detected("maven", Runner::Maven, root, &command) }
 }
 
+/// The run of each build, and of each module's tests alone.
+pub(super) fn all_plans(snapshot: &Snapshot) -> Vec<Plan> {
+    let mut reactors = HashMap::new();
+    let plan = |module: Module| {
+        let (tool, flags) = match module.build.runner {
+            _ if module.is_root() => return module.build,
+            Runner::Maven => {
+                let reactor = reactors.entry(module.build.folder.clone());
+                (
+                    "maven",
+                    reactor.or_insert_with(|| module.reactor(snapshot)).own_tests(&module.folder),
+                )
+            }
+            _ => ("gradle", module.project_flags()),
+        };
+        let Module { mut build, folder } = module;
+        build.command.extend(flags);
+        Plan { name: format!("{tool}:{folder}"), module: Some(folder), ..build }
+    };
+    Module::all(snapshot).into_iter().map(plan).collect()
+}
+
 #[derive(Clone)]
 pub(super) struct Module {
     pub build: Plan,
@@ -54,7 +77,7 @@ pub(super) struct Module {
 }
 
 impl Module {
-    pub fn all(snapshot: &Snapshot) -> Vec<Self> {
+    fn all(snapshot: &Snapshot) -> Vec<Self> {
         let paths = || snapshot.entries().map(|(path, _)| path);
         let manifests =
             paths().filter(|path| Toolchain::Jvm.manifests().contains(&file_name(path)));
@@ -85,18 +108,8 @@ impl Module {
         Self { build: self.build.clone(), folder: self.build.folder.clone() }
     }
 
-    /// The run of its tests alone.
-    pub fn plan(&self, snapshot: &Snapshot) -> Plan {
-        let mut plan = self.build.clone();
-        if self.is_root() {
-            return plan;
-        }
-        let (tool, flags) = match plan.runner {
-            Runner::Maven => ("maven", maven::own_tests(snapshot, self)),
-            _ => ("gradle", self.project_flags()),
-        };
-        plan.command.extend(flags);
-        Plan { name: format!("{tool}:{}", self.folder), module: Some(self.folder.clone()), ..plan }
+    pub fn reactor(&self, snapshot: &Snapshot) -> Reactor {
+        Reactor::read(snapshot, &self.build.folder)
     }
 
     /// The command that takes this module's tasks.

@@ -26,8 +26,8 @@ fn jetbrains() {
     let gradle = ".$ gradle --continue --no-daemon --no-build-cache --console=plain";
     let tags = format!(
         "{gradle} --init-script %/launch.gradle [-Pafterpass.tags=!Slow & !Slowish & !Remote & \
-         !Android] -Pafterpass.vm.0=-ea \
-         -Pafterpass.vm.1=-Djunit.jupiter.extensions.autodetection.enabled=true test"
+         !Android] -Pafterpass.vm.000=-ea \
+         -Pafterpass.property.junit.jupiter.extensions.autodetection.enabled=true test"
     );
     let maven = ".$ mvn --batch-mode -Dmaven.install.skip -Dmaven.deploy.skip clean install -U";
     let module = "tests/test_end_to_end/fastapi_app$ PYTHONPATH=@ PYTHONUNBUFFERED=1 python3 -m \
