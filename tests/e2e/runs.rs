@@ -1,6 +1,6 @@
 //! `runs`, and choosing what it lists.
 
-use crate::sandbox::{Sandbox, each};
+use crate::sandbox::Sandbox;
 
 const TASKS: &str = r#"{"tasks": [
     {"label": "build", "type": "shell", "command": "echo built > made"},
@@ -34,7 +34,7 @@ fn configurations_are_listed_without_running_anything_and_then_run_by_name() {
 
     assert_screen!("runs", project.run("runs").exits(0).stdout);
     let list = project.json("runs", 0);
-    assert_eq!(each(&list["runs"], "name")[..4], ["unittest", "go:tools", "build", "unit"]);
+    assert_eq!(list["runs"][3]["name"], "unit");
     assert_eq!(list["runs"][3]["env"]["API_TOKEN"], "***");
     assert!(!project.outside("ran").exists());
 

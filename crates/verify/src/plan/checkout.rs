@@ -39,7 +39,8 @@ impl Checkout<'_> {
             fs::read(file).map_err(|error| error.to_string())?
         };
         let single_byte = || Some(Text::decode(bytes.clone())?.as_str().replace("\r\n", "\n"));
-        let text = decode_settings(&bytes).ok().or_else(single_byte);
+        let text =
+            decode_settings(&bytes).ok().or_else(single_byte).map(|it| it.replace('\r', "\n"));
         text.filter(|text| !text.contains('\0')).ok_or_else(|| "it is not text".to_owned())
     }
 

@@ -159,8 +159,7 @@ impl<'a, 'input> Fields<'a, 'input> {
             }
         };
         let text = text.replace("%MODULE_WORKING_DIR%", "$MODULE_WORKING_DIR$");
-        let mut fill = fill;
-        checkout.relocate(&pattern!(r"\$([A-Z]\w+)(?::[^$/]*)?\$").replace_all(&text, &mut fill))
+        checkout.relocate(&pattern!(r"\$([A-Z]\w+)(?::[^$/]*)?\$").replace_all(&text, fill))
     }
 
     /// The configuration's own variables win over the IDE's env files. The EnvFile plugin has an
