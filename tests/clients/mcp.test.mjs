@@ -192,6 +192,8 @@ test("verify names the new failure, with progress", async (t) => {
   const { verification } = await call(await connect(sandbox), "verify", {}, { onprogress });
   assert.equal(verification.status, "failed");
   assert.match(verification.newFailures[0].name, /adds/);
+  const { exception, frame } = verification.newFailures[0];
+  assert.deepEqual([exception, frame.file, frame.line], ["AssertionError", "shop.test.mjs", 5]);
   assert.ok(updates.some((it) => it.message === "Running unit on the change"));
   assert.deepEqual(updates.map((it) => it.progress), updates.map((_, index) => index + 1));
 });

@@ -25,6 +25,19 @@ fn a_reused_result_says_so() {
 }
 
 #[test]
+fn stale_evidence_says_so_first() {
+    needs!("python3");
+    let shop = shop().litter();
+    shop.run("clean").exits(0);
+    shop.write("notes.txt", "later");
+    let verdict = "Stale: the files have changed since \"Ready for your approval";
+    assert!(shop.run("show").exits(0).prints("afterpass clean").stdout.starts_with(verdict));
+    assert!(shop.run("show --format brief").stdout.starts_with("Stale: "));
+    shop.run("show --format markdown").prints(verdict);
+    shop.run("show --format html").prints("<h1><strong>Stale</strong>");
+}
+
+#[test]
 fn only_this_repositorys_logs_are_given() {
     needs!("python3");
     let (shop, other) = (shop().improve(), shop().improve());

@@ -96,6 +96,9 @@ fn failing_tests(verification: &Verification) -> Option<String> {
     for run in verification.verdict_runs().filter(|run| runs::has_failed(run)) {
         let folder = (run.folder != ".").then(|| format!(" (in {})", plain(&run.folder)));
         lines.push(format!("Command{}: {}", folder.unwrap_or_default(), runs::command(run)));
+        if run.command.iter().any(|word| word.contains("${afterpass:")) {
+            lines.push("Its `${afterpass:…}` paths exist only while Afterpass runs it.".to_owned());
+        }
         lines.push(format!("Full output: {}", plain(&run.log)));
     }
     Some(lines.join("\n   "))
@@ -142,6 +145,9 @@ fn finish(view: &View, needs_runs: bool) -> String {
     let check = match view.origin {
         Origin::Check(change) => format!("`afterpass check{}`", change_flags(change)),
         Origin::Verify(request) => format!("`afterpass verify{}`", verify_flags(request)),
+        _ if view.packet().is_some_and(|packet| packet.settings.prove) => {
+            "`afterpass check` and `afterpass verify --prove`".to_owned()
+        }
         _ if needs_runs => "`afterpass check` and `afterpass verify`".to_owned(),
         _ => "`afterpass check`".to_owned(),
     };

@@ -42,6 +42,9 @@ impl Dialect for Gradle {
             self.step(task, line.trim_start_matches(['>', ' ']));
         } else if let Some(found) = pattern!(r"^> Task (:\S{1,300})").captures(line) {
             self.printing = Some(found[1].to_owned()).filter(|_| self.tasks.len() < MOST_TASKS);
+            if pattern!(r":test (NO-SOURCE|SKIPPED)$").is_match(line) {
+                self.results.count(0, 0, 0);
+            }
         } else if let Some(found) =
             pattern!(r"^Execution failed for task '([^']{1,300})'").captures(line)
         {

@@ -193,7 +193,9 @@ impl Problem {
     fn failure(self, cause: Cause, name: &str) -> Failure {
         let trace = Trace::of(if self.text.trim().is_empty() { &self.message } else { &self.text });
         // Other runners put a mere "Failed" in the attribute, or the whole traceback.
-        let is_telling = trace.style() == Style::Stack && !self.message.contains("\n\tat ");
+        let is_telling = trace.style() == Style::Stack
+            && !self.message.contains("\n\tat ")
+            && self.message != "Failed";
         let message = if is_telling || trace.message().is_empty() { &self.message } else { "" };
         let is_class = pattern!(r"^([\w$]+[.\\:]+)*[A-Z][\w$]*[a-z][\w$]*$").is_match(&self.class);
         let mut failure = Failure::new(cause, name, message);

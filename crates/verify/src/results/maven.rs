@@ -37,6 +37,8 @@ impl Dialect for Maven {
             self.totals(totals);
         } else if let Some(class) = text.strip_prefix("Running ") {
             self.class = shorten(class, 300);
+        } else if level.is_some() && matches!(text, "No tests to run." | "Tests are skipped.") {
+            self.results.count(0, 0, 0);
         } else if is_marked {
             self.test(text);
         } else if level.is_some() {

@@ -90,11 +90,11 @@ impl Reports {
     pub fn read(&self, console: &[Failure]) -> (Results, Vec<String>) {
         let (mut results, mut unreadable) = (Results::default(), Vec::new());
         for path in self.written() {
+            let described = |why| format!("{} ({why})", path.display());
             match read_file(&self.root.join(&path)) {
-                Ok(Results { report_flaw: Some(why), .. }) | Err(why) => {
-                    unreadable.push(format!("{} ({why})", path.display()));
-                }
+                Err(why) => unreadable.push(described(why)),
                 Ok(mut report) => {
+                    unreadable.extend(report.report_flaw.take().map(described));
                     self.attribute(&path.to_string_lossy(), &mut report.failures, console);
                     results.absorb(report);
                 }

@@ -18,6 +18,7 @@ mod contained;
 mod coverage_reports;
 mod coverage_tools;
 mod digests;
+mod digests_jvm;
 mod go;
 mod jvm;
 mod node;

@@ -20,7 +20,7 @@ impl Trace {
         } else if text.starts_with("Suppressed: ") {
             self.state = State::Aside;
         }
-        if text.is_empty() || self.state == State::Aside {
+        if text.is_empty() || self.state == State::Aside || text == "● Test suite failed to run" {
             return;
         }
         if let Some(frame) = text.strip_prefix("at ") {
@@ -41,7 +41,7 @@ impl Trace {
     fn prose(&mut self, text: &str) {
         let is_first = self.current().message.is_empty() && self.current().frames.is_empty();
         let heading = exception(text).filter(|_| is_first || self.state == State::Preamble);
-        let is_preamble = pattern!(r"^(\S+|/.+):\d+$|^Jest encountered an unexpected token|^● ");
+        let is_preamble = pattern!(r"^(\S+|/.+):\d+$|^Jest encountered an unexpected token");
         if heading.is_some() {
             self.state = State::Plain;
             let mentions = std::mem::take(&mut self.current().mentions);
