@@ -8,7 +8,8 @@ use super::verdict::extent;
 use super::{Origin, Palette, View, count, plain};
 
 pub fn replayed(replayed: &Replayed, palette: Palette) -> String {
-    let view = View { report: &replayed.report, origin: Origin::Verify, fail_on: FailOn::Never };
+    let origin = Origin::Verify(&Default::default());
+    let view = View { report: &replayed.report, origin, fail_on: FailOn::Never };
     let (runs, status) = (count(replayed.recorded_runs.len(), "run"), replayed.recorded_status);
     let (words, detail) = match replayed.result {
         ReplayResult::Holds => {
