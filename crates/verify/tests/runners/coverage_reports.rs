@@ -131,7 +131,7 @@ fn a_bad_report_is_named_and_shows_nothing() {
         ("r", &lcov("unknown.rb", 1), "report r lists no file of this repository"),
         (
             "r",
-            &lcov("$OUTSIDE/project/a.rb", 1),
+            &lcov("$OUTSIDE/../project/a.rb", 1),
             "ran the wrong code: its coverage report names a.rb",
         ),
     ];
