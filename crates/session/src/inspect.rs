@@ -19,6 +19,7 @@ pub struct Inspected {
     pub not_verified: Vec<String>,
     /// The runs that gave no result.
     pub failed: BTreeSet<String>,
+    pub worked: BTreeSet<String>,
     pub out_of_time: bool,
     /// The diagnostics of each cause. A finding quotes the first.
     causes: Vec<Vec<Diagnostic>>,
@@ -47,8 +48,8 @@ impl Subject {
         let reported = causes.iter().map(|cause| reported(cause));
         let observations = reported.chain(seen.unformatted.into_iter().map(unformatted)).collect();
         let (findings, silenced) = self.admit(change, observations, work)?;
-        let afterpass_verify::Inspected { not_verified, failed, out_of_time, .. } = seen;
-        Ok(Inspected { findings, silenced, not_verified, failed, out_of_time, causes })
+        let afterpass_verify::Inspected { not_verified, failed, worked, out_of_time, .. } = seen;
+        Ok(Inspected { findings, silenced, not_verified, failed, worked, out_of_time, causes })
     }
 }
 

@@ -7,24 +7,27 @@ use crate::shop::{CODE, shop_with};
 #[test]
 fn only_written_lines_are_formatted_and_every_other_byte_stays() {
     needs!("ruff");
-    let old = format!("\u{feff}{CODE}\n\nOLD  =  ( 1,2 )\n\n\ndef narrow(a):\n  return a\n")
-        .replace('\n', "\r\n");
+    let old =
+        format!("\u{feff}{CODE}\n\nOLD  =  ( 1,2 )\nGAP = 1\n\n\n\n\ndef narrow(a):\n  return a\n")
+            .replace('\n', "\r\n");
     let settings = "[lint]\nselect = ['F']\n[format]\n";
     let shop = shop_with(&[("ruff.toml", settings), ("shop.py", &old)]);
     shop.edit("shop.py", "import json\r\n", "import json\r\nimport os\r\n");
     shop.edit("shop.py", "OLD ", "NEW=[ 'a' ]\r\nOLD ");
     shop.edit("shop.py", "  return a\r\n", "  a += 1\r\n  return a\r\n");
     shop.edit("shop.py", "sum(prices)", "sum( prices,0 )");
+    shop.edit("shop.py", "GAP = 1", "GAP = 2");
     let packet = report(&shop, "clean --fail-on high");
     assert_eq!(each(&packet["fixed"], "rule"), ["formatting", "unused-import"]);
     assert!(packet["fixed"][0]["evidence"].as_str().unwrap().contains("Also ruff F401"));
     assert_findings(
         &packet,
         "findings",
-        &["shop.py:16 low NEW", "shop.py:21 low With this change"],
+        &["shop.py:16 low NEW", "shop.py:24 low With this change"],
     );
     shop.run("apply").exits(0);
     let expected = old
+        .replace("GAP = 1", "GAP = 2")
         .replace("OLD ", "NEW = [\"a\"]\r\nOLD ")
         .replace("  return a\r\n", "  a += 1\r\n  return a\r\n")
         .replace("sum(prices)", "sum(prices, 0)");

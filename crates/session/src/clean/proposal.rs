@@ -139,7 +139,10 @@ impl Cleaning<'_> {
         if inspected.out_of_time {
             return self.record(Event::OutOfTime).map(|()| None);
         }
-        let broken = inspected.failed.difference(&self.on_head.inspected.failed).next();
+        let broken = inspected
+            .failed
+            .intersection(&self.on_head.inspected.worked)
+            .find(|name| !self.on_head.inspected.failed.contains(*name));
         Ok(broken.map(|name| Refusal::because(format!("With the fix, `{name}` no longer works."))))
     }
 

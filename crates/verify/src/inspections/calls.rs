@@ -56,7 +56,9 @@ pub(super) fn commands(snapshot: &Snapshot, folder: &str) -> Vec<Vec<String>> {
             |part: &regex::Regex| part.captures(hook).map(|it| it[1].replace(['\n', ','], " "));
         let command = part(pattern!(r"\bentry:(.*)")).or_else(|| part(pattern!(r"^(.*)")));
         let arguments = part(pattern!(r"\bargs:\s*(\[[^\]]*\]|(?:\s*- .*)+)")).unwrap_or_default();
-        scripts.push(format!("{} {}", command.unwrap_or_default(), arguments.replace("- ", " ")));
+        let command = command.unwrap_or_default();
+        let command = if command.trim() == "ruff" { "ruff check" } else { &command };
+        scripts.push(format!("{command} {}", arguments.replace("- ", " ")));
     }
 
     let is_no_call =

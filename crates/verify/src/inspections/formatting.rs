@@ -27,11 +27,18 @@ fn sorted(file: &str, edited: &Edited, formatted: &Text) -> (Vec<Hunk>, Vec<Hunk
             let mut code = (start..end).filter(|&line| !text.line(line).trim().is_empty());
             return code.all(|line| edited.wrote(line));
         }
-        // A gap is the change's if it wrote or deleted something in or beside it.
+        // A gap is the change's if it wrote or deleted something in it. Beside lines that the
+        // change added, one may also grow.
         let is_code = |line: &u32| !text.line(*line).trim().is_empty();
-        let above = (1..start).rfind(is_code).unwrap_or(1);
+        let above = (1..start).rfind(is_code).unwrap_or(0);
         let below = (end..=text.line_count()).find(is_code).unwrap_or(text.line_count() + 1);
-        (above..=below).any(|line| edited.wrote(line)) || edited.deleted_before(above..=below)
+        let borders = |hunk: &Hunk| {
+            hunk.new.len() > hunk.old.len()
+                && (hunk.new.contains(&above) || hunk.new.contains(&below))
+        };
+        (above + 1..below).any(|line| edited.wrote(line))
+            || edited.deleted_before(above + 1..=below)
+            || piece.old.is_empty() && edited.hunks.iter().any(borders)
     };
     let (mut own, mut others): (Vec<_>, Vec<_>) =
         pieces(text, formatted).into_iter().partition(is_own);

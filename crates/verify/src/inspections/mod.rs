@@ -43,6 +43,7 @@ pub struct Inspected {
     pub unformatted: Vec<Unformatted>,
     /// The runs that gave no result on head.
     pub failed: BTreeSet<String>,
+    pub worked: BTreeSet<String>,
     pub not_verified: Vec<String>,
     pub out_of_time: bool,
 }
@@ -80,13 +81,12 @@ impl Verifier<'_> {
         watched: &[Diagnostic],
         is_wanted: &dyn Fn(&Inspection) -> bool,
     ) -> Result<Inspected> {
-        let (config, checkout) =
-            (self.workshop.setup.config, self.workshop.setup.repository.root());
+        let setup = (self.workshop.setup.config, self.workshop.setup.repository.root());
         let comparison = Comparison::of(change);
         let changed = || change.files.iter().flat_map(|it| it.path.iter().chain(&it.old_path));
         let touched = changed().chain(watched.iter().map(|it| &it.file)).map(String::as_str);
-        let survey = Survey::new(&change.head, touched, true, checkout);
-        let mut chosen = tools::choose(&survey, config);
+        let survey = Survey::new(&change.head, touched, true, setup);
+        let mut chosen = tools::choose(&survey);
         chosen.retain(is_wanted);
         let head = self.run_side(&survey, after, &chosen)?;
 
@@ -94,14 +94,15 @@ impl Verifier<'_> {
         let tools: BTreeSet<&str> = doubtful.iter().map(|(tool, _)| *tool).collect();
         let places = doubtful.iter().filter_map(|(_, file)| comparison.path_in_base(file));
         let survey =
-            Survey::new(&change.base, changed().map(String::as_str).chain(places), false, checkout);
-        let mut chosen = if tools.is_empty() { Vec::new() } else { tools::choose(&survey, config) };
+            Survey::new(&change.base, changed().map(String::as_str).chain(places), false, setup);
+        let mut chosen = if tools.is_empty() { Vec::new() } else { tools::choose(&survey) };
         chosen.retain(|inspection| tools.contains(&*inspection.tool));
         let base = self.run_side(&survey, before, &chosen)?;
 
         let mut inspected = Inspected {
             unformatted: formatting::unformatted(&comparison, &head, &base),
             failed: head.failed.values().flatten().cloned().collect(),
+            worked: head.worked.clone(),
             not_verified: head.not_verified.clone(),
             out_of_time: head.out_of_time || base.out_of_time,
             ..Inspected::default()

@@ -27,6 +27,7 @@ pub(super) struct Side {
     pub formatted: BTreeMap<String, (String, Text)>,
     /// By tool, the names of the runs that gave no result.
     pub failed: BTreeMap<String, Vec<String>>,
+    pub worked: BTreeSet<String>,
     pub not_verified: Vec<String>,
     pub out_of_time: bool,
 }
@@ -64,7 +65,10 @@ impl Verifier<'_> {
         for inspection in inspections {
             let Inspection { tool, plan, .. } = inspection;
             match self.run_one(inspection, survey, revision, &mut side)? {
-                Ok(found) => side.add(tool, found),
+                Ok(found) => {
+                    side.worked.insert(plan.name.clone());
+                    side.add(tool, found);
+                }
                 Err(why) => {
                     side.failed.entry(tool.clone()).or_default().push(plan.name.clone());
                     match causes.iter_mut().find(|(known, _)| *known == why) {

@@ -5,16 +5,19 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::rc::Rc;
 
-use afterpass_workspace::Snapshot;
+use afterpass_workspace::{Config, Snapshot};
 
 use super::calls::{self, Call};
 use crate::plan::toolchain::is_borrowed;
-use crate::plan::{file_name, folders_above, has, inside, join, text, upwards};
+use crate::plan::{file_name, folders_above, has, inside, join, node_manifest, text, upwards};
 
 const INSTALLED_IN: [&str; 3] = ["node_modules/.bin", ".venv/bin", "venv/bin"];
+/// The first is empty.
+const SETTINGS_ENDINGS: &str = " .js .mjs .cjs .ts .mts .cts .json .json5 .yaml .yml .toml";
 
 pub(super) struct Survey<'a> {
     pub snapshot: &'a Snapshot,
+    pub config: &'a Config,
     /// The files to inspect. One that the snapshot lacks still brings its project.
     pub touched: Vec<&'a str>,
     /// Whether an edit of a linter's settings has it read every file.
@@ -27,7 +30,8 @@ pub(super) struct Survey<'a> {
 pub(super) struct Signs {
     pub program: &'static str,
     pub extensions: &'static [&'static str],
-    /// The names of its settings files, and text that they must hold. `*` ends a name's start.
+    /// The names of its settings files, and the line or key that they must hold. `*` stands for
+    /// any usual extension.
     pub settings: &'static [(&'static str, &'static str)],
     /// How scripts and hooks call it.
     pub commands: &'static [&'static str],
@@ -49,13 +53,17 @@ impl<'a> Survey<'a> {
         snapshot: &'a Snapshot,
         touched: impl IntoIterator<Item = &'a str>,
         widens: bool,
-        checkout: Option<&'a Path>,
+        (config, checkout): (&'a Config, Option<&'a Path>),
     ) -> Self {
         let is_own = |path: &&str| !folders_above(path).next().is_some_and(is_borrowed);
         let mut touched: Vec<&str> = touched.into_iter().filter(is_own).collect();
         touched.sort_unstable();
         touched.dedup();
-        Self { snapshot, touched, widens, checkout, scripts: RefCell::default() }
+        Self { snapshot, config, touched, widens, checkout, scripts: RefCell::default() }
+    }
+
+    pub fn skips(&self, tool: &str) -> bool {
+        self.config.verify.skip_inspections.iter().any(|name| name == tool || name == "all")
     }
 
     /// The touched files with these extensions or names, by the nearest folder with a manifest.
@@ -129,18 +137,14 @@ impl<'a> Survey<'a> {
 
     pub fn settings(&self, signs: &Signs, folder: &str) -> Option<String> {
         signs.settings.iter().find_map(|&(name, sign)| {
-            let endings: &[&str] = match name.ends_with('*') {
-                true => &[
-                    "", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".json", ".json5", ".yaml",
-                    ".yml", ".toml",
-                ],
-                false => &[""],
-            };
-            let mut names =
-                endings.iter().map(|end| format!("{}{end}", name.trim_end_matches('*')));
-            let holds_sign = |name: &str| {
-                let is_it = |line: &str| line.trim_start().starts_with(sign);
-                sign.is_empty() || text(self.snapshot, folder, name).lines().any(is_it)
+            let endings = if name.ends_with('*') { SETTINGS_ENDINGS } else { "" }.split(' ');
+            let mut names = endings.map(|end| format!("{}{end}", name.trim_end_matches('*')));
+            let holds_sign = |name: &str| match name {
+                _ if sign.is_empty() => true,
+                "package.json" => !node_manifest(self.snapshot, folder)[sign].is_null(),
+                _ => text(self.snapshot, folder, name)
+                    .lines()
+                    .any(|it| it.trim_start().starts_with(sign)),
             };
             let name = names.find(|name| has(self.snapshot, folder, name) && holds_sign(name))?;
             Some(join(folder, &name))

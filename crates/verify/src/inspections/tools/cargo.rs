@@ -51,7 +51,8 @@ pub(super) fn checks(survey: &Survey) -> Vec<Inspection> {
                     .iter()
                     .any(|it| sign.is_match(&text(snapshot, package, it)))
         };
-        let has_clippy = calls.is_some() || packages.iter().any(sets_lints);
+        let has_clippy =
+            !survey.skips("clippy") && (calls.is_some() || packages.iter().any(sets_lints));
         let (tool, verb) = if has_clippy { ("clippy", "clippy") } else { ("cargo-check", "check") };
         let command = [
             "cargo",
@@ -64,7 +65,7 @@ pub(super) fn checks(survey: &Survey) -> Vec<Inspection> {
         let mut inspection = Inspection::new(tool, root, MANIFEST, &command, Job::Print(read));
         inspection.plan.runner = Runner::Cargo;
 
-        let calls = calls.unwrap_or_default();
+        let calls = calls.filter(|_| has_clippy).unwrap_or_default();
         let features =
             calls::options(&calls, pattern!("^--all-features$"), pattern!("^--features$"));
         // A denied lint would keep the crates that depend on its own from being checked.

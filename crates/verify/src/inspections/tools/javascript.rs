@@ -4,7 +4,7 @@ use super::{Inspection, Job, Output, number, string};
 use crate::inspections::calls;
 use crate::inspections::diagnostic::{Columns, Diagnostic, Hides};
 use crate::inspections::survey::{Signs, Survey, is_of, seen_from};
-use crate::plan::{file_name, has, join, node_manifest, text, upwards};
+use crate::plan::{file_name, has, join, text, upwards};
 use crate::results::pattern;
 
 const MANIFEST: &str = "package.json";
@@ -12,7 +12,7 @@ const MANIFEST: &str = "package.json";
 const ESLINT: Signs = Signs {
     program: "eslint",
     extensions: &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "astro"],
-    settings: &[("eslint.config*", ""), (".eslintrc*", ""), (MANIFEST, "\"eslintConfig\"")],
+    settings: &[("eslint.config*", ""), (".eslintrc*", ""), (MANIFEST, "eslintConfig")],
     // It does nothing without settings.
     commands: &[],
 };
@@ -23,7 +23,7 @@ const PRETTIER: Signs = Signs {
         "js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "css", "scss",
         "less", "json", "md", "yaml", "yml", "html",
     ],
-    settings: &[(".prettierrc*", ""), ("prettier.config*", ""), (MANIFEST, "\"prettier\"")],
+    settings: &[(".prettierrc*", ""), ("prettier.config*", ""), (MANIFEST, "prettier")],
     commands: &["prettier"],
 };
 
@@ -93,12 +93,6 @@ pub(super) fn prettier(survey: &Survey) -> Vec<Inspection> {
         let is_data = |path: &str| is_of(path, &["json", "md", "yaml", "yml", "html"]);
         used.files
             .retain(|path| !is_data(path) || !used.calls.is_empty() && !path.contains("-lock."));
-        // A dependency of that name is no setting.
-        let is_only_listed = used.settings.as_ref().is_some_and(|it| file_name(it) == MANIFEST)
-            && node_manifest(survey.snapshot, used.folder)["prettier"].is_null();
-        if is_only_listed && used.calls.is_empty() {
-            return None;
-        }
         let flags = pattern!("^--(no-(semi|bracket-spacing)|(jsx-)?single-quote|use-tabs)$");
         let valued =
             pattern!("^--(config|ignore-path|(print|tab)-width|trailing-comma|arrow-parens)$");

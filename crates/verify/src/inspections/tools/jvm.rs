@@ -8,7 +8,7 @@ use super::{Inspection, Job, Output, place};
 use crate::inspections::diagnostic::{Columns, Diagnostic, Hides};
 use crate::inspections::places::of_uri;
 use crate::inspections::survey::{Survey, is_of};
-use crate::plan::{self, Plan, Runner, has, join, text, upwards};
+use crate::plan::{self, Plan, Runner, has, join, upwards};
 use crate::results::pattern;
 
 const SOURCES: [&str; 2] = ["java", "kt"];
@@ -71,11 +71,7 @@ pub(crate) fn test_run<'a>(
         .projects(&SOURCES, &MANIFESTS)
         .into_keys()
         .filter(|at| upwards(at).any(|at| at == plan.folder));
-    let artifacts = modules.map(|module| {
-        let pom = text(survey.snapshot, module, "pom.xml");
-        let own = pattern!(r"(?s)<parent>.*?</parent>|<!--.*?-->").replace_all(&pom, "");
-        Some(pattern!(r"<artifactId>\s*([^<\s]+)").captures(&own)?[1].to_owned())
-    });
+    let artifacts = modules.map(|module| plan::jvm::maven::artifact(survey.snapshot, module));
     let artifacts: Vec<String> = artifacts.collect::<Option<_>>()?;
     runs.iter().filter(is_alike).find_map(|run| {
         let log =

@@ -8,7 +8,6 @@ pub(super) mod jvm;
 mod python;
 mod typescript;
 
-use afterpass_workspace::Config;
 use serde_json::Value;
 
 use super::Diagnostic;
@@ -70,13 +69,12 @@ pub(super) fn names() -> impl Iterator<Item = &'static str> {
 }
 
 /// Formatters come last, since they write to the copy.
-pub(super) fn choose(survey: &Survey, config: &Config) -> Vec<Inspection> {
-    let skipped =
-        |tool: &str| config.verify.skip_inspections.iter().any(|it| it == tool || it == "all");
-    let wanted = TOOLS.into_iter().filter(|(names, _)| !names.iter().all(|name| skipped(name)));
+pub(super) fn choose(survey: &Survey) -> Vec<Inspection> {
+    let wanted =
+        TOOLS.into_iter().filter(|(names, _)| !names.iter().all(|name| survey.skips(name)));
     let mut chosen: Vec<_> = wanted.flat_map(|(_, choose)| choose(survey)).collect();
-    chosen.extend(custom::commands(survey, config));
-    chosen.retain(|inspection| !skipped(&inspection.tool));
+    chosen.extend(custom::commands(survey));
+    chosen.retain(|inspection| !survey.skips(&inspection.tool));
     chosen.sort_by_key(|inspection| matches!(inspection.job, Job::Format(_)));
     chosen
 }

@@ -25,6 +25,9 @@ const RUFF_FORMAT: Signs = Signs {
     settings: &[
         (".ruff.toml", "[format]"),
         ("ruff.toml", "[format]"),
+        ("ruff.toml", "format."),
+        (PROJECT, "format.quote-style"),
+        (PROJECT, "format.indent-style"),
         (PROJECT, "[tool.ruff.format]"),
     ],
     commands: &["ruff format", "ruff-format"],
@@ -230,8 +233,9 @@ pub(super) fn pyright(survey: &Survey) -> Vec<Inspection> {
     let each = survey.uses(&PYRIGHT).into_iter().filter(|it| has_python(survey, it)).map(|used| {
         let mut inspection =
             Inspection::of("pyright", &used, &["--outputjson"], Job::Print(read_pyright));
-        // The launcher from PyPI would ask for the latest release.
-        inspection.plan.env.insert("PYRIGHT_PYTHON_IGNORE_WARNINGS".to_owned(), "1".to_owned());
+        // The launcher from PyPI would ask for the latest release, and might fetch one.
+        let offline = [("PYRIGHT_PYTHON_IGNORE_WARNINGS", "1"), ("npm_config_offline", "true")];
+        inspection.plan.env.extend(offline.map(|(name, value)| (name.into(), value.into())));
         inspection
     });
     each.collect()

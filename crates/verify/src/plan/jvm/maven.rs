@@ -20,7 +20,7 @@ pub(super) fn root<'a>(snapshot: &Snapshot, module: &'a str) -> &'a str {
     })
 }
 
-pub(super) fn artifact(snapshot: &Snapshot, folder: &str) -> Option<String> {
+pub(crate) fn artifact(snapshot: &Snapshot, folder: &str) -> Option<String> {
     let pom = pom(snapshot, folder);
     artifacts(&pattern!(r"(?s)<parent>.*?</parent>").replace(&pom, "")).into_iter().next()
 }

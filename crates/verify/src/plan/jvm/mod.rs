@@ -2,7 +2,7 @@
 
 pub(super) mod classes;
 mod launch;
-mod maven;
+pub(crate) mod maven;
 
 use std::collections::{BTreeSet, HashMap};
 
