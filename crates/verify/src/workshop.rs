@@ -184,7 +184,8 @@ impl<'a> Workshop<'a> {
         })?;
         let Some((run, capture)) = made else { return Ok(Capture::out_of_time()) };
         // Tools agree on these for "fine" and "found something". Any other may be a passing fault.
-        if matches!(capture.ending, Ok(0 | 1)) {
+        let has_tsc_errors = capture.ending == Ok(2) && capture.stdout.contains("error TS");
+        if matches!(capture.ending, Ok(0 | 1)) || has_tsc_errors {
             self.memory.keep(&run, &capture);
         }
         self.publish(&run);

@@ -96,7 +96,17 @@ impl Verifier<'_> {
         let survey =
             Survey::new(&change.base, changed().map(String::as_str).chain(places), false, setup);
         let mut chosen = if tools.is_empty() { Vec::new() } else { tools::choose(&survey) };
-        chosen.retain(|inspection| tools.contains(&*inspection.tool));
+        // Where head is clean, the base can excuse only code that has moved to another project.
+        let removed = comparison.removed_lines();
+        let has_moved = head.found.iter().flat_map(|(_, found)| found).any(|it| {
+            let edited = comparison.edited(&it.file).filter(|edited| edited.wrote(it.line));
+            edited.is_some_and(|edited| removed.contains(edited.new.line(it.line).trim()))
+        });
+        let is_clean = |name: &str| head.worked.contains(name) && !head.reporting.contains(name);
+        chosen.retain(|it| {
+            tools.contains(&*it.tool)
+                && (it.is_formatter() || has_moved || !is_clean(&it.plan.name))
+        });
         let base = self.run_side(&survey, before, &chosen)?;
 
         let mut inspected = Inspected {

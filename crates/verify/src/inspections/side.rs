@@ -28,6 +28,8 @@ pub(super) struct Side {
     /// By tool, the names of the runs that gave no result.
     pub failed: BTreeMap<String, Vec<String>>,
     pub worked: BTreeSet<String>,
+    /// The names of the runs that reported something.
+    pub reporting: BTreeSet<String>,
     pub not_verified: Vec<String>,
     pub out_of_time: bool,
 }
@@ -67,6 +69,7 @@ impl Verifier<'_> {
             match self.run_one(inspection, survey, revision, &mut side)? {
                 Ok(found) => {
                     side.worked.insert(plan.name.clone());
+                    side.reporting.extend((!found.is_empty()).then(|| plan.name.clone()));
                     side.add(tool, found);
                 }
                 Err(why) => {
