@@ -13,26 +13,28 @@ impl Subject {
     pub fn affected(&self, work: Work) -> Affected {
         let head = &self.change.head;
         let reaching = self.impact(work).tests.into_iter();
-        let mut tests: Vec<TestCase> =
+        let reaching: Vec<TestCase> =
             reaching.map(|test| TestCase { file: test.file, name: Some(test.name) }).collect();
+        let mut written = Vec::new();
         let changed = self.change.files.iter().filter_map(|file| file.path.as_ref());
         for document in changed.filter_map(|path| work.cache.document(head, path).ok()) {
             let cases = document.facts.definitions.iter().filter(|definition| definition.is_test);
             let names = cases.map(|case| Some(document.slice(case.name).to_owned()));
             // Where tests are calls and not definitions, the file stands for them.
             let whole = is_suite(&document.path).then_some(None);
-            tests.extend(
+            written.extend(
                 names.chain(whole).map(|name| TestCase { file: document.path.clone(), name }),
             );
         }
-        let chosen: BTreeSet<&str> = tests.iter().map(|test| &*test.file).collect();
-        let others = head.entries().map(|(path, _)| path).filter(|path| !chosen.contains(path));
-        let has_inline_tests = |path: &&str| {
-            path.ends_with(".rs")
-                && head.read(path).is_ok_and(|it| String::from_utf8_lossy(&it).contains("test]"))
+        let known: BTreeSet<&str> = written.iter().chain(&reaching).map(|it| &*it.file).collect();
+        let has_inline_tests = |path: &str| {
+            let has_mark = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).contains("test]");
+            path.ends_with(".rs") && head.read(path).is_ok_and(has_mark)
         };
-        let other_files = others.filter(|path| is_suite(path) || has_inline_tests(path));
-        Affected { other_files: other_files.map(str::to_owned).collect(), tests }
+        let paths = head.entries().map(|(path, _)| path);
+        let all =
+            paths.filter(|path| known.contains(path) || is_suite(path) || has_inline_tests(path));
+        Affected { all_files: all.map(str::to_owned).collect(), written, reaching }
     }
 }
 

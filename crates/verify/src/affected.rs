@@ -1,5 +1,6 @@
 //! Runs the tests that reach the change before the others, and stops there when that says enough.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use afterpass_protocol::VerificationStatus::{Failed, Flaky, Passed};
@@ -9,7 +10,7 @@ use afterpass_workspace::Snapshot;
 use crate::execution::Outcome;
 use crate::framework::Framework;
 use crate::judgement::{some_of, split};
-use crate::plan::Plan;
+use crate::plan::{Plan, inside};
 use crate::results::Cause;
 use crate::reuse::Experience;
 use crate::trials::Judged;
@@ -18,6 +19,7 @@ use crate::{TestCase, Verifier};
 
 /// Once affected tests have failed, the full run is waited for only this long.
 const PATIENCE: Duration = Duration::from_secs(20);
+const FEW_FILES: usize = 3;
 
 /// How much of the test suite a verification needs.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -31,9 +33,11 @@ pub enum Pace {
 
 #[derive(Clone, Default)]
 pub struct Affected {
-    pub tests: Vec<TestCase>,
-    /// The files that hold other tests.
-    pub other_files: Vec<String>,
+    /// Those in the files of the change.
+    pub written: Vec<TestCase>,
+    pub reaching: Vec<TestCase>,
+    /// Every file that holds tests.
+    pub all_files: Vec<String>,
 }
 
 impl Verifier<'_> {
@@ -67,21 +71,28 @@ impl Verifier<'_> {
         Ok(judged)
     }
 
-    /// `None` if that would be none of its tests, or all.
+    /// `None` if that would be none of its tests, or too many to save time. If it would, the
+    /// change's own tests stand in, unless the affected ones are all that will run.
     pub(crate) fn affected_plan(&self, plan: &Plan, snapshot: &Snapshot) -> Option<Plan> {
         let framework = plan.framework(snapshot)?.framework;
-        let is_its_own =
-            |file: &str| framework.reads(file) && crate::plan::inside(&plan.folder, file).is_some();
-        let Affected { tests, other_files } = &**self.affected.as_ref()?;
+        let is_its_own = |file: &str| framework.reads(file) && inside(&plan.folder, file).is_some();
+        let Affected { written, reaching, all_files } = &**self.affected.as_ref()?;
+        let all = all_files.iter().filter(|file| is_its_own(file)).count();
+        let is_last = self.pace == Pace::AffectedOnly;
         // Most runners start a file as fast as one test of it, and so any case in it is kept.
         let by_name = matches!(framework, Framework::Cargo | Framework::Go);
-        let tests =
-            tests.iter().filter(|test| is_its_own(&test.file) && (test.name.is_some() || !by_name));
-        let tests = tests
-            .map(|test| TestCase { name: test.name.clone().filter(|_| by_name), ..test.clone() });
-        let tests: Vec<TestCase> = tests.collect();
-        other_files.iter().find(|file| is_its_own(file))?;
-        plan.narrowed(snapshot, &Vec::from_iter(&tests))
+        let narrowed = |tests: &[TestCase]| {
+            let tests =
+                tests.iter().filter(|it| is_its_own(&it.file) && (it.name.is_some() || !by_name));
+            let tests = tests
+                .map(|it| TestCase { name: it.name.clone().filter(|_| by_name), ..it.clone() });
+            let tests: Vec<TestCase> = tests.collect();
+            let files = BTreeSet::from_iter(tests.iter().map(|test| &test.file)).len();
+            let saves_time = files < all && (is_last || files <= (all / 2).max(FEW_FILES));
+            saves_time.then(|| plan.narrowed(snapshot, &Vec::from_iter(&tests)))?
+        };
+        narrowed(&[&written[..], reaching].concat())
+            .or_else(|| narrowed(written).filter(|_| !is_last))
     }
 
     fn affected_first(

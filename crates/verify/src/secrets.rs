@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use crate::plan::Plan;
 use crate::results::pattern;
@@ -28,22 +28,33 @@ impl Secrets {
         inherited: &BTreeMap<String, String>,
     ) -> Self {
         let mut secrets = Self::default();
-        let mut pairs: Vec<(&str, &str)> = Vec::new();
-        let mut tables = vec![inherited];
+        let (mut tables, mut commands) = (vec![inherited], Vec::new());
         for plan in plans {
             secrets.declared.extend(plan.secrets.iter().cloned());
             let steps = plan.before.iter().map(|step| (&step.command, &step.env));
             for (command, variables) in steps.chain([(&plan.command, &plan.env)]) {
                 tables.push(variables);
-                pairs.extend(command.iter().filter_map(|word| word.split_once('=')));
-                let options = command.windows(2).filter(|pair| {
-                    pair[0].starts_with("--") && !pair[0].contains('=') && !pair[1].starts_with('-')
-                });
-                pairs.extend(options.map(|pair| (&*pair[0], &*pair[1])));
+                commands.push(command);
             }
         }
-        pairs.extend(tables.into_iter().flatten().map(|(name, value)| (&**name, &**value)));
-        let values = pairs.into_iter().filter(|(name, value)| secrets.is_secret(name, value));
+        let variables = tables.into_iter().flatten().map(|(name, value)| (&**name, &**value));
+        let words = commands.iter().flat_map(|command| command.iter().map(String::as_str));
+        // A word may be a whole script, and a variable a list of options.
+        let texts = words.clone().chain(variables.clone().map(|(_, value)| value));
+        let settings =
+            texts.flat_map(|text| setting().captures_iter(text)).map(|it| name_and_value(&it));
+        let options = commands
+            .iter()
+            .flat_map(|command| command.windows(2))
+            .filter(|pair| is_option(&pair[0], &pair[1]));
+        let pairs =
+            variables
+                .chain(words.filter_map(|word| {
+                    word.split_once('=').filter(|(name, _)| !name.contains(' '))
+                }))
+                .chain(settings)
+                .chain(options.map(|pair| (&*pair[0], &*pair[1])));
+        let values = pairs.filter(|(name, value)| secrets.is_secret(name, value));
         let values = values.flat_map(|(_, value)| value.lines()).map(str::trim);
         let mut values: Vec<&str> = values.filter(|value| value.len() >= SHORTEST).collect();
         // Of two that start alike, the longer must be tried first.
@@ -87,13 +98,27 @@ impl Secrets {
     }
 
     pub(crate) fn mask_words(&self, words: &[String]) -> Vec<String> {
-        let mask = |word: &String| match word.split_once('=') {
-            Some((name, value)) if !name.contains(' ') && self.is_secret(name, value) => {
-                format!("{name}={MASK}")
-            }
-            _ => self.mask(word).into_owned(),
+        let before = [""].into_iter().chain(words.iter().map(String::as_str));
+        let mask = |(before, word): (&str, &String)| match is_option(before, word)
+            && self.is_secret(before, word)
+        {
+            true => MASK.to_owned(),
+            false => self.mask_settings(word),
         };
-        words.iter().map(mask).collect()
+        before.zip(words).map(mask).collect()
+    }
+
+    /// Beside its name, even a short value is known for what it is.
+    fn mask_settings(&self, text: &str) -> String {
+        let mask = |found: &Captures| {
+            let (name, value) = name_and_value(found);
+            let whole = &found[0];
+            let at = whole.rfind(value).filter(|_| self.is_secret(name, value));
+            at.map_or(whole.to_owned(), |at| {
+                format!("{}{MASK}{}", &whole[..at], &whole[at + value.len()..])
+            })
+        };
+        setting().replace_all(&self.mask(text), mask).into_owned()
     }
 
     pub(crate) fn mask_variables(
@@ -101,11 +126,26 @@ impl Secrets {
         variables: &BTreeMap<String, String>,
     ) -> BTreeMap<String, String> {
         let mask = |(name, value): (&String, &String)| {
-            let shown = if self.is_secret(name, value) { MASK.into() } else { self.mask(value) };
-            (name.clone(), shown.into_owned())
+            let shown =
+                if self.is_secret(name, value) { MASK.into() } else { self.mask_settings(value) };
+            (name.clone(), shown)
         };
         variables.iter().map(mask).collect()
     }
+}
+
+/// `NAME=value` or `--name value`, within a text.
+fn setting() -> &'static Regex {
+    pattern!(r#"(?:([\w.-]+)=|(--[\w-]+) +)(?:"([^"=]+)"|'([^'=]+)'|([^\s"'-][^\s"']*))"#)
+}
+
+fn name_and_value<'t>(setting: &Captures<'t>) -> (&'t str, &'t str) {
+    let mut parts = setting.iter().skip(1).flatten().map(|part| part.as_str());
+    (parts.next().unwrap_or_default(), parts.next().unwrap_or_default())
+}
+
+fn is_option(name: &str, value: &str) -> bool {
+    name.starts_with("--") && !name.contains(['=', ' ']) && !value.starts_with('-')
 }
 
 #[cfg(test)]
@@ -130,6 +170,17 @@ mod tests {
         assert_eq!(shown, [MASK, url, MASK, MASK, "wordpiece", "/run/token.txt", "disabled"]);
         let line = "test_postgres: xa.long+secret(value)x postgres 123";
         assert_eq!(secrets.mask(line), "test_postgres: x***x *** 123");
-        assert_eq!(secrets.mask_words(&["-Ddb.password=x".into()]), ["-Ddb.password=***"]);
+    }
+
+    #[test]
+    fn a_command_shows_no_secret_however_deep() {
+        let script = "A=1 API_TOKEN='long enough' run --password abc -Dx=\"-Ddb.password=z\"";
+        let command = ["sh", "-c", script, "--token", "t", "-Dpassword=p", "--level", "3"];
+        let plan = Plan::detected("", crate::plan::Runner::Configured, "", &command);
+        let secrets = Secrets::of([&plan], &BTreeMap::new());
+        let script = "A=1 API_TOKEN='***' run --password *** -Dx=\"-Ddb.password=***\"";
+        let shown = ["sh", "-c", script, "--token", MASK, "-Dpassword=***", "--level", "3"];
+        assert_eq!(secrets.mask_words(&plan.command), shown);
+        assert_eq!(secrets.mask("got long enough"), "got ***");
     }
 }

@@ -5,9 +5,16 @@ checkout. Putting the copy first would not be enough: a module that the copy lac
 found in the checkout. So every way there is redirected.
 """
 
+from __future__ import annotations
+
 import atexit
 import os
 import sys
+
+# Not from `typing`, which would slow the start of every process.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 CHECKOUT = os.environ.get("AFTERPASS_CHECKOUT", "")
 COPY = os.environ.get("AFTERPASS_COPY", "")
@@ -15,11 +22,11 @@ LOADED = os.environ.get("AFTERPASS_LOADED", "")
 INSTALLED = {"site-packages", "dist-packages"}
 
 
-def within(path, folder):
+def within(path: str, folder: str) -> bool:
     return (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
 
 
-def redirect(path):
+def redirect(path: Any) -> Any:
     if not (CHECKOUT and isinstance(path, str) and os.path.isabs(path)):
         return path
     real = os.path.realpath(path)
@@ -38,13 +45,13 @@ def redirect(path):
 class RedirectedFinder:
     """Wraps an import hook that an editable install added."""
 
-    def __init__(self, finder):
+    def __init__(self, finder: Any) -> None:
         self.finder = finder
 
-    def __getattr__(self, name):
+    def __getattr__(self, name: str) -> Any:
         return getattr(self.finder, name)
 
-    def find_spec(self, name, path=None, target=None):
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         spec = self.finder.find_spec(name, path, target)
         if spec is None:
             return None
@@ -62,7 +69,7 @@ class RedirectedFinder:
         return spec
 
 
-def redirect_path():
+def redirect_path() -> None:
     sys.path[:] = [redirect(entry) for entry in sys.path]
     # After the standard library, and before any installed copy of the project.
     installed = [at for at, entry in enumerate(sys.path) if os.path.basename(entry) in INSTALLED]
@@ -71,7 +78,7 @@ def redirect_path():
     sys.path[at:at] = [os.path.normpath(root) for root in roots if root]
 
 
-def redirect_finders():
+def redirect_finders() -> None:
     for name, module in list(sys.modules.items()):
         # setuptools keeps its tables in a module, and reads them from two kinds of hook.
         if name.startswith("__editable__"):
@@ -86,7 +93,7 @@ def redirect_finders():
             sys.meta_path[at] = RedirectedFinder(finder)
 
 
-def is_a_stray(name: str, path: str, homes: "list[str]") -> bool:
+def is_a_stray(name: str, path: str, homes: list[str]) -> bool:
     if within(path, COPY):
         return False
     if INSTALLED.intersection(path.split(os.sep)):
@@ -99,31 +106,34 @@ def is_a_stray(name: str, path: str, homes: "list[str]") -> bool:
 
 def note_strays() -> None:
     """Lists the modules that came from neither the copy nor an installation."""
-    try:
-        homes = [os.path.realpath(home) for home in (sys.prefix, sys.base_prefix)]
-        homes = [home for home in homes if not within(CHECKOUT or COPY, home)] + [
-            os.path.dirname(os.path.realpath(os.__file__))
-        ]
-        strays = []
-        for name, module in list(sys.modules.items()):
-            # Not `getattr`, which would wake a lazy module.
-            is_module = issubclass(type(module), type(sys))
-            path = object.__getattribute__(module, "__dict__").get("__file__") if is_module else None
-            if name != "__main__" and isinstance(path, str) and os.path.isabs(path):
-                if is_a_stray(name, path, homes) and is_a_stray(name, os.path.realpath(path), homes):
-                    strays.append(path + "\n")
-        with open(LOADED, "a", encoding="utf-8") as listing:
-            listing.write("".join(strays))
-    except Exception:  # At exit, a fault here would only muddle the tests' output.
-        pass
+    homes = [os.path.realpath(home) for home in (sys.prefix, sys.base_prefix)]
+    homes = [home for home in homes if not within(CHECKOUT or COPY, home)]
+    homes.append(os.path.dirname(os.path.realpath(os.__file__)))
+    strays = ""
+    for name, module in list(sys.modules.items()):
+        if name == "__main__" or not issubclass(type(module), type(sys)):
+            continue
+        # Not `getattr`, which would wake a lazy module.
+        path = object.__getattribute__(module, "__dict__").get("__file__")
+        if (
+            isinstance(path, str)
+            and os.path.isabs(path)
+            and is_a_stray(name, path, homes)
+            and is_a_stray(name, os.path.realpath(path), homes)
+        ):
+            strays += path + "\n"
+    # A process that has given up the right to write must still end quietly.
+    if strays and os.access(os.path.dirname(LOADED), os.W_OK):
+        with open(LOADED, "ab") as listing:
+            listing.write(os.fsencode(strays))
 
 
-def run_hidden_sitecustomize():
+def run_hidden_sitecustomize() -> None:
     here = os.path.dirname(__file__)
     sys.path[:] = [entry for entry in sys.path if entry != here]
     this = sys.modules.pop(__name__)
     try:
-        import sitecustomize  # noqa: F401
+        __import__(__name__)
     except ImportError as error:
         if error.name != __name__:
             raise
@@ -131,7 +141,7 @@ def run_hidden_sitecustomize():
         sys.modules.setdefault(__name__, this)
 
 
-if COPY and sys.version_info >= (3, 4):
+if COPY:
     redirect_path()
     redirect_finders()
     atexit.register(note_strays)

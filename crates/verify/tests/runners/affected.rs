@@ -19,8 +19,9 @@ fn python(near: &str) -> Project {
 }
 
 fn verify(project: &Project, pace: Pace, [file, name, other]: [&str; 3]) -> Verdict {
-    let tests = vec![TestCase { file: file.into(), name: Some(name.into()) }];
-    let affected = Affected { tests, other_files: vec![other.into()] };
+    let reaching = vec![TestCase { file: file.into(), name: Some(name.into()) }];
+    let affected =
+        Affected { reaching, written: Vec::new(), all_files: vec![file.into(), other.into()] };
     let verdict = project.with(|verifier, head| {
         verifier.pace = pace;
         verifier.prefer(move || affected);
