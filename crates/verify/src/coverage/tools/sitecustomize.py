@@ -90,7 +90,7 @@ def measure() -> None:
 
     Coverage.start = start_theirs
     # A forked child ends this way, without the exit handlers.
-    os._exit = save_and_leave
+    os._exit = save_and_leave  # type: ignore[assignment]
     atexit.register(save)
 
 
@@ -156,5 +156,5 @@ else:
             measure()
     except ImportError:
         note("missing", sys.executable)
-    except Exception as error:  # The tests must run, measured or not.
+    except Exception as error:  # noqa: BLE001 - The tests must run, measured or not.
         note("error", repr(error))
