@@ -6,7 +6,6 @@ use afterpass_protocol::{
 
 use super::escape::{plain, plain_lines};
 use super::evidence::{coverage, digests, proof, runs};
-use super::facts::STALE;
 use super::next::{change_flags, verify_flags};
 use super::verdict::{extent, is_stale};
 use super::{Origin, View, count, cut};
@@ -35,7 +34,7 @@ pub fn brief(view: &View) -> String {
         ),
     }];
     if is_stale(view) {
-        blocks.insert(0, format!("Stale: {STALE} Run `afterpass clean` for a present list."));
+        blocks.insert(0, "Stale: the files have changed since this was found.".to_owned());
     }
     blocks.extend(context(view));
     blocks.extend(tasks.iter().zip(1..).map(|(task, number)| format!("{number}. {task}")));

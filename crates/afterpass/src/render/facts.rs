@@ -5,14 +5,11 @@ use afterpass_protocol::{Addition, AdditionKind, Finding, Packet, SilencedBy};
 use super::evidence::{coverage, digests, proof, runs};
 use super::references::impact;
 use super::stops::stops;
-use super::verdict::{is_stale, safe_fixes};
+use super::verdict::safe_fixes;
 use super::{Origin, View, count};
 
 const LISTED_ADDITIONS: usize = 5;
 const LISTED_CASES: usize = 2;
-
-pub const STALE: &str =
-    "The files have changed since this session, so its findings and runs speak of older ones.";
 
 pub struct Fact {
     pub label: &'static str,
@@ -32,7 +29,6 @@ pub fn facts(view: &View) -> Vec<Fact> {
     let proof =
         verification.and_then(|it| Some(proof::lines(it.proof.as_ref()?, &shown, LISTED_CASES)));
     let facts = [
-        ("Stale", Vec::from_iter(is_stale(view).then(|| STALE.to_owned()))),
         ("Low", low(view)),
         ("Loosened", loosened.collect()),
         ("Adds", additions(&report.additions)),

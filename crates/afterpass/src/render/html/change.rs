@@ -118,6 +118,7 @@ impl<'a> Change<'a> {
     fn margin(&self, path: &str, line: u32) -> (Markup, Vec<Markup>) {
         let is_here = |it: &&Finding| it.line == line && it.file == path;
         let open = findings::shown(self.view).iter().filter(is_here);
+        let is_told = open.clone().any(|it| it.rule == "surviving-mutant");
         let mut notes = Vec::from_iter(open.map(|it| findings::card(self.view, it, false)));
         let fixed = self.view.packet().into_iter().flat_map(|it| it.fixed.iter().take(MOST_ROWS));
         notes.extend(fixed.filter(is_here).map(|it| html! {
@@ -126,7 +127,7 @@ impl<'a> Change<'a> {
         let proof = self.view.report.verification.iter().flat_map(|it| &it.proof);
         let mutants =
             proof.flat_map(|it| &it.mutants).filter(|it| it.line == line && it.file == path);
-        notes.extend(mutants.filter(|it| it.fate == MutantFate::Survived).map(|it| html! {
+        notes.extend(mutants.filter(|it| it.fate == MutantFate::Survived && !is_told).map(|it| html! {
             p.note.doubt { strong { "Mutant survived" } " No test fails with " (sentence(&mutation(it))) "." }
         }));
         (self.coverage().map(|coverage| mark(coverage, path, line)).unwrap_or_default(), notes)
