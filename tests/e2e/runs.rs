@@ -3,7 +3,7 @@
 use crate::sandbox::Sandbox;
 
 const TASKS: &str = r#"{"tasks": [
-    {"label": "build", "type": "shell", "command": "echo built > made"},
+    {"label": "build", "type": "shell", "command": "A=1 DB_PASSWORD=hunter3x echo built > made"},
     {"label": "unit", "type": "shell", "command": "python3 -m unittest", "dependsOn": "build",
      "options": {"cwd": "api", "env": {"MODE": "test", "API_TOKEN": "hunter2-hunter2"}}},
     {"label": "this file \u001b[31m", "command": "python3", "args": ["${file}"]}
