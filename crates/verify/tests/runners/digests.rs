@@ -24,14 +24,9 @@ pub fn assert_digests(failures: &[TestFailure], expected: &[&str]) {
     assert!(failures.iter().all(|it| it.log.as_ref().is_some_and(|log| log.ends_with(".log"))));
 }
 
-/// The failures of one run of `script` on `files`. The base and the second try do nothing.
+/// The failures of `script` on `files`. On the base it does nothing.
 fn failures_of(script: &str, settings: &str, files: &[(&str, &str)]) -> Vec<TestFailure> {
-    let script = format!("test -f changed && mkdir \"$OUTSIDE/once\" || exit 0\n{script}");
-    let mut project = Project::scripted(&script, &format!("{settings}\nwritable = ['SCRATCH']"));
-    let scratch = project.outside.path().join("scratch");
-    std::fs::create_dir(&scratch).unwrap();
-    project.set("OUTSIDE", scratch.to_str().unwrap());
-    project.shell("sed \"s|SCRATCH|$OUTSIDE|\" afterpass.toml > new; mv new afterpass.toml");
+    let project = Project::scripted(&format!("test -f changed || exit 0\n{script}"), settings);
     project.write(files);
     let run = project.try_verify().unwrap().verification.runs.remove(0);
     assert!(!run.failures.is_empty(), "{}", log(&run));
