@@ -93,9 +93,9 @@ fn a_fix_that_mends_the_build_is_not_blamed_for_what_that_reveals() {
     let old = "package shop\n\nimport (\n\t\"fmt\"\n)\n\nfunc Old(n int) string { return fmt.Sprintf(\"%s\", n) }\n";
     let project =
         Sandbox::new(&[NO_TESTS, ("go.mod", "module shop\n\ngo 1.18\n"), ("shop.go", old)]);
-    let more = "\nfunc init() { _ = fmt.Sprintf(\"%d\") }\n";
+    let more = "\nfunc init() { _ = fmt.Sprintf( \"%d\" ) }\n";
     project.write("shop.go", old.replace("\"fmt\"\n", "\"fmt\"\n\t\"os\"\n") + more);
     let packet = project.json("clean", 3);
-    assert_eq!(each(&packet["fixed"], "rule"), ["unused-import"]);
+    assert_eq!(each(&packet["fixed"], "rule"), ["formatting", "unused-import"]);
     assert_findings(&packet, "findings", &["shop.go:10 medium go-vet printf"]);
 }

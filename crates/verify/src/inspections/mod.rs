@@ -36,7 +36,7 @@ use crate::judgement::some_of;
 pub struct Inspected {
     /// In the order of the tools.
     pub new: Vec<Diagnostic>,
-    /// On lines that the change left alone, where the base kept the tool from looking.
+    /// Perhaps old, since the other side kept the tool from looking.
     pub uncompared: Vec<Diagnostic>,
     /// Those of the watched ones that head no longer has.
     pub resolved: Vec<Diagnostic>,
@@ -121,7 +121,14 @@ impl Verifier<'_> {
             let is_complete = !head.failed.contains_key(tool);
             let sides = (base.found_by(tool), &found[..], is_complete);
             let is_compared = base.is_whole(tool) || !tools.contains(&**tool);
-            inspected.take(tool, &comparison, sides, is_compared, watched);
+            inspected.take(
+                tool,
+                &comparison,
+                sides,
+                is_compared,
+                watched,
+                before == Revision::Head,
+            );
         }
         let secrets = self.secrets();
         for sentence in &mut inspected.not_verified {
@@ -153,6 +160,7 @@ impl Inspected {
         (old, new, is_complete): (&[Diagnostic], &[Diagnostic], bool),
         is_compared: bool,
         watched: &[Diagnostic],
+        is_patch: bool,
     ) {
         let (stays, was_there) = novelty::pair(comparison, old, new);
         let hides = |error: &Diagnostic, file: &str| match error.hides {
@@ -166,9 +174,12 @@ impl Inspected {
         let (mut uncompared, mut stuck_at) = (Vec::new(), None);
         for (found, was_there) in new.iter().zip(was_there) {
             let is_unseen = !is_compared || mended.iter().any(|error| hides(error, &found.file));
+            // A patch that only formats a line has not caused the warning that was hidden there.
+            let is_own = comparison.wrote(&found.file, found.line..=found.last_line())
+                && (!is_patch || found.hides != Hides::Nothing);
             if was_there {
                 stuck_at = stuck_at.or((found.hides != Hides::Nothing).then_some(found));
-            } else if is_unseen && !comparison.wrote(&found.file, found.line..=found.last_line()) {
+            } else if is_unseen && !is_own {
                 uncompared.push(found.clone());
             } else {
                 self.new.push(found.clone());
