@@ -191,7 +191,7 @@ impl Project {
     fn sees(&self, path: &str) -> bool {
         let takes_javascript =
             ["allowJs", "checkJs"].iter().any(|it| self.option(it) == Some(&Value::Bool(true)));
-        if !is_of(path, TYPESCRIPT) && !(takes_javascript && is_of(path, JAVASCRIPT)) {
+        if !(is_of(path, TYPESCRIPT) || takes_javascript && is_of(path, JAVASCRIPT)) {
             return self.0.iter().any(|(own, _)| own == path);
         }
         let home = folder_of(&self.0[0].0);
