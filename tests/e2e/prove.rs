@@ -72,7 +72,7 @@ fn what_could_not_be_proved_is_said() {
 
     let tests_alone = shop();
     tests_alone.write("test_extra.py", test_module(&["shop"], &idle));
-    tests_alone.run("verify --prove").exits(0).prints("to tests alone");
+    tests_alone.run("verify --prove").exits(0).prints("no code besides tests");
     shop().break_total().run("verify --prove").exits(1).prints("must pass first");
 }
 

@@ -27,10 +27,7 @@ fn evidence_is_stale_once_the_files_change_but_not_by_its_own_patch() {
     let shop = shop.break_total();
     assert_eq!(shop.json("show", 0)["verification"]["stale"], true);
     shop.run("show").exits(0).prints("stale");
-    shop.run("replay")
-        .exits(0)
-        .prints("The evidence holds")
-        .prints("for other files than you have now");
+    shop.run("replay").exits(0).prints("The evidence holds").prints("not yours");
 }
 
 #[test]

@@ -82,3 +82,13 @@ fn tests_are_counted_even_if_another_step_fails() {
     let shop = shop_with(&[("afterpass.toml", config)]).improve();
     shop.run("verify").exits(3).prints("unit: 2 passed; exit status 7");
 }
+
+#[test]
+fn a_change_that_narrows_the_run_to_get_green_is_a_finding() {
+    needs!("python3");
+    let shop = shop().break_total();
+    shop.edit("afterpass.toml", "\"unittest\"", "\"unittest\", \"-k\", \"test_load\"");
+    let report = shop.json("verify", 1);
+    assert_eq!(report["verification"]["status"], "passed");
+    assert_eq!(each(&report["findings"], "rule"), ["narrowed-test-run"]);
+}

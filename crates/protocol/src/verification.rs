@@ -49,6 +49,9 @@ objects! {
         pub new_failures: Vec<TestFailure>,
         /// Tests that fail on the base too. They do not block.
         pub already_failing: Vec<TestFailure>,
+        /// The names that were asked for. Empty: all.
+        #[serde(default)]
+        pub chosen_runs: Vec<String>,
         /// Of head. `null` if no run measured it; `notVerified` then says how to get it.
         #[serde(default)]
         pub coverage: Option<Coverage>,
@@ -139,11 +142,16 @@ impl Verification {
     /// The test runs that `status` rests on: of each configuration, the full one if there is one.
     pub fn verdict_runs(&self) -> impl Iterator<Item = &Run> {
         let on_tree = || self.runs.iter().filter(|run| run.tree == self.tree);
+        let has_result = |run: &Run| run.exit_code.is_some() || !run.failures.is_empty();
+        let has_twin = move |run: &Run, kind| {
+            on_tree().any(|it| it.kind == kind && it.name == run.name && has_result(it))
+        };
         on_tree().filter(move |run| match run.kind {
-            RunKind::Tests => true,
-            RunKind::AffectedTests => {
-                !on_tree().any(|full| full.kind == RunKind::Tests && full.name == run.name)
+            RunKind::Tests if has_result(run) => true,
+            RunKind::Tests => {
+                !has_twin(run, RunKind::Tests) && !has_twin(run, RunKind::AffectedTests)
             }
+            RunKind::AffectedTests => !has_twin(run, RunKind::Tests),
             RunKind::Rerun | RunKind::Inspection | RunKind::Proof => false,
         })
     }

@@ -267,6 +267,7 @@ pub fn not_run(tree: String) -> Verification {
         coverage: None,
         proof: None,
         stale: false,
+        chosen_runs: Vec::new(),
     }
 }
 

@@ -70,7 +70,7 @@ impl Prover<'_, '_> {
         let Some(tree) = experiments.without_change.as_ref().filter(|_| !cases.is_empty()) else {
             if !cases.is_empty() {
                 self.note(
-                    "The change is to tests alone, so there is no code to try them without.".into(),
+                    "The change alters no code besides tests, so there is nothing to try them without.".into(),
                 );
             }
             return Ok(());

@@ -15,6 +15,7 @@ use crate::{Project, Work, packet, store};
 const KEPT_LOGS: usize = 50;
 /// Beside the logs, so that `dismiss` knows the ids.
 const FINDINGS: &str = "findings.json";
+const NARROWED_RUN: &str = "narrowed-test-run";
 
 impl Project {
     pub fn verify(&self, request: &Verify, work: Work) -> Result<Report> {
@@ -39,14 +40,20 @@ impl Project {
         (report.findings, report.silenced) = (inspected.findings, inspected.silenced);
         report.not_verified =
             [change.not_verified.clone(), verdict.not_verified, inspected.not_verified].concat();
+        // A pass says little if the change has narrowed what runs.
+        let checked = subject.check(change, work)?;
+        report.findings.extend(checked.findings.into_iter().filter(|it| it.rule == NARROWED_RUN));
+        report.silenced.extend(checked.silenced.into_iter().filter(|it| it.rule == NARROWED_RUN));
+        report.loosened = checked.loosened;
         if request.prove {
             let proved = subject.prove(&mut verifier, &verification, time, work)?;
             verification.proof = Some(proved.proof);
             report.findings.extend(proved.findings);
-            report.findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+
             report.silenced.extend(proved.silenced);
             report.not_verified.extend(proved.not_verified);
         }
+        report.findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
         verification.runs = verifier.runs().to_vec();
         report.verification = Some(verification);
         if !report.findings.is_empty() {

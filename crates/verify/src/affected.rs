@@ -109,7 +109,7 @@ impl Verifier<'_> {
         };
         experience.affected_seconds = Some(run.seconds);
         let has_failed = !results.failures.is_empty();
-        if !has_failed {
+        if !has_failed && !tested.has_strays {
             self.workshop.memory.keep(&run, &tested);
         }
         let is_enough = |judged: &Judged, pace| match judged.judgement.status {
@@ -140,18 +140,30 @@ impl Verifier<'_> {
         };
         let (_, mut recovered) = split(&results.failures, &whole.failures);
         recovered.retain(|failure| failure.cause == Cause::Test);
-        if !recovered.is_empty() {
-            let alone = self.judge_job(part, previous)?;
-            let names = some_of(recovered.iter().map(|failure| failure.name.as_str()));
-            judged.judgement.not_verified.push(format!(
-                "In `{}`, {names} failed among the affected tests, then passed in the full run of \
-                 the same files. Make that deterministic, and independent of other tests.",
-                part.plan.name
-            ));
-            if matches!(alone.judgement.status, Failed | Flaky) {
-                (judged.judgement.status, judged.judgement.flaky, judged.run) =
-                    (Flaky, recovered, Some(run));
-            }
+        if recovered.is_empty() {
+            return Ok(judged);
+        }
+        let may_have_stopped = !whole.failures.is_empty();
+        let mut alone = self.judge_job(part, previous)?;
+        if matches!(alone.judgement.status, Failed | Flaky) {
+            // On its own, the full run's result would come back as a pass.
+            judged.run.iter().for_each(|run| self.workshop.memory.forget(&run.binding));
+            experience.affected_seconds = Some(0.0);
+        }
+        // A test that is not among the failures of a run that failed may never have been reached.
+        if alone.judgement.status == Failed && may_have_stopped {
+            alone.judgement.already = judged.judgement.already;
+            return Ok(alone);
+        }
+        let names = some_of(recovered.iter().map(|failure| failure.name.as_str()));
+        judged.judgement.not_verified.push(format!(
+            "In `{}`, {names} failed among the affected tests, and not in the full run of the same \
+             files. Make that deterministic, and independent of other tests.",
+            part.plan.name
+        ));
+        if matches!(alone.judgement.status, Failed | Flaky) {
+            (judged.judgement.status, judged.judgement.flaky) = (Flaky, recovered);
+            judged.run = Some(run);
         }
         Ok(judged)
     }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use afterpass_protocol::{Result, VerificationStatus};
 
+use crate::baseline;
 use crate::execution::Outcome;
 use crate::results::{Cause, Failure, MOST_FAILURES, Results};
 
@@ -55,7 +56,9 @@ pub(crate) fn judge(
             Outcome::Unable(_) => Vec::new(),
             Outcome::OutOfTime => return Ok(judgement.unfinished(name)),
         };
-        (judgement.already, judgement.new) = split(&results.failures, &on_base);
+        let (already, new, altered) = baseline::compare(name, &results.failures, &on_base);
+        (judgement.already, judgement.new) = (already, new);
+        judgement.not_verified.extend(altered);
         if !judgement.new.is_empty() && on_base.iter().any(|failure| failure.cause != Cause::Test) {
             judgement.not_verified.push(format!(
                 "`{name}` does not run completely on the base, so some of its failures may be \
@@ -141,7 +144,9 @@ impl Judgement {
         } else if let Some(counts) = results.counts.filter(|_| none_passed) {
             self.has_no_tests = true;
             match counts.skipped {
-                0 => format!("`{name}` found no tests. Add some, or correct its command."),
+                0 => format!(
+                    "`{name}` found no tests, or ended before it reported any. Add some, or see its log."
+                ),
                 all => format!("`{name}` skipped all its tests ({all}). Give them what they need."),
             }
         } else {

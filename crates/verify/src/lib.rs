@@ -6,6 +6,7 @@
 //! command, `results` reads what it printed, and `judgement` compares that with the base.
 
 mod affected;
+mod baseline;
 mod cancel;
 mod copy;
 mod coverage;

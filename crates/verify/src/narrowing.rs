@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use afterpass_workspace::Snapshot;
 
 use crate::framework::{Framework, Invocation};
-use crate::plan::{Plan, file_name, inside};
+use crate::plan::{Plan, file_name, folders_above, has, inside, join, text};
 use crate::results::pattern;
 
 /// More would make a command line that some tool refuses.
@@ -26,9 +26,9 @@ impl Framework {
             Self::Cargo => &["rs"],
             Self::Go => &["go"],
             Self::Pytest | Self::Unittest => &["py"],
-            Self::Maven | Self::Gradle => &["java", "kt"],
+            Self::Maven | Self::Gradle => &["java", "kt", "groovy", "scala"],
             Self::Jest | Self::Vitest | Self::Mocha | Self::NodeTest => {
-                &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"]
+                &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte"]
             }
         }
     }
@@ -54,13 +54,39 @@ impl Plan {
         if tests.is_empty() || tests.len() > MOST_FILTERS {
             return None;
         }
-        Some(Self { command: filtered(&self.framework(snapshot)?, &tests)?, ..self.clone() })
+        let call = self.framework(snapshot)?;
+        let names_more = self.naming_may_add(snapshot, call.framework, &tests);
+        Some(Self { command: filtered(&call, &tests, names_more)?, ..self.clone() })
+    }
+
+    /// Whether to name the classes or packages of `tests` could start some that are left out.
+    fn naming_may_add(&self, snapshot: &Snapshot, framework: Framework, tests: &Tests) -> bool {
+        tests.iter().any(|(file, _)| {
+            let path = join(&self.folder, file);
+            match framework {
+                Framework::Maven => folders_above(&path).any(|folder| {
+                    let pom = text(snapshot, folder, "pom.xml");
+                    let mut surefire =
+                        pattern!(r"(?s)maven-surefire-plugin.*?</plugin>").find_iter(&pom);
+                    surefire.any(|it| pattern!(r"<(ex|in)cludes").is_match(it.as_str()))
+                }),
+                Framework::Go => {
+                    let is_module = |inner: &str| {
+                        !inner.is_empty() && has(snapshot, &join(&self.folder, inner), "go.mod")
+                    };
+                    pattern!(r"(?m)^//(go:| \+)build ").is_match(&text(snapshot, "", &path))
+                        || pattern!(r"(^|/)(testdata/|[_.])").is_match(file)
+                        || folders_above(file).any(is_module)
+                }
+                _ => false,
+            }
+        })
     }
 }
 
 type Tests<'a> = BTreeSet<(&'a str, Option<&'a str>)>;
 
-fn filtered(call: &Invocation, tests: &Tests) -> Option<Vec<String>> {
+fn filtered(call: &Invocation, tests: &Tests, naming_may_add: bool) -> Option<Vec<String>> {
     let names = || tests.iter().map(|(_, name)| *name).collect::<Option<BTreeSet<&str>>>();
     let files = || BTreeSet::from_iter(tests.iter().map(|(file, _)| *file));
     let titles = || Some(format!("({})$", joined(names()?.into_iter().map(title), "|")));
@@ -79,7 +105,7 @@ fn filtered(call: &Invocation, tests: &Tests) -> Option<Vec<String>> {
                 .map(|(file, name)| format!("*{}.*.{}", stem(file), name.unwrap_or("*")));
             each.flat_map(|pattern| ["-k".to_owned(), pattern]).collect()
         }
-        Framework::Go => return go(call, &files(), names()),
+        Framework::Go => return go(call, (!naming_may_add).then(files), names()),
         Framework::Cargo if !has_operand(call) => {
             let mut command = call.with(&[] as &[&str]);
             command.extend((!call.has(&["--"])).then(|| "--".to_owned()));
@@ -107,7 +133,7 @@ fn filtered(call: &Invocation, tests: &Tests) -> Option<Vec<String>> {
         Framework::NodeTest if !call.is_scripted && !call.has(&["--test-name-pattern"]) => {
             vec![format!("--test-name-pattern={}", titles()?)]
         }
-        Framework::Maven if !call.has(&["-Dtest", "-Dit.test"]) => {
+        Framework::Maven if !naming_may_add && !call.has(&["-Dtest", "-Dit.test"]) => {
             // `-Dtest` overrides what the POM includes, so only Surefire's usual names are given.
             let is_usual = |file: &str| pattern!(r"^Test|(Tests?|TestCase)$").is_match(stem(file));
             let each = tests.iter().filter(|(file, _)| is_usual(file)).map(|(file, name)| {
@@ -127,13 +153,13 @@ fn filtered(call: &Invocation, tests: &Tests) -> Option<Vec<String>> {
 
 fn go(
     call: &Invocation,
-    files: &BTreeSet<&str>,
+    files: Option<BTreeSet<&str>>,
     names: Option<BTreeSet<&str>>,
 ) -> Option<Vec<String>> {
     let is_free = !call.is_scripted && !call.has(&["-run", "--run"]);
     let filter = names.filter(|_| is_free).map(|names| format!("-run=^({})$", joined(names, "|")));
     let mut command = call.with(filter.as_slice());
-    let Some(all) = command.iter().position(|word| word == "./...") else {
+    let Some((all, files)) = command.iter().position(|word| word == "./...").zip(files) else {
         return filter.map(|_| command);
     };
     let packages =

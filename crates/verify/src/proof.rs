@@ -13,7 +13,7 @@ use crate::execution::Outcome;
 use crate::framework::Framework;
 use crate::judgement::split;
 use crate::narrowing::title;
-use crate::plan::Plan;
+use crate::plan::{Plan, file_name, text};
 use crate::results::{Cause, Failure, Results};
 use crate::trials::Judged;
 use crate::workshop::Job;
@@ -21,8 +21,6 @@ use crate::{TestCase, Verifier};
 
 /// A mutant's run has hung once it takes three times the usual, and this much more.
 const SLACK: Duration = Duration::from_secs(5);
-/// The usual time may be that of a warm build.
-const SLACK_FOR_A_BUILD: Duration = Duration::from_secs(60);
 
 /// What became of one test.
 #[derive(Clone)]
@@ -72,7 +70,14 @@ impl Verifier<'_> {
                 continue;
             };
             let (_, failures) = split(&shown.results.failures, &head.judgement.already);
-            for (test, slot) in own.into_iter().zip(slots) {
+            // A runner may report a test under a display name, so a stranger's failure may be its own.
+            let is_accounted_for = |failure| {
+                own.iter().any(|test| {
+                    failure_of(test, std::slice::from_ref(failure), &shown.results).is_some()
+                })
+            };
+            let is_clear = all_ran && failures.iter().all(is_accounted_for);
+            for (test, slot) in own.iter().zip(slots) {
                 let is_old_news = head.judgement.already.iter().any(|it| names(it, test));
                 match failure_of(test, &failures, &shown.results) {
                     Some(failure) => {
@@ -81,7 +86,7 @@ impl Verifier<'_> {
                             failure: Some(published(plan, failure, &shown.log)),
                         }
                     }
-                    None if all_ran && !is_old_news => slot.result = Trial::Passed,
+                    None if is_clear && !is_old_news => slot.result = Trial::Passed,
                     None => {}
                 }
             }
@@ -98,25 +103,34 @@ impl Verifier<'_> {
         tests: &[&TestCase],
         stop_at: Instant,
     ) -> Result<Option<(Shown, bool)>> {
-        let executed = |shown: &Shown| shown.results.executed().unwrap_or(0) as usize;
-        if let Some(narrowed) = head.plan.narrowed(tree, tests)
-            && let Some(shown) = self.show(&narrowed, tree, revision, stop_at)?
-            && executed(&shown) >= tests.len()
-        {
-            return Ok(Some((shown, true)));
-        }
-        // A failure of the filter is told from one of the tests by running without it.
-        let Some(shown) = self.show(&head.plan, tree, revision, stop_at)? else { return Ok(None) };
         let base = &self.workshop.setup.change.base;
         let is_new = |test: &&&TestCase| {
-            let text = crate::plan::text(base, "", &test.file);
-            test.name.as_ref().is_some_and(|name| !text.contains(name))
+            let name =
+                format!(r"(^|\W){}($|\W)", regex::escape(test.name.as_deref().unwrap_or_default()));
+            !Regex::new(&name).is_ok_and(|name| name.is_match(&text(base, "", &test.file)))
         };
         let added = tests.iter().filter(is_new).count();
-        let before = self.show(&head.plan, base, Revision::Base, stop_at)?;
-        let all_ran =
-            executed(&shown) >= before.as_ref().map_or(0, executed) + added && executed(&shown) > 0;
-        Ok(Some((shown, all_ran)))
+        let executed = |shown: &Shown| shown.results.executed().unwrap_or(0) as usize;
+        let mut answer = None;
+        // A failure of the filter is told from one of the tests by running without it.
+        for plan in head.plan.narrowed(tree, tests).iter().chain([&head.plan]) {
+            let Some(shown) = self.show(plan, tree, revision, stop_at)? else { continue };
+            let is_named =
+                |test: &&TestCase| shown.results.failures.iter().any(|it| names(it, test));
+            // Filters match parts of names, so only what the base does not run too is new.
+            let all_ran = executed(&shown) >= tests.len()
+                && (added == 0 || tests.iter().all(is_named) || {
+                    let before = self.show(plan, base, Revision::Base, stop_at)?;
+                    let before =
+                        before.as_ref().map(executed).or((Instant::now() < stop_at).then_some(0));
+                    before.is_some_and(|before| executed(&shown) >= before + added)
+                });
+            answer = Some((shown, all_ran));
+            if all_ran {
+                break;
+            }
+        }
+        Ok(answer)
     }
 
     /// `mutant` is head with one mistake in `file`.
@@ -133,59 +147,77 @@ impl Verifier<'_> {
             if framework.is_some_and(|it| !it.reads(file)) {
                 continue;
             }
+            // A blank line costs the same build as a mistake, and so shows the usual time.
+            let touched = head
+                .with_files([(file.to_owned(), Some([head.read(file)?, b"\n".into()].concat()))]);
+            let is_interpreted = matches!(framework, Some(Framework::Pytest | Framework::Unittest));
+            let unmutated = if is_interpreted { head } else { &touched };
             // The affected tests catch most. Only the full run can show that nothing does.
             let affected = self.affected_plan(&judged.plan, head);
-            for plan in affected.iter().chain([&judged.plan]) {
-                let Some(usual) = self.show(plan, head, Revision::Head, stop_at)? else { continue };
-                if usual.results.counts.is_some_and(|counts| counts.passed == 0) {
-                    continue;
+            for (plan, is_full) in
+                affected.iter().map(|it| (it, false)).chain([(&judged.plan, true)])
+            {
+                match self.meet(plan, unmutated, mutant, stop_at)? {
+                    survived @ Mutated::Tried { fate: MutantFate::Survived, .. } if is_full => {
+                        answer = survived
+                    }
+                    Mutated::Untested | Mutated::Tried { fate: MutantFate::Survived, .. } => {}
+                    settled => return Ok(settled),
                 }
-                let is_built = framework.is_none_or(|it| {
-                    matches!(
-                        it,
-                        Framework::Cargo | Framework::Go | Framework::Maven | Framework::Gradle
-                    )
-                });
-                let slowest = self.slowest_mutant.get(&plan.name).copied();
-                let slack = if is_built && slowest.is_none() { SLACK_FOR_A_BUILD } else { SLACK };
-                let usual_time =
-                    Duration::from_secs_f64(usual.seconds.max(slowest.unwrap_or_default()));
-                let has_hung_at = Instant::now() + usual_time * 3 + slack;
-                let Some(shown) =
-                    self.show(plan, mutant, Revision::Head, has_hung_at.min(stop_at))?
-                else {
-                    let has_hung = has_hung_at < stop_at && Instant::now() >= has_hung_at;
-                    let caught_by = Some("the time limit".to_owned());
-                    return Ok(if has_hung {
-                        Mutated::Tried { fate: MutantFate::Caught, caught_by }
-                    } else {
-                        Mutated::OutOfTime
-                    });
-                };
-                let (_, new) = split(&shown.results.failures, &usual.results.failures);
-                if let Some(failure) = new.iter().find(|it| it.cause != Cause::Step) {
-                    return Ok(Mutated::Tried {
-                        fate: MutantFate::Caught,
-                        caught_by: Some(failure.name.clone()),
-                    });
-                }
-                if !new.is_empty() {
-                    return Ok(Mutated::Tried { fate: MutantFate::Invalid, caught_by: None });
-                }
-                self.slowest_mutant
-                    .insert(plan.name.clone(), shown.seconds.max(slowest.unwrap_or_default()));
             }
-            if Instant::now() >= stop_at {
-                return Ok(Mutated::OutOfTime);
-            }
-            answer = Mutated::Tried { fate: MutantFate::Survived, caught_by: None };
         }
         Ok(answer)
     }
 
+    fn meet(
+        &mut self,
+        plan: &Plan,
+        unmutated: &Snapshot,
+        mutant: &Snapshot,
+        stop_at: Instant,
+    ) -> Result<Mutated> {
+        let fate = |fate, caught_by: Option<&str>| {
+            Ok(Mutated::Tried { fate, caught_by: caught_by.map(str::to_owned) })
+        };
+        let works = |usual: &Shown| {
+            usual.results.counts.map_or(usual.results.failures.is_empty(), |it| it.passed > 0)
+        };
+        let Some(usual) = self.show(plan, unmutated, Revision::Head, stop_at)?.filter(works) else {
+            return Ok(if Instant::now() >= stop_at {
+                Mutated::OutOfTime
+            } else {
+                Mutated::Untested
+            });
+        };
+        let has_hung_at = Instant::now() + Duration::from_secs_f64(usual.seconds) * 3 + SLACK;
+        let Some(shown) = self.show(plan, mutant, Revision::Head, has_hung_at.min(stop_at))? else {
+            return match Instant::now() {
+                now if has_hung_at < stop_at && now >= has_hung_at => {
+                    fate(MutantFate::Caught, Some("the time limit"))
+                }
+                now if now >= stop_at => Ok(Mutated::OutOfTime),
+                _ => fate(MutantFate::Invalid, None),
+            };
+        };
+        let (_, new) = split(&shown.results.failures, &usual.results.failures);
+        // Where tests are counted and none ran, the command failed before them.
+        let has_begun =
+            usual.results.counts.is_none() || shown.results.executed().is_some_and(|it| it > 0);
+        let is_a_test = |failure: &&Failure| {
+            failure.cause != Cause::Step && (has_begun || failure.cause != Cause::Unexplained)
+        };
+        match new.iter().find(is_a_test) {
+            Some(failure) => fate(MutantFate::Caught, Some(&failure.name)),
+            None if new.is_empty() => fate(MutantFate::Survived, None),
+            None => fate(MutantFate::Invalid, None),
+        }
+    }
+
     fn passed_on_head(&self) -> Vec<Judged> {
-        let passed =
-            self.on_head.iter().filter(|it| it.judgement.status == VerificationStatus::Passed);
+        let passed = self
+            .on_head
+            .iter()
+            .filter(|it| it.judgement.status == VerificationStatus::Passed && !it.has_strays);
         // One that ran only its affected tests stands for its whole configuration.
         let whole = |judged: &Judged| {
             let plan = self.choice.plans.iter().find(|plan| plan.name == judged.plan.name)?;
@@ -204,7 +236,8 @@ impl Verifier<'_> {
         let job = Job { plan, snapshot, kind: RunKind::Proof, revision, stop_at: Some(stop_at) };
         let (Some(run), tested) = self.made(job, None, &|_| true)? else { return Ok(None) };
         let Outcome::Ran(results) = tested.outcome.clone() else { return Ok(None) };
-        if run.kind == RunKind::Proof && run.exit_code.is_some() {
+        // A failure gets no second try here, so it is not stored.
+        if run.exit_code == Some(0) && results.failures.is_empty() && !tested.has_strays {
             self.workshop.memory.keep(&run, &tested);
         }
         Ok(Some(Shown { results, log: run.log, seconds: run.seconds }))
@@ -225,7 +258,7 @@ fn failure_of<'f>(
                 || failure.file.as_ref() == Some(&test.file)
                 || [&failure.name, &failure.message]
                     .iter()
-                    .any(|it| it.contains(crate::plan::file_name(&test.file)))
+                    .any(|it| it.contains(file_name(&test.file)))
                 || test.file.ends_with(".go")
                     && !folder.is_empty()
                     && failure.name.ends_with(folder))

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use regex::{Captures, Regex};
+use regex::{Captures, Regex, RegexBuilder};
 
 use crate::plan::Plan;
 use crate::results::pattern;
@@ -60,14 +60,11 @@ impl Secrets {
         // Of two that start alike, the longer must be tried first.
         values.sort_by_key(|value| (std::cmp::Reverse(value.len()), *value));
         values.dedup();
-        let alternatives = values.iter().map(|value| match regex::escape(value) {
-            escaped if value.len() < UNMISTAKABLE => {
-                format!(r"(?-u:\b{{start-half}}){escaped}(?-u:\b{{end-half}})")
-            }
-            escaped => escaped,
-        });
-        let source = alternatives.collect::<Vec<_>>().join("|");
-        secrets.values = Regex::new(&source).ok().filter(|_| !values.is_empty());
+        let source = Vec::from_iter(values.iter().map(|value| spellings(value))).join("|");
+        let values =
+            (!values.is_empty()).then(|| RegexBuilder::new(&source).size_limit(1 << 30).build());
+        // With values too many to search for, everything is hidden.
+        secrets.values = values.map(|built| built.unwrap_or_else(|_| pattern!(r"\S+").clone()));
         secrets
     }
 
@@ -134,9 +131,25 @@ impl Secrets {
     }
 }
 
-/// `NAME=value` or `--name value`, within a text.
+/// A pattern for `value`, also as test runners shorten it.
+fn spellings(value: &str) -> String {
+    let whole = regex::escape(value);
+    if value.len() < UNMISTAKABLE {
+        return format!(r"(?-u:\b{{start-half}}){whole}(?-u:\b{{end-half}})");
+    }
+    let start = regex::escape(&value[..value.ceil_char_boundary(SHORTEST)]);
+    let end = regex::escape(&value[value.floor_char_boundary(value.len() - SHORTEST)..]);
+    let (rest, cut) = (r#"[!#-&(-~]*"#, r"(?:\.\.\.|…|\[\d+ chars\])");
+    format!("{whole}|{start}{rest}{cut}{rest}|{cut}{rest}{end}")
+}
+
+/// `NAME=value` or `--name value` within a text, where the name may be a secret's.
 fn setting() -> &'static Regex {
-    pattern!(r#"(?:([\w.-]+)=|(--[\w-]+) +)(?:"([^"=]+)"|'([^'=]+)'|([^\s"'-][^\s"']*))"#)
+    pattern!(
+        r#"(?ix)(?:([\w.-]*(?:secret|token|pass|pwd|credential|key|auth|dsn|salt|cookie)[\w.-]*)=
+            |(--[\w-]*(?:secret|token|pass|pwd|credential|key|auth)[\w-]*)\x20+)
+        (?:"([^"]+)"|'([^']+)'|([^\s"'&;-][^\s"'&;]*))"#
+    )
 }
 
 fn name_and_value<'t>(setting: &Captures<'t>) -> (&'t str, &'t str) {
@@ -170,6 +183,7 @@ mod tests {
         assert_eq!(shown, [MASK, url, MASK, MASK, "wordpiece", "/run/token.txt", "disabled"]);
         let line = "test_postgres: xa.long+secret(value)x postgres 123";
         assert_eq!(secrets.mask(line), "test_postgres: x***x *** 123");
+        assert_eq!(secrets.mask("'a.long+s...t(value)' != '[9 chars]value)'"), "'***' != '***'");
     }
 
     #[test]
@@ -182,5 +196,12 @@ mod tests {
         let shown = ["sh", "-c", script, "--token", MASK, "-Dpassword=***", "--level", "3"];
         assert_eq!(secrets.mask_words(&plan.command), shown);
         assert_eq!(secrets.mask("got long enough"), "got ***");
+        for (word, shown) in [
+            ("jdbc:h2:x?user=app&password=hunter&ssl=1", "jdbc:h2:x?user=app&password=***&ssl=1"),
+            ("Server=db;Password=hunter", "Server=db;Password=***"),
+            ("A_TOKEN=\"c2VjcmV0=\" make", "A_TOKEN=\"***\" make"),
+        ] {
+            assert_eq!(secrets.mask_words(&[word.into()]), [shown]);
+        }
     }
 }

@@ -2,19 +2,20 @@
 
 use afterpass_protocol::{Result, Revision, Run, RunKind, TestFailure, VerificationStatus};
 
-use crate::Verifier;
 use crate::coverage::Measured;
 use crate::execution::{Outcome, Tested};
 use crate::judgement::{Judgement, Trial, judge};
 use crate::plan::{Plan, Runner};
 use crate::results::Cause;
 use crate::workshop::Job;
+use crate::{Verifier, baseline};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Judged {
     pub plan: Plan,
     pub judgement: Judgement,
     pub measured: Measured,
+    pub has_strays: bool,
     /// The first run on the judged tree, if it started.
     pub run: Option<Run>,
 }
@@ -25,7 +26,8 @@ impl Verifier<'_> {
         job: Job,
         previous: Option<&[TestFailure]>,
     ) -> Result<Judged> {
-        let base = &self.workshop.setup.change.base;
+        let change = self.workshop.setup.change;
+        let base = &change.base;
         let mut made: Vec<(Option<Run>, Tested)> = Vec::new();
         let mut testless = None;
         let mut judgement = judge(&job.plan.name, &mut |trial| {
@@ -40,13 +42,24 @@ impl Verifier<'_> {
                 }
                 _ => self.made(job, previous, &|_| true)?,
             };
-            let outcome = one.1.outcome.clone();
+            let mut outcome = one.1.outcome.clone();
+            if let (Trial::Base, Outcome::Ran(results)) = (trial, &mut outcome) {
+                baseline::follow_renames(&mut results.failures, change);
+            }
             made.push(one);
             testless = job.plan.ran_no_test(&outcome).filter(|_| trial == Trial::First);
             Ok(testless.clone().map_or(outcome, Outcome::Unable))
         })?;
         if let Some(sentence) = testless {
             (judgement.has_no_tests, judgement.not_verified) = (true, vec![sentence]);
+        }
+
+        if judgement.status == VerificationStatus::Passed {
+            judgement.not_verified.extend(baseline::hidden_by(
+                &judgement.already,
+                job.plan,
+                change,
+            ));
         }
 
         let is_settled =
@@ -62,7 +75,13 @@ impl Verifier<'_> {
         }
         let (run, first) = made.swap_remove(0);
         judgement.not_verified.splice(0..0, first.not_verified);
-        Ok(Judged { plan: job.plan.clone(), judgement, measured: first.measured, run })
+        Ok(Judged {
+            plan: job.plan.clone(),
+            judgement,
+            measured: first.measured,
+            has_strays: first.has_strays,
+            run,
+        })
     }
 
     pub(crate) fn made(
@@ -72,8 +91,7 @@ impl Verifier<'_> {
         accepts: &dyn Fn(&Tested) -> bool,
     ) -> Result<(Option<Run>, Tested)> {
         let Job { plan, snapshot, .. } = job;
-        let is_rerun = job.kind == RunKind::Rerun;
-        let key = (plan.name.clone(), plan.command.clone(), snapshot.tree_id(), is_rerun);
+        let key = (plan.name.clone(), plan.command.clone(), snapshot.tree_id(), job.kind);
         if let Some((run, tested)) = self.made.get(&key) {
             return Ok((Some(run.clone()), tested.clone()));
         }

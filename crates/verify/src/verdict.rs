@@ -53,6 +53,7 @@ impl Verdict {
                 coverage: None,
                 proof: None,
                 stale: false,
+                chosen_runs: Vec::new(),
             },
             not_verified,
             out_of_time: judgements.iter().any(|it| it.judgement.out_of_time),

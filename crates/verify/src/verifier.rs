@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
-use afterpass_protocol::{Coverage, Result, Revision, Run, VerificationStatus};
+use afterpass_protocol::{Coverage, Result, Revision, Run, RunKind, VerificationStatus};
 use afterpass_workspace::Snapshot;
 
 use crate::copy::python;
@@ -14,19 +14,21 @@ use crate::trials::Judged;
 use crate::workshop::Workshop;
 use crate::{Affected, Pace, Secrets, Setup, Verdict, coverage};
 
+/// A plan's name and command, the tree, and the kind.
+type RunKey = (String, Vec<String>, String, RunKind);
+type FindAffected<'a> = Box<dyn FnOnce() -> Affected + 'a>;
+
 pub struct Verifier<'a> {
     pub(crate) workshop: Workshop<'a>,
     pub(crate) choice: Choice,
-    /// By plan, command, tree and whether it was the second try.
-    pub(crate) made: HashMap<(String, Vec<String>, String, bool), (Run, Tested)>,
+
+    pub(crate) made: HashMap<RunKey, (Run, Tested)>,
     /// Head's, with what it leaves unmeasured. Lines count in head, so a candidate has none of its own.
     coverage: (Option<Coverage>, Vec<String>),
     pub(crate) on_head: Vec<Judged>,
     /// Worked out when the first plan has a use for it.
-    pub(crate) affected: Option<LazyCell<Affected, Box<dyn FnOnce() -> Affected + 'a>>>,
+    pub(crate) affected: Option<LazyCell<Affected, FindAffected<'a>>>,
     pub pace: Pace,
-    /// By plan, the seconds that a mutant's run took at most.
-    pub(crate) slowest_mutant: HashMap<String, f64>,
 }
 
 impl<'a> Verifier<'a> {
@@ -51,7 +53,6 @@ impl<'a> Verifier<'a> {
             on_head: Vec::new(),
             affected: None,
             pace: Pace::default(),
-            slowest_mutant: HashMap::new(),
         })
     }
 
@@ -96,10 +97,12 @@ impl<'a> Verifier<'a> {
         not_verified.extend_from_slice(&self.coverage.1);
         let has_run = !self.runs().is_empty();
         not_verified.extend(self.workshop.without_sandbox.filter(|_| has_run).map(str::to_owned));
-        let mut seen = HashSet::new();
+        let (mut seen, secrets) = (HashSet::new(), self.secrets());
+        not_verified.iter_mut().for_each(|sentence| *sentence = secrets.mask(sentence).into());
         not_verified.retain(|sentence| seen.insert(sentence.clone()));
         let mut verdict =
             Verdict::new(snapshot.tree_id(), self.runs().to_vec(), judged, not_verified);
+        verdict.verification.chosen_runs = self.workshop.setup.only.to_vec();
         verdict.verification.coverage = self.coverage.0.clone();
         Ok(verdict)
     }

@@ -57,8 +57,8 @@ pub(crate) struct Workshop<'a> {
     pub without_sandbox: Option<&'static str>,
     /// Opened by the first run, and locked until the workshop is dropped.
     premises: Option<Premises>,
-    /// By plan and program.
-    tools: HashMap<(String, Option<String>), Tool>,
+    /// By plan, program and whether it is the base's, which may pin another version.
+    tools: HashMap<(String, Option<String>, bool), Tool>,
     captures: HashMap<String, Capture>,
 }
 
@@ -210,8 +210,10 @@ impl<'a> Workshop<'a> {
         // A submodule's uncommitted edits reach the copy, and are in no tree's id.
         let has_submodule = snapshot.entries().any(|(_, it)| it.kind == EntryKind::Submodule);
         let memory = (!self.setup.fresh && !has_submodule).then(|| self.memory.clone());
-        let (logs, key) =
-            (self.setup.logs.clone(), (plan.name.clone(), plan.command.first().cloned()));
+        let (logs, key) = (
+            self.setup.logs.clone(),
+            (plan.name.clone(), plan.command.first().cloned(), revision == Revision::Base),
+        );
         let mut tool = self.tools.get(&key).cloned();
 
         let made = self.with_site(snapshot, |site, inherited| {

@@ -41,7 +41,7 @@ impl Repository {
             return Ok(None);
         }
         let files = paths.iter().map(|&path| (path.to_owned(), read(&folder.path().join(path))));
-        Ok(Some(snapshot.with_entries(files.collect())))
+        Ok(Some(snapshot.with_entries(files)))
     }
 }
 

@@ -24,6 +24,8 @@ pub struct Snapshot {
     repository: Option<Repository>,
 }
 
+pub(crate) type Content = (EntryKind, Vec<u8>);
+
 /// A sentence about a path that is not in the snapshot, with its content if that is known.
 type LeftOut = (String, Option<ContentId>);
 
@@ -168,7 +170,10 @@ impl Snapshot {
     }
 
     /// Each file is taken as it is, and `None` deletes one.
-    pub(crate) fn with_entries(&self, files: Vec<(String, Option<(EntryKind, Vec<u8>)>)>) -> Self {
+    pub(crate) fn with_entries(
+        &self,
+        files: impl Iterator<Item = (String, Option<Content>)>,
+    ) -> Self {
         let mut items = BTreeMap::clone(&self.items);
         for (path, file) in files {
             let Some((kind, bytes)) = file else {

@@ -28,6 +28,8 @@ pub fn facts(view: &View) -> Vec<Fact> {
         verification.and_then(|it| Some(coverage::lines(it.coverage.as_ref()?, coverage::GLANCE)));
     let proof =
         verification.and_then(|it| Some(proof::lines(it.proof.as_ref()?, &shown, LISTED_CASES)));
+    let is_flaky =
+        verification.is_some_and(|it| it.status == afterpass_protocol::VerificationStatus::Flaky);
     let facts = [
         ("Low", low(view)),
         ("Loosened", loosened.collect()),
@@ -38,7 +40,10 @@ pub fn facts(view: &View) -> Vec<Fact> {
         ("Not fixed", folded_discards(view)),
         ("Impact", packet.and_then(|it| it.impact.as_ref()).map(impact).unwrap_or_default()),
         ("Tests", verification.map(runs::tests).unwrap_or_default()),
-        ("Failing", verification.map(digests::failing).unwrap_or_default()),
+        (
+            if is_flaky { "Flaky" } else { "Failing" },
+            verification.map(digests::failing).unwrap_or_default(),
+        ),
         (
             "Failed before",
             verification.map(|it| digests::listed(&it.already_failing)).unwrap_or_default(),

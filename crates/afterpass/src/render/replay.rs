@@ -29,7 +29,7 @@ pub fn replayed(replayed: &Replayed, palette: Palette) -> String {
     all.push(Fact { label: "Session", lines: replayed.session.iter().cloned().collect() });
     all.retain(|fact| !fact.lines.is_empty());
     let is_stale = replayed.report.verification.as_ref().is_some_and(|it| it.stale);
-    let stale = if is_stale { ", for other files than you have now" } else { "" };
+    let stale = if is_stale { ", on the packet's files, not yours" } else { "" };
     let extent = palette.faint(plain(&extent(&view)));
     format!("{words}: {detail}{stale}     {extent}\n\n{}\n", table(&all, palette))
 }

@@ -9,7 +9,8 @@ use crate::context::{Context, FileChange};
 /// A change to these alone is taken to serve the tests.
 const SETTINGS: Names = Names(
     ".* *.toml *.cfg *.ini pom.xml *.gradle *.gradle.kts package.json tsconfig*.json go.mod \
-     requirements*.txt setup.py *.config.* Makefile CHANGE* LICENSE*",
+     requirements*.txt setup.py *.config.* Makefile Dockerfile* *compose*.y*ml mkdocs.yml *.mk \
+     CHANGE* LICENSE*",
 );
 
 /// Whether the change does anything that a test could be about.
@@ -17,7 +18,9 @@ pub(super) fn has_code(context: &Context<'_>) -> bool {
     let changes_code = |file: &FileChange| {
         let Some(either) = file.head.as_ref().or(file.base.as_ref()) else { return false };
         let path = &either.path;
-        let is_aside = paths::is_prose(path) || SETTINGS.has(paths::file_name(path));
+        let is_aside = paths::is_prose(path)
+            || paths::is_example(path)
+            || SETTINGS.has(paths::file_name(path));
         if is_for_tests(path) || is_aside || path.starts_with('.') {
             return false;
         }

@@ -50,11 +50,26 @@ pub(super) fn compare(
         {
             differences.push("The tests run other changed lines than they did.".to_owned());
         }
-        (Some(_), None) => conditions.push("Coverage could not be measured again.".to_owned()),
+        (Some(_), None) => {
+            is_whole = false;
+            conditions.push("Coverage could not be measured again.".to_owned());
+        }
         _ => {}
     }
     if let (Some(old), Some(new)) = (&claimed.proof, &found.proof) {
         differences.extend(proof_differences(old, new));
+        let tried = |proof: &Proof| {
+            let tests = proof.new_tests.iter().chain(&proof.old_tests);
+            tests.filter(|test| test.result != Trial::NotRun).count() + proof.mutants.len()
+        };
+        if tried(new) < tried(old) {
+            is_whole = false;
+            conditions.push(format!(
+                "Only {} of the proof's {} trials could be made again.",
+                tried(new),
+                tried(old)
+            ));
+        }
     }
     for sentences in [&mut differences, &mut conditions] {
         let mut seen = BTreeSet::new();

@@ -43,11 +43,13 @@ impl Project {
         let subject =
             self.subject_of(Change::between(base, head, recorded.report.change.clone())?)?;
 
-        let is_test = |kind| matches!(kind, RunKind::Tests | RunKind::AffectedTests);
-        let names = claimed.runs.iter().filter(|run| is_test(run.kind)).map(|run| run.name.clone());
-        let names = Vec::from_iter(std::collections::BTreeSet::from_iter(names));
-        let mut verifier =
-            self.verifier(&subject, (&names, true), self.new_verify_logs()?, None, work)?;
+        let mut verifier = self.verifier(
+            &subject,
+            (&claimed.chosen_runs, true),
+            self.new_verify_logs()?,
+            None,
+            work,
+        )?;
         let is_partial = |run: &afterpass_protocol::Run| run.kind == RunKind::AffectedTests;
         if claimed.verdict_runs().any(is_partial) {
             verifier.pace = Pace::AffectedOnly;

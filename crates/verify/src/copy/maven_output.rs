@@ -1,13 +1,14 @@
 //! Keeps a Maven module's output only while nothing that it was built from has changed. Maven would
 //! keep the classes and resources of deleted sources, and run them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use afterpass_protocol::Result;
 use afterpass_workspace::write_atomically;
 
 use super::{Site, remove};
+use crate::plan::jvm::maven;
 use crate::plan::{Plan, Runner, file_name, folders_above, join, text};
 use crate::results::pattern;
 use crate::reuse::hash;
@@ -46,30 +47,36 @@ impl Site<'_> {
                 listing.push_str(&format!("{path} {}\n", entry.id));
             }
         }
-        let poms: BTreeMap<&str, String> =
-            files.keys().map(|&module| (module, text(self.snapshot, module, "pom.xml"))).collect();
-        let artifact = |pom: &str| {
-            let own = pattern!(r"(?s)<parent>.*?</parent>").replace(pom, "");
-            Some(pattern!(r"<artifactId>\s*([^<\s]+)").captures(&own)?[1].to_owned())
+        let hashes: BTreeMap<&str, String> =
+            files.iter().map(|(&module, listing)| (module, hash(listing))).collect();
+        let artifacts: Vec<_> =
+            files.keys().map(|&it| (it, maven::artifact(self.snapshot, it))).collect();
+        let named_by = |module: &str| -> Vec<&str> {
+            let pom = text(self.snapshot, module, "pom.xml");
+            let pom = pattern!(r"(?s)<dependencyManagement>.*?</dependencyManagement>")
+                .replace_all(&pom, "");
+            let names: BTreeSet<String> = maven::artifacts(&pom).into_iter().collect();
+            // A name with a property in it may be any.
+            let is_open = names.iter().any(|name| name.contains('$'));
+            let is_named = |name: &String| is_open || name.contains('$') || names.contains(name);
+            artifacts
+                .iter()
+                .filter(|(_, name)| name.as_ref().is_none_or(is_named))
+                .map(|it| it.0)
+                .collect()
         };
-        let artifacts: Vec<_> = poms.iter().map(|(&module, pom)| (module, artifact(pom))).collect();
+        let edges: BTreeMap<&str, Vec<&str>> = files.keys().map(|&it| (it, named_by(it))).collect();
         // Filters choose tests, and change no class.
         let is_setting =
             |word: &&String| !pattern!(r"^-D(test|(surefire\.)?failIfNo\w+)=").is_match(word);
         let settings =
             format!("{:?}{:?}", Vec::from_iter(plan.command.iter().filter(is_setting)), plan.env);
         let input = |module: &str| {
-            let (mut used, mut next) = (vec![module], 0);
-            while let Some(&user) = used.get(next) {
-                let is_used = |(other, artifact): &&(&str, Option<String>)| {
-                    let is_named = |it: &String| it.contains('$') || poms[user].contains(it);
-                    !used.contains(other) && artifact.as_ref().is_none_or(is_named)
-                };
-                let more: Vec<_> = artifacts.iter().filter(is_used).map(|it| it.0).collect();
-                used.extend(more);
-                next += 1;
+            let (mut used, mut waiting) = (BTreeSet::from([module]), vec![module]);
+            while let Some(user) = waiting.pop() {
+                waiting.extend(edges[user].iter().copied().filter(|&other| used.insert(other)));
             }
-            hash(&String::from_iter(used.iter().map(|it| &*files[it]).chain([&*settings])))
+            hash(&String::from_iter(used.iter().map(|&it| &*hashes[it]).chain([&*settings])))
         };
         files.keys().map(|&module| (module.to_owned(), input(module))).collect()
     }

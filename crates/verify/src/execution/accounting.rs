@@ -35,7 +35,7 @@ impl Execution<'_> {
             && nothing_ran
             && let Some(why) = missing::in_output(ending.code(), &last_lines)
         {
-            return Outcome::Unable(why);
+            return Outcome::Unable(self.secrets.mask(&why).into());
         }
         self.account_for(ending, &mut results, &last_lines);
         locate(&mut results.failures, self.site, self.plan, self.secrets);

@@ -30,6 +30,12 @@ pub(crate) fn binding(execution: &Execution, run: &Run, more: &str) -> String {
     let folder = site.root.join(&plan.folder);
     let program = plan.command.first().and_then(|it| environment.find_program(it, &folder));
     installed.extend(program.and_then(|it| it.canonicalize().ok()));
+    // A script may start any tool, and none of those is asked for its version.
+    installed.extend(inherited.list("PATH"));
+    let rustup = inherited.get("RUSTUP_HOME").map(PathBuf::from);
+    let rustup = rustup.or_else(|| Some(Path::new(inherited.get("HOME")?).join(".rustup")));
+    let toolchains = rustup.and_then(|home| fs::read_dir(home.join("toolchains")).ok());
+    installed.extend(toolchains.into_iter().flatten().flatten().map(|it| it.path().join("bin")));
     installed.retain(|path| !path.starts_with(site.root));
     installed.extend(site.origin.into_iter().flat_map(|origin| {
         site.lent.paths().flat_map(|path| {

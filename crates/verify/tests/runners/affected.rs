@@ -97,3 +97,16 @@ fn go_and_cargo_pick_them_by_name() {
     let verdict = verify(&cargo, Pace::AffectedOnly, ["src/lib.rs", "near", "tests/far.rs"]);
     assert_eq!(passed(&verdict), [(RunKind::AffectedTests, 1)]);
 }
+
+#[test]
+fn a_failure_that_the_full_run_never_reaches_is_not_flaky() {
+    needs!("pytest");
+    let config = "[[run]]\nname = 'unit'\ncommand = ['python3', '-m', 'pytest', '-x']";
+    let project = Project::new(&[
+        ("afterpass.toml", config),
+        ("test_far.py", "def test_fine(): pass\ndef test_old(): assert False\n"),
+        ("test_near.py", "def test_near(): pass\n"),
+    ]);
+    project.write(&[("test_near.py", "def test_near(): assert False\n")]);
+    assert_status(&verify(&project, Pace::UntilFailure, NEAR), Failed);
+}

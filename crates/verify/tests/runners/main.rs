@@ -10,6 +10,7 @@ macro_rules! needs {
 }
 
 mod affected;
+mod baseline;
 mod cargo;
 mod choosing;
 mod configurations;

@@ -34,7 +34,7 @@ fn listed(folder: &str, pom: &str) -> Vec<String> {
     names.filter_map(|found| inner(folder, found[1].trim_end_matches("pom.xml"))).collect()
 }
 
-fn artifacts(pom: &str) -> Vec<String> {
+pub(crate) fn artifacts(pom: &str) -> Vec<String> {
     let names = pattern!(r"<artifactId>\s*([^<\s]+)").captures_iter(pom);
     names.map(|found| found[1].to_owned()).collect()
 }
