@@ -56,10 +56,6 @@ impl<'a> Verifier<'a> {
         })
     }
 
-    pub(crate) fn workshop(&mut self) -> &mut Workshop<'a> {
-        &mut self.workshop
-    }
-
     /// `find` gives the tests that reach the change, which then run first.
     pub fn prefer(&mut self, find: impl FnOnce() -> Affected + 'a) {
         self.affected = Some(LazyCell::new(Box::new(find)));

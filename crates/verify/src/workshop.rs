@@ -165,32 +165,37 @@ impl<'a> Workshop<'a> {
     }
 
     /// Runs `plan` as an inspection, unless it has run on these files. `files` is a glob from the
-    /// plan's folder, for the reports that it writes.
-    pub fn capture(
+    /// plan's folder, for the reports that it writes. The run is stored only if `read` finds a
+    /// result in it.
+    pub fn capture<T>(
         &mut self,
         plan: &Plan,
         snapshot: &Snapshot,
         revision: Revision,
         files: Option<&str>,
-    ) -> Result<Capture> {
+        read: impl Fn(&Capture) -> Result<T, String>,
+    ) -> Result<(Capture, Result<T, String>)> {
         let key = format!("{plan:?}{files:?}{}", snapshot.tree_id());
         if let Some(known) = self.captures.get(&key) {
-            return Ok(known.clone());
+            return Ok((known.clone(), read(known)));
         }
         let job = Job { plan, snapshot, kind: RunKind::Inspection, revision, stop_at: None };
         let more = format!("{files:?}");
         let made = self.make(job, &more, &|_| true, |execution, tool, run, log| {
             execution.capture(tool, files, run, log)
         })?;
-        let Some((run, capture)) = made else { return Ok(Capture::out_of_time()) };
+        let Some((run, capture)) = made else {
+            return Ok((Capture::out_of_time(), read(&Capture::out_of_time())));
+        };
+        let result = read(&capture);
         // Tools agree on these for "fine" and "found something". Any other may be a passing fault.
         let has_tsc_errors = capture.ending == Ok(2) && capture.stdout.contains("error TS");
-        if matches!(capture.ending, Ok(0 | 1)) || has_tsc_errors {
+        if result.is_ok() && (matches!(capture.ending, Ok(0 | 1)) || has_tsc_errors) {
             self.memory.keep(&run, &capture);
         }
         self.publish(&run);
         self.captures.insert(key, capture.clone());
-        Ok(capture)
+        Ok((capture, result))
     }
 
     fn make<T: DeserializeOwned>(

@@ -7,6 +7,8 @@ use afterpass_index::paths::{self, file_name};
 use afterpass_workspace::Snapshot;
 
 use super::formats::{Format, Listed, Report};
+use crate::locations::is_installed;
+use crate::plan::jvm::maven;
 use crate::plan::{folders_above, text, upwards};
 use crate::results::pattern;
 
@@ -119,9 +121,7 @@ impl<'a> Names<'a> {
 
     /// Either all of the name must match, or all of the path below a folder where tools start.
     fn matches(&self, name: &str, bases: &[&str]) -> Vec<Match<'a>> {
-        let installed =
-            pattern!(r"(^|/)((site|dist)-packages|node_modules|pkg/mod|\.cargo|rustc)/");
-        if installed.is_match(name) {
+        if is_installed(name) || pattern!(r"(^|/)(pkg/mod|rustc)/").is_match(name) {
             return Vec::new();
         }
         let mut found = Vec::new();
@@ -181,12 +181,8 @@ impl<'a> Names<'a> {
     }
 
     fn is_called(&self, module: &str, name: &str) -> bool {
-        let pom = text(self.snapshot, module, "pom.xml");
-        let pom = pattern!(r"(?s)<parent>.*?</parent>").replace(&pom, "");
-        let artifact = pattern!(r"<artifactId>\s*([^<\s]+)").captures(&pom);
-        artifact.map_or(file_name(module), |found| found.get(1).map_or("", |it| it.as_str()))
-            == name
-            || file_name(module) == name
+        file_name(module) == name
+            || maven::artifact(self.snapshot, module).is_some_and(|it| it == name)
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 use afterpass_workspace::Snapshot;
 use percent_encoding::percent_decode_str;
 
+use crate::locations::{is_installed, normal};
 use crate::plan::{folders_above, join};
 use crate::results::pattern;
 
@@ -22,21 +23,21 @@ impl Places<'_> {
     pub fn find(&self, spelled: &str, may_be_foreign: bool) -> Option<String> {
         let known = |path: String| self.snapshot.get(&path).is_some().then_some(path);
         if let Ok(inner) = Path::new(spelled).strip_prefix(self.root) {
-            return known(plain(inner.to_str()?)?);
+            return known(normal(inner.to_str()?)?);
         }
         let relative = |path: &str| {
             let mut folders = [self.folder].into_iter().chain(folders_above(self.folder));
-            folders.find_map(|folder| known(plain(&join(folder, path))?))
+            folders.find_map(|folder| known(normal(&join(folder, path))?))
         };
         if !may_be_foreign {
             return known(
-                plain(&join(self.folder, spelled)).filter(|_| !spelled.starts_with('/'))?,
+                normal(&join(self.folder, spelled)).filter(|_| !spelled.starts_with('/'))?,
             );
         }
         let spelled = spelled.replace('\\', "/");
         let is_absolute = pattern!(r"^(/|\w:/)").is_match(&spelled);
         let ends = spelled.match_indices('/').map(|(at, _)| &spelled[at + 1..]);
-        let own = ends.filter(|_| is_absolute && !is_dependency(&spelled));
+        let own = ends.filter(|_| is_absolute && !is_installed(&spelled));
         [&*spelled].into_iter().filter(|_| !is_absolute).chain(own).find_map(relative).or_else(
             || {
                 // Relative to a source root that the report does not name.
@@ -47,23 +48,6 @@ impl Places<'_> {
             },
         )
     }
-}
-
-fn is_dependency(path: &str) -> bool {
-    pattern!(r"/(node_modules|site-packages)/").is_match(path)
-}
-
-/// Without `.` and `..`. `None` if it leads out of the repository.
-pub(super) fn plain(path: &str) -> Option<String> {
-    let mut parts = Vec::new();
-    for part in path.split('/') {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()?),
-            _ => parts.push(part),
-        }
-    }
-    Some(parts.join("/"))
 }
 
 /// The path in a `file:` URI or a relative one.

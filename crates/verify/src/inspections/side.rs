@@ -10,11 +10,11 @@ use super::diagnostic::{Diagnostic, Hides};
 use super::places::Places;
 use super::sarif;
 use super::survey::{Survey, seen_from};
-use super::tools::{Inspection, Job, Output, Reader, jvm};
+use super::tools::{Inspection, Job, Output, jvm};
 use crate::execution::Capture;
 use crate::plan::Plan;
-use crate::results::pattern;
-use crate::{Verifier, missing};
+use crate::results::{pattern, plain, shorten};
+use crate::{Secrets, Verifier, missing};
 
 const LONGEST_MESSAGE: usize = 600;
 const LONGEST_COMPLAINT: usize = 200;
@@ -108,51 +108,47 @@ impl Verifier<'_> {
             }
             Job::Print(_) | Job::PrintOrElse(..) => None,
         };
-        let capture = match self.compiled_by_tests(inspection, survey)? {
-            Some(capture) => capture,
-            None => self.workshop().capture(plan, snapshot, revision, glob.as_deref())?,
+        let secrets = self.secrets();
+        let read = |capture: &Capture| read(job, capture, &secrets);
+        let (capture, mut found) = match self.compiled_by_tests(inspection, survey)? {
+            Some(capture) => {
+                let found = read(&capture);
+                (capture, found)
+            }
+            None => self.workshop.capture(plan, snapshot, revision, glob.as_deref(), read)?,
         };
         side.out_of_time |= capture.out_of_time;
         side.not_verified.extend_from_slice(&capture.not_verified);
-        let exit_code = match &capture.ending {
-            Ok(code) => *code,
-            Err(why)
-                if *why == missing::program(&plan.command[0])
-                    && !matches!(job, Job::WriteSarif(_)) =>
+        if let Err(why) = &capture.ending
+            && *why == missing::program(&plan.command[0])
+            && !matches!(job, Job::WriteSarif(_))
+        {
+            return Ok(Err(format!(
+                "`{}` is neither installed in the project nor on PATH. Install it, or name it in \
+                 `[verify] skip-inspections`.",
+                plan.command[0]
+            )));
+        }
+        match (job, &mut found) {
+            (Job::PrintOrElse(_, command), Ok(found))
+                if found.iter().any(|it| it.hides == Hides::Project) =>
             {
-                return Ok(Err(format!(
-                    "`{}` is neither installed in the project nor on PATH. Install it, or name it \
-                     in `[verify] skip-inspections`.",
-                    plan.command[0]
-                )));
+                let plan = Plan { command: command.clone(), ..plan.clone() };
+                let (second, errors) =
+                    self.workshop.capture(&plan, snapshot, revision, None, read)?;
+                side.out_of_time |= second.out_of_time;
+                let errors = errors.unwrap_or_default();
+                found.retain(|it| it.hides == Hides::Nothing || errors.is_empty());
+                found.extend(errors);
             }
-            Err(why) => return Ok(Err(why.clone())),
-        };
-        let found = match job {
-            Job::Print(reader) => read(*reader, &capture),
-            Job::PrintOrElse(reader, command) => {
-                let mut found = read(*reader, &capture);
-                if let Some(found) =
-                    found.as_mut().ok().filter(|it| it.iter().any(|it| it.hides == Hides::Project))
-                {
-                    let plan = Plan { command: command.clone(), ..plan.clone() };
-                    let second = self.workshop().capture(&plan, snapshot, revision, None)?;
-                    side.out_of_time |= second.out_of_time;
-                    let errors = read(*reader, &second).unwrap_or_default();
-                    found.retain(|it| it.hides == Hides::Nothing || errors.is_empty());
-                    found.extend(errors);
-                }
-                found
-            }
-            Job::WriteSarif(glob) => read_sarif(&capture, glob.as_deref()),
-            Job::Format(_) => {
+            (Job::Format(_), _) if capture.ending.is_ok() => {
                 for (path, bytes) in &capture.files {
                     let text = Text::decode(bytes.clone());
                     side.formatted.extend(text.map(|text| (path.clone(), (tool.clone(), text))));
                 }
-                if exit_code == 0 { Ok(Vec::new()) } else { Err(complaint(&capture)) }
             }
-        };
+            _ => {}
+        }
         Ok(found.map(|found| self.placed(found, inspection, snapshot, &capture)))
     }
 
@@ -164,8 +160,7 @@ impl Verifier<'_> {
     ) -> Result<Option<Capture>> {
         let Some(tests) = jvm::test_run(inspection, survey, self.runs()) else { return Ok(None) };
         let (tests, stdout) = (tests.0.clone(), tests.1);
-        let root =
-            self.workshop().with_site(survey.snapshot, |site, _| Ok(site.root.to_owned()))?;
+        let root = self.workshop.with_site(survey.snapshot, |site, _| Ok(site.root.to_owned()))?;
         // The tests may fail for reasons of their own.
         let ending = Ok(0);
         let name = inspection.plan.name.clone();
@@ -180,7 +175,7 @@ impl Verifier<'_> {
                 seconds: 0.0,
                 ..tests
             };
-            self.workshop().publish(&run);
+            self.workshop.publish(&run);
         }
         Ok(Some(Capture { ending, root, stdout, ..Capture::unstarted(String::new()) }))
     }
@@ -195,14 +190,7 @@ impl Verifier<'_> {
     ) -> Vec<Diagnostic> {
         let places = Places { snapshot, root: &capture.root, folder: &inspection.plan.folder };
         let (root, secrets) = (format!("{}/", capture.root.display()), self.secrets());
-        let tidy = |text: &str| {
-            let text = secrets
-                .mask(&text.replace(&root, ""))
-                .split_whitespace()
-                .collect::<Vec<_>>()
-                .join(" ");
-            shortened(&text, LONGEST_MESSAGE)
-        };
+        let tidy = |text: &str| shorten(&secrets.mask(&text.replace(&root, "")), LONGEST_MESSAGE);
         let is_sarif = matches!(inspection.job, Job::WriteSarif(_));
         let mut files: HashMap<String, Option<(String, Text)>> = HashMap::new();
         let each = found.into_iter().filter_map(|mut it| {
@@ -239,12 +227,21 @@ impl Verifier<'_> {
     }
 }
 
-fn read(reader: Reader, capture: &Capture) -> Result<Vec<Diagnostic>, String> {
+/// A formatter's result is in the files, so it has no diagnostics.
+fn read(job: &Job, capture: &Capture, secrets: &Secrets) -> Result<Vec<Diagnostic>, String> {
     let (exit_code, stdout, stderr) = (capture.ending.clone()?, &capture.stdout, &capture.stderr);
-    reader(&Output { exit_code, stdout, stderr }).ok_or_else(|| complaint(capture))
+    let found = match job {
+        Job::Print(reader) | Job::PrintOrElse(reader, _) => {
+            reader(&Output { exit_code, stdout, stderr })
+        }
+        Job::WriteSarif(glob) => read_sarif(capture, glob.as_deref())?,
+        Job::Format(_) => (exit_code == 0).then(Vec::new),
+    };
+    found.ok_or_else(|| complaint(capture, secrets))
 }
 
-fn read_sarif(capture: &Capture, glob: Option<&str>) -> Result<Vec<Diagnostic>, String> {
+/// `None` if the command failed and reported nothing.
+fn read_sarif(capture: &Capture, glob: Option<&str>) -> Result<Option<Vec<Diagnostic>>, String> {
     let has_failed = capture.ending != Ok(0);
     let mut reports = vec![("its output".to_owned(), capture.stdout.as_bytes())];
     if glob.is_some() {
@@ -255,7 +252,7 @@ fn read_sarif(capture: &Capture, glob: Option<&str>) -> Result<Vec<Diagnostic>, 
             .collect();
     }
     if has_failed && reports.iter().all(|(_, bytes)| !bytes.contains(&b'{')) {
-        return Err(complaint(capture));
+        return Ok(None);
     }
     if let Some(glob) = glob.filter(|_| reports.is_empty()) {
         return Err(format!(
@@ -269,31 +266,24 @@ fn read_sarif(capture: &Capture, glob: Option<&str>) -> Result<Vec<Diagnostic>, 
             format!("{name} {flaw}. Have it write whole SARIF 2.1.0; see its log.")
         })?);
     }
-    if has_failed && found.is_empty() { Err(complaint(capture)) } else { Ok(found) }
+    Ok(Some(found).filter(|found| !has_failed || !found.is_empty()))
 }
 
 /// Why a command that ended gave no result.
-fn complaint(capture: &Capture) -> String {
+fn complaint(capture: &Capture, secrets: &Secrets) -> String {
     let root = format!("{}/", capture.root.display());
     let lines = capture.stderr.lines().chain(capture.stdout.lines()).map(str::trim);
-    let lines: Vec<String> =
-        lines.filter(|it| !it.is_empty()).map(|it| it.replace(&root, "")).collect();
+    // Before any line is cut, since part of a secret is no longer known for one.
+    let masked = |line| secrets.mask(&plain(line).replace(&root, "")).into_owned();
+    let lines: Vec<String> = lines.filter(|it| !it.is_empty()).map(masked).collect();
     let exit_code = capture.ending.clone().ok();
     missing::in_output(exit_code, &lines).unwrap_or_else(|| {
         let telling = lines.iter().find(|line| pattern!(r"(?i)error\b|failed|cannot|panic|fatal|not found").is_match(line));
-        let said = telling.or(lines.first()).map(|line| format!(" ({})", shortened(line, LONGEST_COMPLAINT)));
+        let said = telling.or(lines.first()).map(|line| format!(" ({})", shorten(line, LONGEST_COMPLAINT)));
         format!(
             "it ended with exit status {} and no result{}. See its log, and make it work in your checkout.",
             exit_code.unwrap_or_default(),
             said.unwrap_or_default()
         )
     })
-}
-
-fn shortened(text: &str, limit: usize) -> String {
-    if text.len() <= limit {
-        text.to_owned()
-    } else {
-        format!("{}…", &text[..text.floor_char_boundary(limit)])
-    }
 }

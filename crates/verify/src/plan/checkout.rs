@@ -10,6 +10,7 @@ use afterpass_workspace::{Snapshot, Text, decode_settings};
 use super::toolchain::is_borrowed;
 use super::{COPY, folders_above, join};
 use crate::environment::Environment;
+use crate::locations::normal;
 
 const LARGEST_FILE_MIB: u64 = 4;
 
@@ -116,15 +117,7 @@ pub(super) fn inner(folder: &str, path: &str) -> Option<String> {
         None if path.starts_with('/') || path.get(1..2) == Some(":") => return None,
         None => (folder, path),
     };
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(path.split(['/', '\\'])) {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()?),
-            name => parts.push(name),
-        }
-    }
-    Some(parts.join("/"))
+    normal(&join(folder, &path.replace('\\', "/")))
 }
 
 /// How a command names this path of the repository.

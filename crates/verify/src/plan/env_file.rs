@@ -4,6 +4,9 @@ use regex::Captures;
 
 use crate::results::pattern;
 
+/// Of all that `${NAME}` brings into one file, where each line could double the one before.
+const LARGEST_EXPANSION_MIB: usize = 4;
+
 type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// With `outer`, `${NAME}` is an earlier variable of the file, or else that one's. The error
@@ -13,7 +16,7 @@ pub(super) fn read(text: &str, outer: Option<Lookup>) -> Result<Vec<(String, Str
         r#"\A[ \t]*(?:(?:export[ \t]+)?([\w.-]+)[ \t]*=(?:[ \t]*"((?:\\[\s\S]|[^"\\])*)"|[ \t]*'([^']*)'|((?:[ \t]*[^\s"'].*?)??))|export[ \t]+\w+)?(?:[ \t]+#.*|[ \t]*)(?:\n|\z)|\A#.*\n?"#
     );
     let mut variables: Vec<(String, String)> = Vec::new();
-    let mut rest = text;
+    let (mut rest, mut room) = (text, Some(LARGEST_EXPANSION_MIB << 20));
     while !rest.is_empty() {
         let Some(found) = entry.captures(rest) else {
             let line = text[..text.len() - rest.len()].matches('\n').count() + 1;
@@ -28,11 +31,20 @@ pub(super) fn read(text: &str, outer: Option<Lookup>) -> Result<Vec<(String, Str
         };
         if let Some(outer) = outer.filter(|_| found.get(3).is_none()) {
             let fill = |found: &Captures| {
+                if room.is_none() {
+                    return String::new();
+                }
                 let earlier = variables.iter().rfind(|(name, _)| *name == found[1]);
                 let known = earlier.map(|(_, value)| value.clone()).or_else(|| outer(&found[1]));
-                known.unwrap_or_else(|| found.get(2).map_or("", |it| it.as_str()).to_owned())
+                let known =
+                    known.unwrap_or_else(|| found.get(2).map_or("", |it| it.as_str()).into());
+                room = room.and_then(|room| room.checked_sub(known.len()));
+                known
             };
             value = pattern!(r"\$\{(\w+)(?::-([^}]*))?\}").replace_all(&value, fill).into_owned();
+        }
+        if room.is_none() {
+            return Err(format!("its variables expand to more than {LARGEST_EXPANSION_MIB} MiB"));
         }
         variables.push((name.as_str().to_owned(), value));
     }
@@ -59,6 +71,13 @@ mod tests {
         let home = |name: &str| (name == "HOME").then(|| "home".to_owned());
         let expanded: Vec<_> = values(Some(&home)).skip(2).collect();
         assert_eq!(expanded, ["$A\n${A}", "", "a#b=c", "one two/home/d", ""]);
+    }
+
+    #[test]
+    fn expansion_is_bounded() {
+        let text = format!("A=a\n{}", "A=${A}${A}\n".repeat(40));
+        let error = read(&text, Some(&|_| None)).unwrap_err();
+        assert_eq!(error, "its variables expand to more than 4 MiB");
     }
 
     #[test]

@@ -1,14 +1,11 @@
 //! JUnit XML. Only `testcase` elements count: the totals that suites claim are often wrong.
 
-use std::borrow::Cow;
-
-use quick_xml::Reader;
-use quick_xml::escape::unescape;
-use quick_xml::events::{BytesStart, Event};
+use quick_xml::events::BytesStart;
 
 use super::failure::Owner;
 use super::trace::{Style, Trace};
 use super::{Cause, Failure, Results};
+use crate::xml::{Fault, Step, attribute, walk};
 
 /// Of a failure's text. Python's ends with what matters, so this is generous.
 const LONGEST_TEXT: usize = 4 << 20;
@@ -40,45 +37,35 @@ struct Report {
     /// Whether `case` only stands for an error of its suite.
     is_of_suite: bool,
     claims_failures: bool,
+    has_loose_case: bool,
 }
 
-/// The error says what is wrong with the XML. No entity but XML's own five is ever expanded.
+/// The error says what is wrong with the XML.
 pub(crate) fn read(xml: &str) -> Result<Results, String> {
-    let mut reader = Reader::from_str(xml);
-    reader.config_mut().expand_empty_elements = true;
-    reader.config_mut().allow_dangling_amp = true;
-    let (mut report, mut root, mut depth) = (Report::default(), None, 0_usize);
-    loop {
-        match reader.read_event() {
-            Ok(Event::Text(text)) => report.text(&text),
-            Ok(Event::CData(text)) => report.text(&text),
-            Ok(Event::GeneralRef(name)) => report.text(&unescaped(&format!("&{};", &*name))),
-            Ok(Event::Start(element)) => {
-                depth += 1;
-                root.get_or_insert_with(|| super::shorten(element.local_name().as_ref(), 40));
-                report.start(&element);
+    let (mut report, mut root) = (Report::default(), None);
+    let walked = walk(xml, |step| {
+        match step {
+            Step::Start(name, element) => {
+                root.get_or_insert_with(|| super::shorten(name, 40));
+                report.start(element);
             }
-            Ok(Event::End(element)) => {
-                depth = depth.saturating_sub(1);
-                report.end(element.local_name().as_ref());
-            }
-            Ok(Event::Eof) => break,
-            Ok(_) => {}
-            // Only the end of the input can make a tag lack its end.
-            Err(quick_xml::Error::Syntax(_)) if reader.buffer_position() >= xml.len() as u64 => {
-                return Err("it is cut short".to_owned());
-            }
-            Err(error) => return Err(format!("it is not well-formed XML: {error}")),
+            Step::Text(text) => report.text(text),
+            Step::End(name) => report.end(name),
         }
-    }
+        Some(())
+    });
+    walked.map_err(|fault| match fault {
+        Fault::CutShort => "it is cut short".to_owned(),
+        Fault::Malformed(why) => format!("it is not well-formed XML: {why}"),
+    })?;
     match (root, report.results.counts) {
         (None, _) if xml.trim().is_empty() => Err("it is empty".to_owned()),
         (None, _) => Err("it is not XML".to_owned()),
         (Some(root), None) => Err(format!("it is not JUnit XML: its root is <{root}>")),
-        _ if depth > 0 => Err("it is cut short".to_owned()),
         (_, Some(counts)) => {
             let is_hollow = report.claims_failures && counts == Default::default();
             let flaw = is_hollow.then_some("it counts failures, but lists no test");
+            let flaw = flaw.or(report.has_loose_case.then_some("it has a test outside any suite"));
             report.results.report_flaw = flaw.map(str::to_owned);
             Ok(report.results)
         }
@@ -97,7 +84,7 @@ impl Report {
                 let claims = ["failures", "errors"].map(|name| get(name).parse::<u32>());
                 self.claims_failures |= claims.iter().flatten().any(|number| *number > 0);
             }
-            ("testcase", _) => {
+            ("testcase", _) if !self.suites.is_empty() => {
                 let status = get("status").to_lowercase();
                 self.case = Some(Case {
                     class: either("classname", "class"),
@@ -107,6 +94,7 @@ impl Report {
                     problem: None,
                 });
             }
+            ("testcase", _) => self.has_loose_case = true,
             ("skipped", Some(case)) => case.skipped = true,
             // `flakyFailure` and `rerunFailure` describe other tries, not the result.
             ("failure" | "error", case) if !self.suites.is_empty() => {
@@ -206,18 +194,6 @@ impl Problem {
     }
 }
 
-fn attribute(element: &BytesStart, name: &str) -> String {
-    let found = element.try_get_attribute(name).ok().flatten();
-    found.map(|attribute| unescaped(&attribute.value).into_owned()).unwrap_or_default()
-}
-
-/// Runners write references that XML forbids; those are kept as they are.
-fn unescaped(raw: &str) -> Cow<'_, str> {
-    pattern!(r"&#?\w+;").replace_all(raw, |found: &regex::Captures| {
-        unescape(&found[0]).map_or_else(|_| found[0].to_owned(), Cow::into_owned)
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use afterpass_protocol::TestCounts;
@@ -244,6 +220,14 @@ mod tests {
         for report in ["", "<html/>", "<testsuite><testcase name='a'/>", "<testsuite></other>"] {
             assert!(read(report).is_err(), "{report}");
         }
+    }
+
+    #[test]
+    fn cases_outside_any_suite_are_no_pass() {
+        let beside = "<all><testsuite><testcase/></testsuite><testcase><failure/></testcase></all>";
+        assert!(read(beside).unwrap().report_flaw.is_some());
+        let report = r#"<results><testcase name="a"><failure/></testcase></results>"#;
+        assert_eq!(read(report).unwrap_err(), "it is not JUnit XML: its root is <results>");
     }
 
     /// The folder holds reports of many tools, and `EXPECTED.tsv` with the numbers of cases,

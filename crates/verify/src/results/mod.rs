@@ -92,7 +92,7 @@ pub(crate) fn plain(line: &str) -> Cow<'_, str> {
 }
 
 /// One plain line of at most about `limit` bytes.
-fn shorten(text: &str, limit: usize) -> String {
+pub(crate) fn shorten(text: &str, limit: usize) -> String {
     let start = &text[..text.floor_char_boundary(limit * 8)];
     let mut line = plain(&start.split_whitespace().collect::<Vec<_>>().join(" ")).into_owned();
     if line.len() > limit {

@@ -3,7 +3,9 @@
 use std::cell::OnceCell;
 
 use super::failure::Owner;
-use super::sources::{Sources, normal};
+use super::sources::Sources;
+use crate::locations::normal;
+use crate::plan::jvm::maven;
 use crate::plan::{file_name, folders_above, join, upwards};
 
 /// With the extensions of the files that each is for.
@@ -42,7 +44,10 @@ impl<'a> Modules<'a> {
                     Module {
                         manifest,
                         folder,
-                        name: name(manifest, folder, &self.sources.text(file)),
+                        name: match manifest {
+                            "pom.xml" => maven::artifact(self.sources.snapshot, folder),
+                            _ => name(manifest, folder, &self.sources.text(file)),
+                        },
                     }
                 })
             };
@@ -127,13 +132,6 @@ fn name(manifest: &str, folder: &str, text: &str) -> Option<String> {
         "go.mod" => Some(pattern!(r#"(?m)^\s*module\s+"?([^\s"]+)"#).captures(text)?[1].to_owned()),
         "package.json" => {
             Some(serde_json::from_str::<serde_json::Value>(text).ok()?["name"].as_str()?.to_owned())
-        }
-        "pom.xml" => {
-            let others = pattern!(
-                r"(?s)<!--.*?-->|<parent>.*?</parent>|<dependencies>.*?</dependencies>|<build>.*?</build>"
-            );
-            let own = others.replace_all(text, "");
-            Some(pattern!(r"<artifactId>\s*([^<\s]+)").captures(&own)?[1].to_owned())
         }
         "Cargo.toml" | "pyproject.toml" => {
             let table: toml::Table = text.parse().ok()?;

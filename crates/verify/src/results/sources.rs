@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use afterpass_workspace::Snapshot;
 
+use crate::locations::{is_installed, normal};
 use crate::plan::{file_name, join};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -25,6 +26,7 @@ impl<'a> Found<'a> {
 }
 
 pub(super) struct Sources<'a> {
+    pub snapshot: &'a Snapshot,
     copy: &'a Path,
     /// The copy's folder and the checkout's, each with a closing slash.
     pub roots: Vec<String>,
@@ -48,7 +50,7 @@ impl<'a> Sources<'a> {
         let real = copy.canonicalize().ok();
         let roots = [real.as_deref(), Some(copy), origin].into_iter().flatten();
         let roots = roots.map(|root| format!("{}/", root.display())).collect();
-        Self { copy, roots, folder, by_name, texts: RefCell::default() }
+        Self { snapshot, copy, roots, folder, by_name, texts: RefCell::default() }
     }
 
     pub fn named(&self, name: &str) -> &[&'a str] {
@@ -154,19 +156,5 @@ impl<'a> Sources<'a> {
 }
 
 fn is_library(path: &str) -> bool {
-    let folders = ["node_modules", "site-packages", "dist-packages", "vendor", ".cargo", ".yarn"];
-    path.split('/').any(|part| folders.contains(&part))
-}
-
-/// Without `.` and `..`. `None` if it leads out of the repository.
-pub(super) fn normal(path: &str) -> Option<String> {
-    let mut parts = Vec::new();
-    for part in path.split('/') {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()?),
-            _ => parts.push(part),
-        }
-    }
-    Some(parts.join("/"))
+    is_installed(path) || path.split('/').any(|part| part == "vendor")
 }

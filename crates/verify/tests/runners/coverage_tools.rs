@@ -51,6 +51,21 @@ fn python_is_measured_behind_any_script_and_in_forked_children() {
 }
 
 #[test]
+fn python_is_measured_in_the_workers_that_a_pool_kills() {
+    needs!("coverage");
+    let script = "import multiprocessing, price
+if __name__ == '__main__':
+    for method, n in [('fork', 1), ('fork', 2), ('spawn', 3), ('forkserver', 4)]:
+        with multiprocessing.get_context(method).Pool(1) as pool:
+            pool.map(price.of, [0, 0, n], 1)";
+    let cases = (1..=5).map(|n| format!("    if n == {n}:\n        return {n}\n"));
+    let project = Project::scripted("python3 test_pool.py", "");
+    let price = format!("def of(n):\n{}", String::from_iter(cases));
+    project.write(&[("price.py", &price), ("test_pool.py", script)]);
+    assert_lines(&coverage(&project.expect(Passed)).uncovered, &[("price.py", &[11])]);
+}
+
+#[test]
 fn go_is_measured_beside_its_own_flags_unless_that_is_switched_off() {
     needs!("go");
     let run =

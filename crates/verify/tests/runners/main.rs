@@ -21,6 +21,7 @@ mod coverage_tools;
 mod digests;
 mod digests_jvm;
 mod go;
+mod inspections;
 mod jvm;
 mod node;
 mod processes;

@@ -5,8 +5,11 @@ use std::collections::BTreeMap;
 use super::{Flaw, Listed, flaw_at, is_hit};
 use crate::coverage::lines::{Line, Lines};
 
-/// A few bytes of a profile must not stand for any number of lines.
-const MOST_LINES: u64 = 20_000_000;
+/// A few bytes of a profile must not stand for any number of lines. Real ones spend about three
+/// times as many on each.
+const BYTES_PER_LINE: u64 = 8;
+/// For the long literals of generated code.
+const SPARE_LINES: u64 = 1_000_000;
 
 struct Block<'a> {
     file: &'a str,
@@ -31,7 +34,8 @@ pub(super) fn read(text: &str) -> Result<Vec<Listed>, Flaw> {
         }
     }
     let spans = blocks.values().flat_map(BTreeMap::keys);
-    if spans.map(|(first, last)| u64::from(last - first)).sum::<u64>() > MOST_LINES {
+    let most = SPARE_LINES + text.len() as u64 / BYTES_PER_LINE;
+    if spans.map(|(first, last)| u64::from(last - first)).sum::<u64>() > most {
         return Err(Flaw::Broken("its blocks are longer than any source".to_owned()));
     }
     let files = blocks.into_iter().map(|(name, blocks)| {

@@ -74,7 +74,7 @@ fn flaws_are_told_apart() {
         (totals, Flaw::SummaryOnly),
         ("SF:a\nDA:one,1\nend_of_record", Flaw::Broken("line 2 is malformed".into())),
         (
-            "mode: set\na.go:1.1,4000000000.1 1 1",
+            "mode: set\na.go:1.1,19999999.1 1 1",
             Flaw::Broken("its blocks are longer than any source".into()),
         ),
     ];

@@ -1,14 +1,10 @@
-//! Cobertura's and JaCoCo's XML. No document type is fetched, and no entity of one is expanded.
-
-use quick_xml::Reader;
-use quick_xml::errors::{Error, SyntaxError};
-use quick_xml::escape::unescape;
-use quick_xml::events::{BytesStart, Event};
+//! Cobertura's and JaCoCo's XML.
 
 use super::{Flaw, Listed, is_hit};
 use crate::coverage::lines::{Line, Lines};
 use crate::plan::join;
 use crate::results::pattern;
+use crate::xml::{Fault, Step, attribute, walk};
 
 /// The source folders, and the files.
 pub(super) fn cobertura(xml: &str) -> Result<(Vec<String>, Vec<Listed>), Flaw> {
@@ -95,50 +91,11 @@ fn with_lines(files: Vec<Listed>, claims_lines: bool) -> Result<Vec<Listed>, Fla
     if claims_lines && has_none { Err(Flaw::SummaryOnly) } else { Ok(files) }
 }
 
-enum Step<'a> {
-    Start(&'a str, &'a BytesStart<'a>),
-    Text(&'a str),
-    End(&'a str),
-}
-
-/// `visit` gives `None` for an element that makes no sense.
-fn walk(xml: &str, mut visit: impl FnMut(Step) -> Option<()>) -> Result<(), Flaw> {
-    let mut reader = Reader::from_str(xml);
-    reader.config_mut().expand_empty_elements = true;
-    let mut depth = 0_usize;
-    loop {
-        let visited = match reader.read_event() {
-            Ok(Event::Start(element)) => {
-                depth += 1;
-                visit(Step::Start(element.local_name().as_ref(), &element))
-            }
-            Ok(Event::End(element)) => {
-                depth = depth.saturating_sub(1);
-                visit(Step::End(element.local_name().as_ref()))
-            }
-            Ok(Event::Text(text)) => visit(Step::Text(&text)),
-            Ok(Event::CData(text)) => visit(Step::Text(&text)),
-            Ok(Event::GeneralRef(name)) => visit(Step::Text(&unescaped(&format!("&{};", &*name)))),
-            Ok(Event::Eof) if depth == 0 => return Ok(()),
-            Err(Error::Syntax(SyntaxError::InvalidBangMarkup)) => None,
-            // Every other error of syntax is something left open at the end.
-            Ok(Event::Eof) | Err(Error::Syntax(_)) => return Err(Flaw::CutShort),
-            Err(error) => return Err(Flaw::Broken(error.to_string())),
-            Ok(_) => Some(()),
-        };
-        if visited.is_none() {
-            let before = xml.bytes().take(reader.buffer_position() as usize);
-            let line = 1 + before.filter(|byte| *byte == b'\n').count();
-            return Err(Flaw::Broken(format!("line {line} is malformed")));
+impl From<Fault> for Flaw {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::CutShort => Self::CutShort,
+            Fault::Malformed(why) => Self::Broken(why),
         }
     }
-}
-
-fn attribute(element: &BytesStart, name: &str) -> String {
-    let found = element.try_get_attribute(name).ok().flatten();
-    found.map(|attribute| unescaped(attribute.value.trim())).unwrap_or_default()
-}
-
-fn unescaped(raw: &str) -> String {
-    unescape(raw).map_or_else(|_| raw.to_owned(), |text| text.into_owned())
 }

@@ -88,6 +88,36 @@ def measure() -> None:
         save()
         leave(status)
 
+    saved: set[tuple[str, object]] = set()
+
+    def save_what_is_new() -> None:
+        with suppress(Exception):
+            ran = {(name, it) for name, lines in ours._collector.data.items() for it in lines}
+            if ran <= saved:
+                return
+            saved.update(ran)
+        with suppress(Exception):
+            ours.save()
+
+    def save_before_each_result() -> None:
+        """A pool kills its workers. A handler for that signal could keep a busy one alive."""
+        from multiprocessing.queues import SimpleQueue
+
+        put = SimpleQueue.put
+
+        def save_and_put(queue: SimpleQueue[object], obj: object) -> None:
+            save_what_is_new()
+            put(queue, obj)
+
+        SimpleQueue.put = save_and_put  # type: ignore[assignment]
+
+    def after_fork() -> None:
+        if "multiprocessing" in sys.modules:
+            save_before_each_result()
+
+    if "--multiprocessing-fork" in sys.argv:
+        save_before_each_result()
+    os.register_at_fork(after_in_child=after_fork)
     Coverage.start = start_theirs
     # A forked child ends this way, without the exit handlers.
     os._exit = save_and_leave  # type: ignore[assignment]

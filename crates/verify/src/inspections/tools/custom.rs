@@ -3,13 +3,13 @@
 use afterpass_workspace::CONFIG_FILE;
 
 use super::{Inspection, Job};
-use crate::inspections::places::plain;
 use crate::inspections::survey::Survey;
+use crate::locations::normal;
 use crate::plan::{Plan, Runner, inside};
 
 pub(super) fn commands(survey: &Survey) -> Vec<Inspection> {
     let each = survey.config.inspections.iter().filter_map(|entry| {
-        let folder = plain(entry.folder.as_deref().unwrap_or_default())?;
+        let folder = normal(entry.folder.as_deref().unwrap_or_default())?;
         let concerns_it = |path: &&str| *path == CONFIG_FILE || inside(&folder, path).is_some();
         let usual = Plan::detected("", Runner::Configured, &folder, &[]);
         let plan = Plan {

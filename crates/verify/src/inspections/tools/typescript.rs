@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use super::{Inspection, Job, Output, place, string};
 use crate::inspections::diagnostic::{Columns, Diagnostic, Hides};
-use crate::inspections::places::plain;
 use crate::inspections::survey::{Survey, is_of, seen_from};
+use crate::locations::normal;
 use crate::plan::{SIDE, file_name, folders_above, has, inside, join, node_manifest, text};
 use crate::results::pattern;
 
@@ -158,7 +158,7 @@ impl Project {
                 .as_array()
                 .map_or(std::slice::from_ref(&settings["extends"]), Vec::as_slice);
             let parents =
-                parents.iter().filter_map(|it| plain(&join(folder_of(&path), it.as_str()?)));
+                parents.iter().filter_map(|it| normal(&join(folder_of(&path), it.as_str()?)));
             let parents = parents.flat_map(|it| [format!("{it}.json"), it]);
             waiting.extend(parents.filter(|it| snapshot.get(it).is_some()));
             chain.push((path, settings));
@@ -177,7 +177,7 @@ impl Project {
     fn references(&self) -> impl Iterator<Item = String> {
         let (path, settings) = &self.0[0];
         let listed = settings["references"].as_array().into_iter().flatten();
-        let paths = listed.filter_map(|it| plain(&join(folder_of(path), it["path"].as_str()?)));
+        let paths = listed.filter_map(|it| normal(&join(folder_of(path), it["path"].as_str()?)));
         paths.map(|path| if path.ends_with(".json") { path } else { join(&path, USUAL) })
     }
 
@@ -200,7 +200,7 @@ impl Project {
                 let (folder, glob) =
                     glob.strip_prefix("${configDir}/").map_or((folder, glob), |it| (home, it));
                 let escaped = globset::escape(folder);
-                let Some(glob) = plain(&join(&escaped, glob)) else { return false };
+                let Some(glob) = normal(&join(&escaped, glob)) else { return false };
                 [join(&glob, "**"), glob].iter().any(|glob| {
                     let glob = GlobBuilder::new(glob).literal_separator(true).build();
                     glob.is_ok_and(|glob| glob.compile_matcher().is_match(path))

@@ -22,7 +22,9 @@ pub(super) fn root<'a>(snapshot: &Snapshot, module: &'a str) -> &'a str {
 
 pub(crate) fn artifact(snapshot: &Snapshot, folder: &str) -> Option<String> {
     let pom = pom(snapshot, folder);
-    artifacts(&pattern!(r"(?s)<parent>.*?</parent>").replace(&pom, "")).into_iter().next()
+    let others =
+        pattern!(r"(?s)<parent>.*?</parent>|<dependencies>.*?</dependencies>|<build>.*?</build>");
+    artifacts(&others.replace_all(&pom, "")).into_iter().next()
 }
 
 fn pom(snapshot: &Snapshot, folder: &str) -> String {
