@@ -18,6 +18,7 @@ export interface Requests {
   "afterpass/listSessions": { params: ListSessions; result: SessionList };
   "afterpass/getEvidence": { params: GetEvidence; result: Packet };
   "afterpass/getLog": { params: GetLog; result: LogExcerpt };
+  "afterpass/replay": { params: Replay; result: Replayed };
   "afterpass/decide": { params: Decide; result: Decided };
   "afterpass/init": { params: Init; result: SetUp };
   "afterpass/agentStopped": { params: AgentStopped; result: StopAnswer };
@@ -714,6 +715,49 @@ export interface Renamed {
   written: string[];
 }
 
+/** Reuses no result, and writes neither to the checkout nor to the session. */
+export interface Replay {
+  caller?: Caller;
+  /** In place of a session, a file that `show` or `verify` wrote as JSON. */
+  file?: string | null;
+  progressToken?: string | null;
+  session?: string | null;
+}
+
+export type ReplayResult =
+  | "differs"
+  /** Every run gave the same result again. */
+  | "holds"
+  /** No result differs, but some run could not be made or proved flaky. */
+  | "unknown";
+
+export interface Replayed {
+  /** What the change adds to public contracts. These are not findings. */
+  additions: Addition[];
+  change: ChangeSummary;
+  /** Sentences on what else differs, such as a tool's version. */
+  conditions: string[];
+  /** Sentences on the results that differ. */
+  differences: string[];
+  /** Worst first. */
+  findings: Finding[];
+  holds: boolean;
+  /** Suppressions and looser settings that the change itself added. */
+  loosened: Loosening[];
+  /** Sentences that say what was not looked at. */
+  notVerified: string[];
+  /** The recorded runs that were compared. */
+  recordedRuns: Run[];
+  recordedStatus: VerificationStatus;
+  result: ReplayResult;
+  schemaVersion: number;
+  /** `null` for a report of `verify`. */
+  session: string | null;
+  /** Findings that a comment or a dismissal keeps out of `findings`. */
+  silenced: Silenced[];
+  verification?: Verification | null;
+}
+
 export interface Report {
   /** What the change adds to public contracts. These are not findings. */
   additions: Addition[];
@@ -1131,6 +1175,8 @@ export interface UndoDismissal {
 export interface Verification {
   /** Tests that fail on the base too. They do not block. */
   alreadyFailing: TestFailure[];
+  /** The names that were asked for. Empty: all. */
+  chosenRuns: string[];
   /** Of head. `null` if no run measured it; `notVerified` then says how to get it. */
   coverage: Coverage | null;
   /** Tests that fail on that tree and not on the base. */

@@ -112,3 +112,20 @@ fn tests_inside_a_rust_file_are_tried_on_its_old_code() {
     assert_eq!(tried(9, 5, 0), "failed caught");
     assert_eq!(tried(4, 4, 1), "passed survived");
 }
+
+#[test]
+fn tests_of_one_name_are_told_apart_by_their_classes() {
+    needs!("python3");
+    let shop = with_discount(&[]);
+    let class = |name: &str, prices: &str| {
+        format!(
+            "\n\nclass {name}(unittest.TestCase):\n    def test_sum(self):\n        \
+             self.assertEqual(shop.total({prices}), 5)\n"
+        )
+    };
+    let classes = class("Few", "[2, 3]") + &class("Many", "[1, 2, 3]");
+    shop.write("test_extra.py", format!("import unittest\n\nimport shop\n{classes}"));
+    let report = shop.json("verify --prove", 0);
+    assert_eq!(proof(&report)["newTests"][0]["result"], "passed");
+    assert_eq!(proof(&report)["newTests"][1]["result"], "failed");
+}

@@ -48,6 +48,13 @@ fn an_exported_packet_holds_in_a_clone_that_never_had_the_change() {
     assert_eq!(replayed["verification"]["tree"], packet["verification"]["tree"]);
     assert_eq!(shop.git(&["-C", "../clone", "status", "--porcelain", "--ignored"]), "");
 
+    let mut elsewhere = packet.clone();
+    for run in elsewhere["verification"]["runs"].as_array_mut().unwrap() {
+        run["tree"] = "1".repeat(40).into();
+    }
+    export(&elsewhere);
+    in_clone(&shop, "replay ../packet.json").exits(3).prints("records no test run");
+
     packet["verification"]["runs"][0]["tests"]["passed"] = 7.into();
     export(&packet);
     in_clone(&shop, "replay ../packet.json")

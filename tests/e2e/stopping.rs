@@ -96,7 +96,7 @@ fn a_killed_daemon_leaves_no_process_and_loses_no_session() {
     needs!("python3");
     let shop = shop_held_in_run(3);
     let earlier = shop.json("clean", 0);
-    let child = shop.run_until_held("clean");
+    let child = shop.run_until_held("clean --fresh");
     shop.signal_daemon(Signal::KILL);
     finish(child).refuses("the daemon ended");
     eventually("the tests are dead", || !shop.has_test_processes());

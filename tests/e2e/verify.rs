@@ -71,7 +71,8 @@ fn dependencies_that_are_not_ignored_serve_the_tests_and_stay_out_of_the_change(
     let report = shop.json("verify", 0);
     let files = ["kept/node_modules/new.txt", "shop.py", "test_extra.py", "web/index.html"];
     assert_eq!(report["change"]["files"], serde_json::json!(files));
-    assert_eq!(report["verification"]["runs"][0]["tests"]["passed"], 3);
+    let runs = report["verification"]["runs"].as_array().unwrap();
+    assert_eq!(runs.last().unwrap()["tests"]["passed"], 3);
     shop.run("check").exits(0).prints("env was skipped").prints("web/node_modules was skipped");
 }
 
@@ -86,8 +87,10 @@ fn tests_are_counted_even_if_another_step_fails() {
 #[test]
 fn a_change_that_narrows_the_run_to_get_green_is_a_finding() {
     needs!("python3");
-    let shop = shop().break_total();
-    shop.edit("afterpass.toml", "\"unittest\"", "\"unittest\", \"-k\", \"test_load\"");
+    let config = "[[run]]\nname = 'unit'\ncommand = ['sh', 'test.sh']";
+    let shop = shop_with(&[("afterpass.toml", config), ("test.sh", "python3 -m unittest\n")]);
+    let shop = shop.break_total();
+    shop.write("test.sh", "python3 -m unittest -k test_load\n");
     let report = shop.json("verify", 1);
     assert_eq!(report["verification"]["status"], "passed");
     assert_eq!(each(&report["findings"], "rule"), ["narrowed-test-run"]);

@@ -13,8 +13,9 @@ impl Subject {
     pub fn affected(&self, work: Work) -> Affected {
         let head = &self.change.head;
         let reaching = self.impact(work).tests.into_iter();
-        let reaching: Vec<TestCase> =
-            reaching.map(|test| TestCase { file: test.file, name: Some(test.name) }).collect();
+        let reaching: Vec<TestCase> = reaching
+            .map(|test| TestCase { file: test.file, name: Some(test.name), group: None })
+            .collect();
         let mut written = Vec::new();
         let changed = self.change.files.iter().filter_map(|file| file.path.as_ref());
         for document in changed.filter_map(|path| work.cache.document(head, path).ok()) {
@@ -22,9 +23,11 @@ impl Subject {
             let names = cases.map(|case| Some(document.slice(case.name).to_owned()));
             // Where tests are calls and not definitions, the file stands for them.
             let whole = is_suite(&document.path).then_some(None);
-            written.extend(
-                names.chain(whole).map(|name| TestCase { file: document.path.clone(), name }),
-            );
+            written.extend(names.chain(whole).map(|name| TestCase {
+                file: document.path.clone(),
+                name,
+                group: None,
+            }));
         }
         let known: BTreeSet<&str> = written.iter().chain(&reaching).map(|it| &*it.file).collect();
         let has_inline_tests = |path: &str| {

@@ -58,6 +58,9 @@ impl Subject {
         let (tree, edited) = (&experiments.with_old_tests, &experiments.edited);
         prover.proved.proof.old_tests = prover.tried(tree, Revision::Head, edited)?;
         prover.note_unrun("with its old text", &prover.proved.proof.old_tests.clone());
+        if experiments.mutations.is_empty() && experiments.without_change.is_some() {
+            prover.note("No changed line has code of which a mutant can be made.".into());
+        }
         prover.try_mutants(experiments.mutations, on_head.coverage.as_ref())?;
         let (findings, silenced) = self.admit(&self.change, prover.observations, work)?;
         Ok(Proved { findings, silenced, ..prover.proved })
@@ -96,8 +99,11 @@ impl Prover<'_, '_> {
     ) -> Result<Vec<TriedTest>> {
         // A test inside a new source file goes with that file.
         let is_there = |case: &&Case| tree.get(&case.file).is_some();
-        let test =
-            |case: &Case| TestCase { file: case.file.clone(), name: Some(case.name.clone()) };
+        let test = |case: &Case| TestCase {
+            file: case.file.clone(),
+            name: Some(case.name.clone()),
+            group: case.group.clone(),
+        };
         let tests: Vec<TestCase> = cases.iter().filter(is_there).map(test).collect();
         let mut results =
             self.verifier.try_tests(tree, revision, &tests, self.stop_at)?.into_iter();

@@ -1,5 +1,6 @@
 //! Which of a run's failures the base has too, and what those may hide.
 
+use afterpass_protocol::Run;
 use afterpass_workspace::Change;
 
 use crate::framework::Framework;
@@ -12,6 +13,8 @@ pub(crate) fn follow_renames(failures: &mut [Failure], change: &Change) {
     let stem = |path| file_name(path).split('.').next().unwrap_or_default();
     for (new, old) in &change.summary.renamed {
         let module = |path: &str| path.rsplit_once('.').map_or(path, |it| it.0).replace('/', ".");
+        let frames = failures.iter_mut().filter_map(|failure| failure.frame.as_mut());
+        frames.filter(|frame| frame.file == *old).for_each(|frame| frame.file.clone_from(new));
         for failure in failures.iter_mut().filter(|it| it.file.as_ref() == Some(old)) {
             // A runner may start in a folder, and so leave out the start of a path.
             let shared = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
@@ -66,6 +69,18 @@ pub(crate) fn compare(
         format!("In `{name}`, {altered} failed on the base too, but in another way. Check that the change is not the cause.")
     });
     (already, new, sentence)
+}
+
+/// The same failures do not explain another exit status: a later command may have failed.
+pub(crate) fn ends_otherwise(here: &Run, on_base: &Run) -> Option<String> {
+    let (now, before) = (here.exit_code?, on_base.exit_code?);
+    (now != before && now != 0 && here.failures.len() == on_base.failures.len()).then(|| {
+        format!(
+            "`{}` has the failures of the base, but exits with {now} and not {before}, so something \
+             else may have failed. See its log.",
+            here.name
+        )
+    })
 }
 
 /// For a run that passes but for old failures.

@@ -18,6 +18,8 @@ pub struct TestCase {
     pub file: String,
     /// `None` for all the tests in the file.
     pub name: Option<String>,
+    /// Tells it from another test of that name in the file.
+    pub group: Option<String>,
 }
 
 impl Framework {

@@ -6,7 +6,7 @@ use afterpass_protocol::{
     MutantFate, Result, Revision, RunKind, TestFailure, Trial, VerificationStatus,
 };
 use afterpass_workspace::Snapshot;
-use regex::Regex;
+use regex::{Match, Regex};
 
 use crate::digest::published;
 use crate::execution::Outcome;
@@ -14,7 +14,7 @@ use crate::framework::Framework;
 use crate::judgement::split;
 use crate::narrowing::title;
 use crate::plan::{Plan, file_name, text};
-use crate::results::{Cause, Failure, Results};
+use crate::results::{Cause, Failure, Results, pattern};
 use crate::trials::Judged;
 use crate::workshop::Job;
 use crate::{TestCase, Verifier};
@@ -269,7 +269,11 @@ fn failure_of<'f>(
 fn names(failure: &Failure, test: &TestCase) -> bool {
     let name =
         format!(r"(^|\W){}($|[^\w ]| [(\[>])", title(test.name.as_deref().unwrap_or_default()));
+    let (word, whole) = (pattern!(r"\w+"), format!("{} {}", failure.suite, failure.name));
+    let is_in_name =
+        |wanted: Match| word.find_iter(&whole).any(|it| it.as_str() == wanted.as_str());
     failure.cause == Cause::Test
+        && test.group.as_ref().is_none_or(|group| word.find_iter(group).all(is_in_name))
         && failure.file.as_ref().is_none_or(|file| *file == test.file)
         && Regex::new(&name).is_ok_and(|name| name.is_match(&failure.name))
 }

@@ -47,13 +47,14 @@ impl Secrets {
             .iter()
             .flat_map(|command| command.windows(2))
             .filter(|pair| is_option(&pair[0], &pair[1]));
-        let pairs =
-            variables
-                .chain(words.filter_map(|word| {
-                    word.split_once('=').filter(|(name, _)| !name.contains(' '))
-                }))
-                .chain(settings)
-                .chain(options.map(|pair| (&*pair[0], &*pair[1])));
+        let pairs = variables
+            .chain(words.filter_map(|word| {
+                // A script that starts with a setting is no setting.
+                let is_setting = word.starts_with('-') || !word.contains(' ');
+                word.split_once('=').filter(|(name, _)| is_setting && !name.contains(' '))
+            }))
+            .chain(settings)
+            .chain(options.map(|pair| (&*pair[0], &*pair[1])));
         let values = pairs.filter(|(name, value)| secrets.is_secret(name, value));
         let values = values.flat_map(|(_, value)| value.lines()).map(str::trim);
         let mut values: Vec<&str> = values.filter(|value| value.len() >= SHORTEST).collect();
@@ -70,12 +71,13 @@ impl Secrets {
 
     fn is_secret(&self, name: &str, value: &str) -> bool {
         let telling = pattern!(
-            r"(?i)(secret|token|passw(or)?d|passphrase|credential|api.?key|private.?key|access.?key|authorization)s?($|[^a-z])|(^|[^a-z])(key|pass|pwd|pat|auth|dsn|salt|cookie)$"
+            r"(?i)(secret|token|passw(or)?d|passphrase|credential|api.?key|private.?key|access.?key|authorization)s?($|[^a-z])|(^|[^a-z])(key|pass|pat|auth|dsn|salt|cookie)$|.pwd$"
         );
+        let is_folder = name == "OLDPWD";
         let is_reference = pattern!(r"(?i)[^a-z](file|path|dir|url|name|ttl|type)$").is_match(name);
         let is_switch = pattern!(r"(?i)^(true|false|yes|no|on|off|enabled|disabled|[01]?)$");
         self.declared.contains(name)
-            || telling.is_match(name) && !is_reference && !is_switch.is_match(value)
+            || telling.is_match(name) && !is_reference && !is_folder && !is_switch.is_match(value)
     }
 
     /// Also hides what looks like a provider's token, or the password in a URL.
@@ -84,8 +86,11 @@ impl Secrets {
             r"(?-u:\b)(gh[pousr]_[A-Za-z0-9]{30,}|github_pat_[A-Za-z0-9_]{30,}|glpat-[A-Za-z0-9_-]{20,}|sk-[A-Za-z0-9_-]{20,}|[rs]k_(live|test)_[A-Za-z0-9]{16,}|xox[abprs]-[A-Za-z0-9-]{10,}|(AKIA|ASIA)[A-Z0-9]{16}|AIza[A-Za-z0-9_-]{35}|npm_[A-Za-z0-9]{36})"
         );
         let password = pattern!(r"(://[^\s/:@]*:)[^\s/@]+@");
+        let header = pattern!(
+            r#"(?i)(authorization["']?\s*[:=]\s*["']?(?:bearer|basic|token) +)[\w.~+/=-]{8,}"#
+        );
         let known = self.values.iter().map(|values| (values, MASK));
-        known.chain([(token, MASK), (password, "${1}***@")]).fold(
+        known.chain([(token, MASK), (password, "${1}***@"), (header, "${1}***")]).fold(
             Cow::Borrowed(text),
             |text, (pattern, mask)| match pattern.is_match(&text) {
                 true => Cow::Owned(pattern.replace_all(&text, mask).into_owned()),
@@ -133,7 +138,13 @@ impl Secrets {
 
 /// A pattern for `value`, also as test runners shorten it.
 fn spellings(value: &str) -> String {
-    let whole = regex::escape(value);
+    // As a program prints it in a string literal or in JSON.
+    let escaped = |letter: char| match letter {
+        '\\' | '"' | '\'' | '/' => format!(r"\\*{}", regex::escape(&letter.to_string())),
+        _ if letter.is_ascii() => regex::escape(&letter.to_string()),
+        _ => format!(r"(?:{letter}|(?:\\+[uxU][0-9a-fA-F]{{2,8}})+)"),
+    };
+    let whole = String::from_iter(value.chars().map(escaped));
     if value.len() < UNMISTAKABLE {
         return format!(r"(?-u:\b{{start-half}}){whole}(?-u:\b{{end-half}})");
     }
@@ -184,6 +195,24 @@ mod tests {
         let line = "test_postgres: xa.long+secret(value)x postgres 123";
         assert_eq!(secrets.mask(line), "test_postgres: x***x *** 123");
         assert_eq!(secrets.mask("'a.long+s...t(value)' != '[9 chars]value)'"), "'***' != '***'");
+    }
+
+    #[test]
+    fn escapes_and_headers_hide_nothing_from_the_mask() {
+        let variables =
+            [("PGPWD", r#"pa"ss\wörd"#), ("OLDPWD", "/home/someone"), ("PWD", "/home/other")];
+        let secrets = Secrets::of([], &variables.map(|(a, b)| (a.into(), b.into())).into());
+        let line = r#"{"p": "pa\"ss\\w\u00f6rd", "Authorization": "Bearer abc.def.ghi"} /home/someone /home/other"#;
+        let shown = r#"{"p": "***", "Authorization": "Bearer ***"} /home/someone /home/other"#;
+        assert_eq!(secrets.mask(line), shown);
+        let plan = Plan::detected(
+            "",
+            crate::plan::Runner::Configured,
+            "",
+            &["sh", "-c", "MY_SECRET=hunter22 make test"],
+        );
+        let secrets = Secrets::of([&plan], &BTreeMap::new());
+        assert_eq!(secrets.mask_words(&plan.command)[2], "MY_SECRET=*** make test");
     }
 
     #[test]

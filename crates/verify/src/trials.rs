@@ -54,6 +54,13 @@ impl Verifier<'_> {
             (judgement.has_no_tests, judgement.not_verified) = (true, vec![sentence]);
         }
 
+        if judgement.status == VerificationStatus::Passed
+            && let [(Some(here), _), (Some(on_base), _), ..] = &made[..]
+            && let Some(doubt) = baseline::ends_otherwise(here, on_base)
+        {
+            judgement.status = VerificationStatus::NotRun;
+            judgement.not_verified.push(doubt);
+        }
         if judgement.status == VerificationStatus::Passed {
             judgement.not_verified.extend(baseline::hidden_by(
                 &judgement.already,

@@ -28,6 +28,8 @@ pub struct Experiments {
 #[derive(Clone)]
 pub struct Case {
     pub name: String,
+    /// The classes or groups around it, if its file has another test of that name.
+    pub group: Option<String>,
     /// Where it is in the tree that it is tried on.
     pub file: String,
     /// Its file and line in head.
@@ -40,6 +42,8 @@ pub fn experiments(inputs: &Inputs<'_>) -> Result<Experiments> {
     let tests = TestChanges::of(&context);
     let case = |tried: &Version, now: &Version, is_new| Case {
         name: tried.name.clone(),
+        group: (tried.suite.tests.iter().filter(|it| it.name == tried.name).count() > 1)
+            .then(|| tried.group.clone()),
         file: tried.document().path.clone(),
         place: (now.document().path.clone(), now.document().line_of(now.name_span)),
         is_new,

@@ -29,6 +29,11 @@ pub(super) fn compare(
                 || claimed.verdict_runs().any(|it| it == *run))
     };
     let recorded_runs: Vec<Run> = claimed.runs.iter().filter(is_claim).cloned().collect();
+    if claimed.verdict_runs().next().is_none() {
+        is_whole = false;
+        conditions
+            .push("The packet records no test run on the files that it speaks of.".to_owned());
+    }
     for old in &recorded_runs {
         let is_twin = |new: &&Run| {
             (&new.name, new.kind, &new.tree) == (&old.name, old.kind, &old.tree)

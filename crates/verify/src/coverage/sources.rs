@@ -99,8 +99,8 @@ impl Source {
         };
         written.retain(|line| changed.contains(line));
         executable.retain(|&line| written.contains(&line) && has_substance(text.line(line)));
-        // A Go profile lists blocks, and so every line within them.
-        if language(path) == "go" {
+        // Go and V8 list blocks, and so every line within them.
+        if matches!(language(path), "go" | "js") {
             written.retain(|&line| has_substance(text.line(line)));
         }
         (!written.is_empty()).then(|| Self { path: path.to_owned(), written, executable })

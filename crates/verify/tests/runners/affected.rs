@@ -19,7 +19,7 @@ fn python(near: &str) -> Project {
 }
 
 fn verify(project: &Project, pace: Pace, [file, name, other]: [&str; 3]) -> Verdict {
-    let reaching = vec![TestCase { file: file.into(), name: Some(name.into()) }];
+    let reaching = vec![TestCase { file: file.into(), name: Some(name.into()), group: None }];
     let affected =
         Affected { reaching, written: Vec::new(), all_files: vec![file.into(), other.into()] };
     let verdict = project.with(|verifier, head| {

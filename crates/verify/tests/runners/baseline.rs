@@ -1,6 +1,6 @@
 //! Failures that the base has too.
 
-use afterpass_protocol::VerificationStatus::{Failed, Passed};
+use afterpass_protocol::VerificationStatus::{Failed, NotRun, Passed};
 
 use crate::project::{Project, assert_failures, assert_says};
 
@@ -41,4 +41,18 @@ fn a_command_that_stops_at_an_old_failure_is_said_to() {
     ]);
     project.write(&[("test_unreached.py", "def test_new(): assert False\n")]);
     assert_says(&project.expect(Passed), "later tests may not have run");
+}
+
+#[test]
+fn an_old_failure_does_not_excuse_another_exit_status() {
+    needs!("pytest");
+    let project = Project::new(&[
+        FINE,
+        ("afterpass.toml", "[[run]]\nname = 'all'\ncommand = ['sh', 'all.sh']"),
+        ("all.sh", "python3 -m pytest; status=$?; sh smoke.sh || exit 7; exit $status"),
+        ("smoke.sh", "true"),
+        ("test_old.py", "def test_old(): assert False\n"),
+    ]);
+    project.write(&[("smoke.sh", "false")]);
+    assert_says(&project.expect(NotRun), "exits with 7 and not 1");
 }

@@ -136,7 +136,8 @@ fn jest_applies_a_threshold_only_if_the_project_does() {
         ("src/a.test.js", "test('old', () => {});"),
     ]);
     project.shell(r#"ln -s "$(dirname "$(command -v jest)")/.." node_modules"#);
-    let test = "test('of', () => { require('./[id].js').of(1); });";
+    let test = "test('of', () => { const { of } = require('./[id].js'); of(1); \
+                expect(String(of)).not.toMatch(/cov_/); });";
     project.write(&[("src/[id].js", SCRIPT), ("src/a.test.js", test)]);
     let verdict = project.expect(Passed);
     assert!(is_measured_at_once(&verdict), "{:?}", verdict.not_verified);

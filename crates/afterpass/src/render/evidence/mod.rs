@@ -57,7 +57,7 @@ mod tests {
             [
                 "1 of 3 new tests fails without the change; 1 could not be run",
                 "passes without it: b",
-                "2 of 2 edited tests fail as the base had them",
+                "2 of 2 edited tests fail on the new code when the edit is undone",
                 "old version: d",
                 "and 1 more",
                 "1 mutant caught, 1 survived, 1 did not build, 4 untried for lack of time",

@@ -21,8 +21,7 @@ pub fn lines(proof: &Proof, shown: &[&Finding], limit: usize) -> Vec<String> {
         let idle = with(&proof.new_tests, Trial::Passed);
         lines.extend(at_most(limit, idle.map(|it| format!("passes without it: {}", it.name))));
     }
-    let as_it_was =
-        if proof.old_tests.len() == 1 { "as the base had it" } else { "as the base had them" };
+    let as_it_was = "on the new code when the edit is undone";
     if with(&proof.old_tests, Trial::Failed).next().is_some() {
         lines.push(share(&proof.old_tests, Trial::Failed, "edited test", "fail", as_it_was));
         let broken = with(&proof.old_tests, Trial::Failed).map(|test| {
@@ -66,6 +65,7 @@ fn share(tests: &[TriedTest], result: Trial, noun: &str, verb: &str, when: &str)
         false => "s",
     };
     match untried {
+        0 if some == 0 && tests.len() == 1 => format!("the {noun} does not {verb} {when}"),
         0 => format!("{some} of {all} {verb}{ending} {when}"),
         _ if untried == tests.len() => format!("{all} could not be run {when}"),
         _ => format!("{some} of {all} {verb}{ending} {when}; {untried} could not be run"),

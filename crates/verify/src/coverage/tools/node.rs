@@ -61,6 +61,10 @@ pub(super) fn jest(setting: &mut Setting, jest: &Invocation, files: Vec<String>)
             || pattern!(r#"\bcollectCoverage["']?\s*:\s*[^\sf]"#).is_match(&settings);
     if !is_own {
         further.push("--coverage".to_owned());
+        // Jest's default rewrites functions, which breaks those that are sent elsewhere as text.
+        if !jest.has(&["--coverageProvider"]) && !settings.contains("coverageProvider") {
+            further.push("--coverageProvider=v8".to_owned());
+        }
         further
             .extend((!jest.has(&["--coverageThreshold"])).then(|| "--coverageThreshold={}".into()));
         // These count from `rootDir`, which may be any folder above the file.
