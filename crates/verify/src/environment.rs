@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::env::{join_paths, split_paths};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use afterpass_protocol::Caller;
 
@@ -48,13 +48,15 @@ pub(crate) struct Environment {
     variables: BTreeMap<String, String>,
     /// Every process that is started with this environment is behind them.
     pub walls: Option<Arc<Walls>>,
+    /// The folder of the Python that a version manager chose in each folder. Asking it is slow.
+    pub pythons: Arc<Mutex<BTreeMap<PathBuf, Option<PathBuf>>>>,
 }
 
 impl Environment {
     pub fn of(caller: &Caller) -> Self {
         let mut variables = caller.env.clone();
         variables.retain(|name, _| !NOT_INHERITED.contains(&name.as_str()));
-        Self { variables, walls: None }
+        Self { variables, walls: None, pythons: Arc::default() }
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {

@@ -57,6 +57,8 @@ pub(crate) struct Workshop<'a> {
     pub without_sandbox: Option<&'static str>,
     /// Opened by the first run, and locked until the workshop is dropped.
     premises: Option<Premises>,
+    /// What the copy was last made to hold.
+    held: Option<Snapshot>,
     /// By plan, program and whether it is the base's, which may pin another version.
     tools: HashMap<(String, Option<String>, bool), Tool>,
     captures: HashMap<String, Capture>,
@@ -92,6 +94,7 @@ impl<'a> Workshop<'a> {
             sandbox,
             without_sandbox: (sandbox == Sandbox::None).then_some(why),
             premises: None,
+            held: None,
             tools: HashMap::new(),
             captures: HashMap::new(),
         })
@@ -138,6 +141,7 @@ impl<'a> Workshop<'a> {
                 closed.insert(Premises { shadow, ignored, temp })
             }
         };
+        self.held = Some(snapshot.clone());
         premises.shadow.sync(snapshot)
     }
 
@@ -215,13 +219,52 @@ impl<'a> Workshop<'a> {
         // A submodule's uncommitted edits reach the copy, and are in no tree's id.
         let has_submodule = snapshot.entries().any(|(_, it)| it.kind == EntryKind::Submodule);
         let memory = (!self.setup.fresh && !has_submodule).then(|| self.memory.clone());
-        let (logs, key) = (
-            self.setup.logs.clone(),
-            (plan.name.clone(), plan.command.first().cloned(), revision == Revision::Base),
-        );
-        let mut tool = self.tools.get(&key).cloned();
+        let recall = |execution: &Execution, run: &mut Run| {
+            run.binding = binding(execution, run, more);
+            let stored = memory.as_ref().and_then(|memory| memory.recall::<T>(&run.binding));
+            let Some((stored, result, text)) = stored.filter(|(_, it, _)| accepts(it)) else {
+                return Ok(None);
+            };
+            execution.logged(run, |_, log| {
+                text.lines().for_each(|line| log.line(line));
+                Ok(())
+            })?;
+            Ok(Some((Run { revision, log: run.log.clone(), reused: true, ..stored }, result)))
+        };
+        // Turning the copy to the base and back would make build tools start over. Unless the
+        // base pins other tools, its binding is the same from head.
+        let head = &self.setup.change.head;
+        let holds_head = self.held.as_ref().is_some_and(|held| held.differences(head).is_empty());
+        if revision == Revision::Base && holds_head && memory.is_some() {
+            let from_head = Job { snapshot: head, revision: Revision::Head, ..job };
+            let recalled = self.with_execution(from_head, deadline, |execution, tool| {
+                let run = execution.record(tool, kind, revision);
+                recall(execution, &mut Run { tree: snapshot.tree_id(), ..run })
+            })?;
+            if recalled.is_some() {
+                return Ok(recalled);
+            }
+        }
+        self.with_execution(job, deadline, |execution, tool| {
+            let mut run = execution.record(tool, kind, revision);
+            if let Some(recalled) = recall(execution, &mut run)? {
+                return Ok(Some(recalled));
+            }
+            let result = execution.logged(&mut run, |run, log| work(execution, tool, run, log))?;
+            Ok(Some((run, result)))
+        })
+    }
 
-        let made = self.with_site(snapshot, |site, inherited| {
+    fn with_execution<T>(
+        &mut self,
+        Job { plan, snapshot, revision, .. }: Job,
+        deadline: Option<Instant>,
+        work: impl FnOnce(&Execution, &Tool) -> Result<T>,
+    ) -> Result<T> {
+        let logs = self.setup.logs.clone();
+        let key = (plan.name.clone(), plan.command.first().cloned(), revision == Revision::Base);
+        let mut tool = self.tools.get(&key).cloned();
+        let result = self.with_site(snapshot, |site, inherited| {
             let execution = Execution {
                 site,
                 plan,
@@ -233,22 +276,10 @@ impl<'a> Workshop<'a> {
             };
             let tool = tool.get_or_insert_with(|| execution.tool());
             site.cancel.check()?;
-            let mut run = execution.record(tool, kind, revision);
-            run.binding = binding(&execution, &run, more);
-            let stored = memory.and_then(|memory| memory.recall::<T>(&run.binding));
-            let Some((stored, result, text)) = stored.filter(|(_, it, _)| accepts(it)) else {
-                let result =
-                    execution.logged(&mut run, |run, log| work(&execution, tool, run, log))?;
-                return Ok((run, result));
-            };
-            execution.logged(&mut run, |_, log| {
-                text.lines().for_each(|line| log.line(line));
-                Ok(())
-            })?;
-            Ok((Run { revision, log: run.log, reused: true, ..stored }, result))
+            work(&execution, tool)
         })?;
         self.tools.extend(tool.map(|tool| (key, tool)));
-        Ok(Some(made))
+        Ok(result)
     }
 
     pub fn publish(&mut self, run: &Run) {

@@ -203,7 +203,7 @@ impl Snapshot {
     }
 
     /// The sorted paths that are not the same in both.
-    pub(crate) fn differences<'a>(&'a self, other: &'a Self) -> Vec<&'a str> {
+    pub fn differences<'a>(&'a self, other: &'a Self) -> Vec<&'a str> {
         let mut paths = Vec::new();
         let mut theirs = other.items().peekable();
         for (path, item) in self.items() {

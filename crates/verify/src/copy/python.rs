@@ -38,13 +38,20 @@ pub(crate) fn activate(
     let shims = environment.find_program(INTERPRETER, &home);
     let shims = shims.as_deref().and_then(Path::parent).filter(|at| at.ends_with("shims"));
     if let Some(shims) = shims
-        && let Some(answer) = ask(environment, &home, "import sys; print(sys.executable)", cancel)
-        && let Some(real) = answer.last().and_then(|python| Path::new(python).parent())
+        && let Some(real) = chosen_by_shim(environment, &home, cancel)
     {
         let mut path = environment.list("PATH");
-        path.insert(path.iter().position(|each| each == shims).unwrap_or(0), real.to_owned());
+        path.insert(path.iter().position(|each| each == shims).unwrap_or(0), real);
         environment.set_list("PATH", path);
     }
+}
+
+fn chosen_by_shim(environment: &Environment, folder: &Path, cancel: &Cancel) -> Option<PathBuf> {
+    let choose = || {
+        let answer = ask(environment, folder, "import sys; print(sys.executable)", cancel)?;
+        Some(Path::new(answer.last()?).parent()?.to_owned())
+    };
+    environment.pythons.lock().ok()?.entry(folder.to_owned()).or_insert_with(choose).clone()
 }
 
 pub(crate) fn has_pytest(environment: &Environment, cancel: &Cancel) -> bool {
