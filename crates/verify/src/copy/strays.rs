@@ -12,7 +12,8 @@ use super::{Site, remove};
 use crate::environment::Environment;
 use crate::framework::Framework;
 use crate::judgement::some_of;
-use crate::plan::{Plan, file_name, folders_above, has, inside, text};
+use crate::plan::jvm::maven;
+use crate::plan::{Plan, file_name, folders_above, inside, text};
 use crate::results::pattern;
 
 const WITNESS: &str = include_str!("witness.cjs");
@@ -129,12 +130,34 @@ fn named_by_the_project(site: &Site, plan: &Plan) -> Vec<String> {
 
 /// Maven takes a module that it is not building from the local repository.
 fn installed_siblings(site: &Site, plan: &Plan) -> Option<String> {
-    let given = |flags: &[&str]| plan.command.iter().any(|word| flags.contains(&word.as_str()));
+    let (snapshot, words) = (site.snapshot, &plan.command);
+    let chosen = words.windows(2).filter(|pair| matches!(&*pair[0], "-pl" | "--projects"));
+    let chosen = Vec::from_iter(chosen.flat_map(|pair| pair[1].split(',')));
     let is_inner = folders_above(&plan.folder).any(|above| {
-        has(site.snapshot, above, "pom.xml")
-            && text(site.snapshot, above, "pom.xml")
-                .contains(&format!("{}</module>", file_name(&plan.folder)))
+        text(snapshot, above, "pom.xml").contains(&format!("{}</module>", file_name(&plan.folder)))
     });
-    let is_part = is_inner || given(&["-pl", "--projects"]) && !given(&["-am", "--also-make"]);
-    is_part.then(|| "any sibling module that it needs, from Maven's local repository".to_owned())
+    let makes_all = chosen.is_empty() || words.iter().any(|it| it == "-am" || it == "--also-make");
+    if !is_inner && makes_all {
+        return None;
+    }
+    let poms = snapshot.entries().filter(|(path, _)| file_name(path) == "pom.xml");
+    let modules = poms.filter_map(|(path, _)| folders_above(path).next());
+    let modules = modules.filter_map(|folder| Some((folder, maven::artifact(snapshot, folder)?)));
+    let (built, others): (Vec<_>, Vec<_>) = modules.partition(|(folder, artifact)| {
+        let inner = inside(&plan.folder, folder).or((*folder == plan.folder).then_some(""));
+        let is_meant = |name: &&str| {
+            let (is_excluded, name) =
+                (name.starts_with(['!', '-']), name.trim_start_matches(['!', '-']));
+            let is_named = inner == Some(name.trim_start_matches("./").trim_end_matches('/'))
+                || name.ends_with(&format!(":{artifact}"));
+            is_named != is_excluded
+        };
+        inner.is_some() && (chosen.is_empty() || chosen.iter().any(is_meant))
+    });
+    // A module inherits the dependencies of the POMs above it.
+    let folders = built.iter().flat_map(|&(folder, _)| folders_above(folder).chain([folder]));
+    let used =
+        BTreeSet::from_iter(folders.flat_map(|folder| maven::dependencies(snapshot, folder)));
+    let needed = some_of(others.iter().map(|(_, name)| &**name).filter(|it| used.contains(*it)));
+    (!needed.is_empty()).then(|| format!("{needed}, from Maven's local repository"))
 }

@@ -82,3 +82,24 @@ fn code_from_outside_the_copy_is_named() {
     let quiet = project.expect(Passed).not_verified;
     assert!(!quiet.concat().contains("outside the shadow copy"), "{quiet:?}");
 }
+
+#[test]
+fn a_maven_module_strays_only_to_a_sibling_that_it_needs() {
+    let says = |module: &str| {
+        let config =
+            format!("[[run]]\nname = 'unit'\ncommand = ['./mvnw', 'test', '-pl', '{module}']");
+        let project = Project::new(&[
+            ("afterpass.toml", &config),
+            ("mvnw", "#!/bin/sh"),
+            ("pom.xml", "<artifactId>all</artifactId><module>core</module><module>web</module>"),
+            ("core/pom.xml", "<artifactId>shop-core</artifactId>"),
+            (
+                "web/pom.xml",
+                "<artifactId>shop-web</artifactId><dependencies><artifactId>shop-core</artifactId></dependencies>",
+            ),
+        ]);
+        project.shell("chmod +x mvnw");
+        project.expect(Passed).not_verified.concat().contains("shop-core, from Maven's local")
+    };
+    assert_eq!(["core", ":shop-web", "web,core"].map(says), [false, true, false]);
+}

@@ -27,6 +27,13 @@ pub(crate) fn artifact(snapshot: &Snapshot, folder: &str) -> Option<String> {
     artifacts(&others.replace_all(&pom, "")).into_iter().next()
 }
 
+pub(crate) fn dependencies(snapshot: &Snapshot, folder: &str) -> Vec<String> {
+    let managed = pattern!(r"(?s)<dependencyManagement>.*?</dependencyManagement>");
+    let pom = managed.replace_all(&pom(snapshot, folder), "").into_owned();
+    let lists = pattern!(r"(?s)<dependencies>.*?</dependencies>").find_iter(&pom);
+    lists.flat_map(|list| artifacts(list.as_str())).collect()
+}
+
 fn pom(snapshot: &Snapshot, folder: &str) -> String {
     pattern!(r"(?s)<!--.*?-->").replace_all(&text(snapshot, folder, "pom.xml"), "").into_owned()
 }
