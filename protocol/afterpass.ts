@@ -11,6 +11,7 @@ export interface Requests {
   "afterpass/startSession": { params: StartSession; result: SessionStarted };
   "afterpass/cancelSession": { params: CancelSession; result: SessionSummary };
   "afterpass/resumeSession": { params: ResumeSession; result: SessionStarted };
+  "afterpass/approveCommand": { params: ApproveCommand; result: CommandRequest };
   "afterpass/setEditScope": { params: SetEditScope; result: ScopeSet };
   "afterpass/submitDiagnostics": { params: SubmitDiagnostics; result: DiagnosticsSubmitted };
   "afterpass/getStatus": { params: GetStatus; result: ServerStatus };
@@ -20,6 +21,7 @@ export interface Requests {
   "afterpass/getLog": { params: GetLog; result: LogExcerpt };
   "afterpass/replay": { params: Replay; result: Replayed };
   "afterpass/decide": { params: Decide; result: Decided };
+  "afterpass/doctor": { params: Doctor; result: Checkup };
   "afterpass/init": { params: Init; result: SetUp };
   "afterpass/agentStopped": { params: AgentStopped; result: StopAnswer };
   "afterpass/refs": { params: FindReferences; result: References };
@@ -56,6 +58,24 @@ export type Activity =
   | {
       kind: "run-finished";
       run: Run;
+    }
+  | {
+      kind: "attempting";
+      model: string;
+      number: number;
+    }
+  | {
+      kind: "tool-called";
+      name: string;
+    }
+  /** For a provider, before another try. */
+  | {
+      kind: "waiting";
+      seconds: number;
+    }
+  | {
+      command: CommandRequest;
+      kind: "approval-needed";
     };
 
 export interface Addition {
@@ -86,15 +106,53 @@ export interface AgentStopped {
   failOn?: FailOn;
 }
 
+/** Answers a session's `pendingCommand`. Send it only on a person's word. */
+export interface ApproveCommand {
+  approved: boolean;
+  caller?: Caller;
+  number: number;
+  session?: string | null;
+}
+
+/** One proposal by a model or an agent. */
 export interface Attempt {
+  cachedTokens: number;
+  /** The size of its first request. */
   contextTokens: number;
+  /** `null` without prices. */
+  costUsd: number | null;
+  /** Why it has that result. */
+  detail: string;
+  /** Whether some of it was charged by estimate, for want of a report. */
+  estimated: boolean;
+  /** The tests that its patch broke. */
+  failures: TestFailure[];
+  /** The files that it edited, whether or not that was kept. */
+  files: string[];
+  /** The ids of the findings that it is for. */
+  findings: string[];
+  /** The model's name, or the agent's program. */
+  model: string;
+  reason: string;
   result: AttemptResult;
   route: Route;
   seconds: number;
+  /** Its own last words, which nothing has checked. */
+  summary: string;
+  /** Input, cached or not, and output. */
   tokens: number;
 }
 
-export type AttemptResult = "accepted" | "discarded";
+export type AttemptResult =
+  | "accepted" | "no-change"
+  /** Its patch failed a check. */
+  | "discarded"
+  /** It put a question to the developer. */
+  | "asked"
+  /** A limit, or a fault of the provider's, ended it. */
+  | "stopped"
+  /** It is running, or the session ended first. */
+  | "unfinished";
 
 /** Sent as a session starts and ends, and every second between. */
 export interface BudgetChanged {
@@ -223,10 +281,29 @@ export interface Check {
   progressToken?: string | null;
 }
 
+export interface Checkup {
+  checks: HealthCheck[];
+  configFile: string;
+  /** Empty once a model or an agent is chosen. */
+  offers: Offer[];
+  schemaVersion: number;
+}
+
 export type CodingAgent =
   | "codex" | "cursor"
   /** Claude Code. */
   | "claude";
+
+/** A shell command that a model wants to run in the shadow copy. */
+export interface CommandRequest {
+  /** `null` while it waits. */
+  approved: boolean | null;
+  command: string;
+  /** Counts from 1 in its session. */
+  number: number;
+  /** The model's words. */
+  reason: string;
+}
 
 /** Lines without code, and test files, are in neither map. */
 export interface Coverage {
@@ -299,10 +376,15 @@ export interface DismissalList {
   dismissals: Dismissal[];
 }
 
+/** Sends each configured model one small request, with none of the repository's text. */
+export interface Doctor {
+  caller?: Caller;
+}
+
 export interface Edit {
   file: string;
-  /** The id of the finding that it answers. */
-  finding: string;
+  /** The id of the finding that it answers. `null` if it mends a failing test. */
+  finding: string | null;
   reason: string;
   symbol: string | null;
 }
@@ -433,6 +515,18 @@ export interface GetStatus {
   caller?: Caller;
 }
 
+export type Health =
+  | "fine" | "broken"
+  /** It works without. */
+  | "absent";
+
+export interface HealthCheck {
+  /** With the remedy, if it is broken. */
+  detail: string;
+  health: Health;
+  name: string;
+}
+
 export interface Impact {
   /** Sentences that say where the search was cut short. If there are none, it was not. */
   limits: string[];
@@ -533,6 +627,14 @@ export type MutantFate =
   /** It does not build, and so shows nothing. */
   | "invalid";
 
+/** Something at hand that could make fixes. */
+export interface Offer {
+  /** Such as "OPENAI_API_KEY is set". */
+  found: string;
+  /** The lines for `configFile` that enable it. */
+  settings: string;
+}
+
 export type Outcome =
   | "nothing-to-do" | "handoff"
   /** The patch is verified, and no finding at or above the threshold is open. */
@@ -544,6 +646,7 @@ export interface Packet {
   /** Proposals by a model or an agent. Deterministic steps are free and not listed. */
   attempts: Attempt[];
   change: ChangeSummary;
+  commands: CommandRequest[];
   /**
    * The change itself, as a unified diff from base to head, with secret values masked.
    * `null` if it is too large to keep, or the session is too old.
@@ -571,6 +674,10 @@ export interface Packet {
   patch: string;
   /** Whether a test ran on the patch. `apply` asks for consent if none did. */
   patchTested: boolean;
+  /** On a handoff, the last one may be waiting for its answer. */
+  questions: Question[];
+  /** Every choice of the router's, the deterministic ones too. */
+  routing: Routing[];
   schemaVersion: number;
   /** As last changed. */
   scope: EditScope;
@@ -585,8 +692,12 @@ export interface Packet {
   state: SessionState;
   stopReason: StopReason | null;
   stopReasons: StopReason[];
+  /** The causes of those `stopReasons` that ended the attempts. */
+  stops: Stop[];
   /** The `--scope` globs under which the fixes that lay outside the scope would be made. */
   suggestedScope: string[];
+  /** The absolute path of all that was sent to models and came back, if anything did. */
+  transcript: string | null;
   verification?: Verification | null;
 }
 
@@ -614,6 +725,14 @@ export type Purpose =
   | "task"
   /** Like a task, but it may never end, so its time limit is short. */
   | "application";
+
+/** A fork that the code does not settle. */
+export interface Question {
+  /** As given to `resume`. */
+  answer: string | null;
+  options: string[];
+  question: string;
+}
 
 /** A name in a file. */
 export interface Reference {
@@ -776,12 +895,22 @@ export interface Report {
 
 /** Runs an interrupted, cancelled or handed-off session again, under the same id. */
 export interface ResumeSession {
+  /** For the open question: words, or an option's number. */
+  answer?: string | null;
+  /** How many more it may make. The default is its limit once more. */
+  attempts?: number | null;
+  /** As in `SessionSettings`. */
+  attended?: boolean;
   caller?: Caller;
+  /** The same for dollars. */
+  costUsd?: number | null;
   /** Replaces the session's scope, unless empty. */
   scope?: string[];
   /** How much longer it may take. The default is its limit once more. */
   seconds?: number | null;
   session?: string | null;
+  /** How many more it may spend. The default is what is left. */
+  tokens?: number | null;
 }
 
 export type Revision =
@@ -789,7 +918,20 @@ export type Revision =
   /** Head with the clean-up on top. */
   | "candidate";
 
-export type Route = "tool";
+export type Route =
+  | "small" | "flagship"
+  /** A deterministic fix. */
+  | "tool"
+  /** The user's installed coding agent. */
+  | "agent";
+
+/** One choice of the router's. */
+export interface Routing {
+  /** The ids of the findings that it is for. */
+  findings: string[];
+  reason: string;
+  route: Route;
+}
 
 /** A rule's entry in the reference. */
 export interface RuleDescription {
@@ -951,6 +1093,8 @@ export interface SessionList {
 }
 
 export interface SessionSettings {
+  /** Whether a person will answer `pendingCommand`. Otherwise every command is denied. */
+  attended?: boolean;
   budget?: SessionBudget;
   failOn?: FailOn;
   /** Runs again what an earlier verification has a result for. */
@@ -968,6 +1112,8 @@ export interface SessionSettings {
   scope?: string[];
   /** What the change was meant to do. */
   task?: string | null;
+  /** The tools that a model may call. Empty: all. */
+  tools?: string[];
 }
 
 export interface SessionStarted {
@@ -987,6 +1133,8 @@ export interface SessionSummary {
   open: number;
   /** `null` while the session runs. */
   outcome: Outcome | null;
+  /** The session waits for `afterpass/approveCommand`. */
+  pendingCommand: CommandRequest | null;
   scope: EditScope;
   session: string;
   /** RFC 3339. */
@@ -1057,7 +1205,10 @@ export interface Spent {
   cachedTokens: number;
   /** `null` without prices. */
   costUsd: number | null;
+  /** Whether some of it was charged by estimate, for want of a report. */
+  estimated: boolean;
   seconds: number;
+  /** Input, cached or not, and output. */
   tokens: number;
 }
 
@@ -1066,6 +1217,13 @@ export interface StartSession {
   caller?: Caller;
   change?: ChangeSpec;
   settings?: SessionSettings;
+}
+
+/** Why the attempts ended. */
+export interface Stop {
+  /** The cause, and what would get past it. */
+  detail: string;
+  reason: StopReason;
 }
 
 export interface StopAnswer {

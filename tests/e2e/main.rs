@@ -19,6 +19,7 @@ mod hook;
 mod init;
 mod inspections;
 mod live_index;
+mod models;
 mod prove;
 mod refs;
 mod rename;

@@ -45,6 +45,7 @@ macro_rules! assert_screen {
                 (r"/\S+\.log\b", "[log]"),
                 (r"\d{4}-\d\d-\d\dT[\d:]+Z", "[time]"),
             ],
+            snapshot_path => concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/e2e/snapshots"),
             prepend_module_to_snapshot => false,
             omit_expression => true,
         }, { insta::assert_snapshot!($name, $screen) })
@@ -161,7 +162,11 @@ impl Sandbox {
     /// Every file of the checkout, git's own included, with its bytes.
     pub fn everything(&self) -> Vec<(PathBuf, Vec<u8>)> {
         let files = files_under(&self.path("")).into_iter();
-        files.map(|file| (file.clone(), fs::read(file).unwrap())).collect()
+        let content = |file: &PathBuf| match fs::read_link(file) {
+            Ok(target) => target.into_os_string().into_encoded_bytes(),
+            Err(_) => fs::read(file).unwrap(),
+        };
+        files.map(|file| (file.clone(), content(&file))).collect()
     }
 
     pub fn pinned(&self, program: &str) -> Command {
@@ -171,6 +176,8 @@ impl Sandbox {
         command.env("AFTERPASS_HOME", self.outside("home")).env("SANDBOX", self.folder.path());
         command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
         command.env("GIT_CEILING_DIRECTORIES", self.folder.path().parent().unwrap());
+        // So that `doctor` asks no server that a test has not started.
+        command.env("AFTERPASS_LOCAL_SERVERS", "");
         command.env("XDG_CONFIG_HOME", self.outside("config"));
         for role in ["AUTHOR", "COMMITTER"] {
             command.env(format!("GIT_{role}_NAME"), "Test");
@@ -193,7 +200,11 @@ fn files_under(folder: &Path) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for entry in fs::read_dir(folder).into_iter().flatten() {
         let path = entry.unwrap().path();
-        files.extend(if path.is_dir() { files_under(&path) } else { vec![path] });
+        files.extend(if path.is_dir() && !path.is_symlink() {
+            files_under(&path)
+        } else {
+            vec![path]
+        });
     }
     files.sort();
     files

@@ -42,7 +42,7 @@ pub enum Format {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Check the change, make the safe fixes in a copy, and test the result
+    /// Check the change, fix it in a copy, and test the result
     Clean(Clean),
     /// Report what the change made worse; runs no repository code
     Check {
@@ -95,6 +95,18 @@ pub enum Command {
         /// Stop after this much more time [default: its limit once more]
         #[arg(long, value_name = "TIME", value_parser = duration)]
         time_budget: Option<Duration>,
+        /// Answer the open question, in words or with an option's number; or give a hint
+        #[arg(long, value_name = "TEXT", help_heading = MODELS, allow_hyphen_values = true)]
+        answer: Option<String>,
+        /// Allow so many more attempts [default: its limit once more]
+        #[arg(long, value_name = "N", help_heading = MODELS)]
+        max_attempts: Option<u32>,
+        /// Allow so many more tokens [default: what is left]
+        #[arg(long, value_name = "N", help_heading = MODELS)]
+        token_budget: Option<u64>,
+        /// Allow so many more dollars [default: what is left]
+        #[arg(long, value_name = "USD", value_parser = dollars, help_heading = MODELS)]
+        cost_budget: Option<f64>,
     },
     /// Make a packet's runs again, and say whether its evidence holds
     Replay {
@@ -151,6 +163,8 @@ pub enum Command {
         #[arg(long = "hook", value_name = "AGENT", value_delimiter = ',', value_parser = agent())]
         hooks: Vec<CodingAgent>,
     },
+    /// Test the set-up and the chosen models, or say what would enable one
+    Doctor,
     /// Serve a coding agent over the Model Context Protocol, on stdin and stdout
     Mcp,
     /// Answer a coding agent's hook
@@ -249,25 +263,28 @@ pub struct Clean {
     #[arg(long, help_heading = MODELS)]
     no_model: bool,
     /// Skip the review by a model
-    #[arg(long, help_heading = MODELS)]
+    #[arg(long, hide = true)]
     no_review: bool,
-    /// The most proposals to ask a model for
+    /// The most proposals to ask a model for [default: 3]
     #[arg(long, value_name = "N", help_heading = MODELS)]
     max_attempts: Option<u32>,
-    /// The most tokens to spend
+    /// The most tokens to spend [default: 500000]
     #[arg(long, value_name = "N", help_heading = MODELS)]
     token_budget: Option<u64>,
     /// The most dollars to spend
     #[arg(long, value_name = "USD", value_parser = dollars, help_heading = MODELS)]
     cost_budget: Option<f64>,
+    /// Let a model call only this tool; repeatable [default: all]
+    #[arg(long, value_name = "NAME", help_heading = MODELS)]
+    allow_tool: Vec<String>,
     #[command(flatten)]
     pub change: ChangeFlags,
 }
 
-const MODELS: &str = "Limits on models (recorded; this version calls none)";
+const MODELS: &str = "Models (`afterpass doctor` says how to choose one)";
 
 impl Clean {
-    pub fn settings(self) -> SessionSettings {
+    pub fn settings(self, attended: bool) -> SessionSettings {
         SessionSettings {
             task: self.task,
             scope: self.scope,
@@ -283,6 +300,8 @@ impl Clean {
             },
             no_model: self.no_model,
             no_review: self.no_review,
+            tools: self.allow_tool,
+            attended: attended && !self.detach,
         }
     }
 }

@@ -3,15 +3,16 @@
 use std::time::{Duration, Instant};
 
 use afterpass_protocol::methods::*;
-use afterpass_protocol::notifications::{Progress, SessionChanged};
+use afterpass_protocol::notifications::{Activity, Progress, SessionChanged};
 use afterpass_protocol::{
-    Caller, Decision, Error, ErrorKind, FailOn, FindReferences, Outcome, Rename, Replay,
-    ReplayResult, Report, Result, SessionState, VerificationStatus,
+    ApproveCommand, Caller, Decision, Error, ErrorKind, FailOn, FindReferences, Health, Outcome,
+    Rename, Replay, ReplayResult, Report, Result, SessionState, VerificationStatus,
 };
 use afterpass_server::{Client, Subscription};
 use clap::CommandFactory;
 use serde::Serialize;
 
+use crate::approval::Prompt;
 use crate::args::{self, Args, Command, Format};
 use crate::progress::Spinner;
 use crate::render::{self, Origin, Palette, View, html, lists};
@@ -103,9 +104,10 @@ async fn client(args: &Args, caller: &Caller) -> Result<Client> {
             "Leave out one or the other.",
         )),
         Command::Clean(clean) if clean.detach => Client::of_daemon(caller).await,
-        Command::Explain { .. } | Command::Completions { .. } | Command::Init { .. } => {
-            Client::attach(caller, true).await
-        }
+        Command::Explain { .. }
+        | Command::Completions { .. }
+        | Command::Init { .. }
+        | Command::Doctor => Client::attach(caller, true).await,
         _ => Client::attach(caller, no_daemon).await,
     }
 }
@@ -122,17 +124,45 @@ impl Context {
         match command {
             Command::Clean(clean) => {
                 let (detach, change) = (clean.detach, clean.change.spec());
-                let request = StartSession { caller, change, settings: clean.settings() };
+                let request = StartSession {
+                    caller,
+                    change,
+                    settings: clean.settings(terminal::has_person()),
+                };
                 if !detach {
                     return self.run_session(request).await;
                 }
                 let started = self.client.call(request).await?;
                 self.listing(&started, format!("{}\n", started.session))
             }
-            Command::Resume { session, scope, time_budget } => {
-                let seconds = time_budget.map(|time| time.as_secs_f64());
-                self.run_session(ResumeSession { caller, session: session.id, scope, seconds })
-                    .await
+            Command::Resume {
+                session,
+                scope,
+                time_budget,
+                answer,
+                max_attempts,
+                token_budget,
+                cost_budget,
+            } => {
+                self.run_session(ResumeSession {
+                    caller,
+                    session: session.id,
+                    scope,
+                    seconds: time_budget.map(|time| time.as_secs_f64()),
+                    attempts: max_attempts,
+                    tokens: token_budget,
+                    cost_usd: cost_budget,
+                    answer,
+                    attended: terminal::has_person(),
+                })
+                .await
+            }
+            Command::Doctor => {
+                let checkup = self.watch(afterpass_protocol::Doctor { caller }).await?;
+                let is_broken = checkup.checks.iter().any(|it| it.health == Health::Broken);
+                let (output, _) =
+                    self.listing(&checkup, render::checkup(&checkup, self.palette))?;
+                Ok((output, if is_broken { Status::Failed } else { Status::Fine }))
             }
             Command::Replay { packet } => self.replay(packet).await,
             Command::Cancel(session) => self.cancel(session.id).await,
@@ -268,25 +298,38 @@ impl Context {
         spinner: Spinner,
     ) -> Result<()> {
         let (caller, session) = (|| self.caller.clone(), || Some(id.to_owned()));
+        let mut prompt = Prompt::default();
         loop {
-            let state = tokio::select! {
+            let summary = tokio::select! {
                 changed = tokio::time::timeout(POLL, changes.next::<SessionChanged>()) => match changed {
                     Ok(Some(changed)) if changed.session != id => continue,
-                    Ok(Some(SessionChanged { state: SessionState::Running, activity, .. })) => {
+                    Ok(Some(SessionChanged { state: SessionState::Running, activity, .. }))
+                        if !matches!(activity, Some(Activity::ApprovalNeeded { .. })) =>
+                    {
                         activity.inspect(|activity| spinner.show(activity));
                         continue;
                     }
                     // Also on word of an end, which may be that of the run before a resumption.
-                    _ => self.client.call(GetSession { caller: caller(), session: session() }).await?.state,
+                    _ => self.client.call(GetSession { caller: caller(), session: session() }).await?,
                 },
+                (number, approved) = prompt.answer() => {
+                    let request = ApproveCommand { caller: caller(), session: session(), number, approved };
+                    // It is refused if the answer comes too late, and the command is then denied.
+                    self.client.call(request).await.ok();
+                    spinner.set_hidden(false);
+                    continue;
+                }
                 () = self.signals.next() => {
                     spinner.stopping();
-                    self.client.call(CancelSession { caller: caller(), session: session() }).await?.state
+                    self.client.call(CancelSession { caller: caller(), session: session() }).await?
                 }
             };
-            if state != SessionState::Running {
+            if summary.state != SessionState::Running {
                 return Ok(());
             }
+            let pending = summary.pending_command.filter(|_| terminal::has_person());
+            spinner.set_hidden(pending.is_some());
+            prompt.show(pending);
         }
     }
 

@@ -2,6 +2,7 @@
 //!
 //! It never knows anything that the protocol does not offer.
 
+mod approval;
 mod args;
 mod commands;
 mod daemon;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use afterpass_protocol::notifications::Activity;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
 use crate::render::plain;
 
@@ -22,6 +22,17 @@ impl Spinner {
 
     pub fn show(&self, activity: &Activity) {
         self.0.set_message(plain(&activity.to_string()));
+    }
+
+    /// While a question is on the screen.
+    pub fn set_hidden(&self, is_hidden: bool) {
+        if is_hidden != self.0.is_hidden() {
+            self.0.set_draw_target(if is_hidden {
+                ProgressDrawTarget::hidden()
+            } else {
+                ProgressDrawTarget::stderr()
+            });
+        }
     }
 
     pub fn stopping(&self) {

@@ -47,6 +47,11 @@ pub fn tell(text: &str) {
     io::stderr().write_all(text.as_bytes()).ok();
 }
 
+/// Whether someone can be asked.
+pub fn has_person() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
 pub fn stdout_palette() -> Palette {
     palette(io::stdout().is_terminal())
 }

@@ -140,6 +140,11 @@ impl Document {
         self.facts.tokens[tokens.start].span.to(self.facts.tokens[tokens.end - 1].span)
     }
 
+    pub fn tokens_of_lines(&self, lines: Range<u32>) -> &[afterpass_syntax::Token] {
+        let [start, end] = [lines.start, lines.end].map(|line| self.text.line_start(line));
+        self.facts.tokens_in(Span::new(start, end))
+    }
+
     pub fn is_test_code(&self, span: Span) -> bool {
         self.is_test || self.facts.in_test_code(span)
     }

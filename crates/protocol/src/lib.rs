@@ -7,8 +7,10 @@
 mod spelling;
 
 mod agents;
+mod attempts;
 mod change;
 mod coverage;
+mod doctor;
 mod error;
 mod finding;
 mod inspection;
@@ -26,8 +28,10 @@ mod symbol;
 mod verification;
 
 pub use agents::*;
+pub use attempts::*;
 pub use change::*;
 pub use coverage::*;
+pub use doctor::*;
 pub use error::*;
 pub use finding::*;
 pub use inspection::*;

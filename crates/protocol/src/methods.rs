@@ -44,6 +44,7 @@ methods! {
     "afterpass/startSession": StartSession => SessionStarted,
     "afterpass/cancelSession": CancelSession => SessionSummary,
     "afterpass/resumeSession": ResumeSession => SessionStarted,
+    "afterpass/approveCommand": crate::ApproveCommand => crate::CommandRequest,
     "afterpass/setEditScope": SetEditScope => ScopeSet,
     "afterpass/submitDiagnostics": SubmitDiagnostics => DiagnosticsSubmitted,
     "afterpass/getStatus": GetStatus => ServerStatus,
@@ -53,6 +54,7 @@ methods! {
     "afterpass/getLog": crate::GetLog => crate::LogExcerpt,
     "afterpass/replay": crate::Replay => crate::Replayed,
     "afterpass/decide": Decide => Decided,
+    "afterpass/doctor": crate::Doctor => crate::Checkup,
     "afterpass/init": crate::Init => crate::SetUp,
     "afterpass/agentStopped": crate::AgentStopped => crate::StopAnswer,
     "afterpass/refs": crate::FindReferences => crate::References,
@@ -74,7 +76,7 @@ objects! {
     }
 
     /// Runs the project's inspections and tests on the change, in a shadow copy.
-#[derive(Default)]
+    #[derive(Default)]
     pub struct Verify {
         pub caller: Caller,
         #[serde(default)]
@@ -124,6 +126,17 @@ objects! {
         pub scope: Vec<String>,
         /// How much longer it may take. The default is its limit once more.
         pub seconds: Option<f64>,
+        /// How many more it may make. The default is its limit once more.
+        pub attempts: Option<u32>,
+        /// How many more it may spend. The default is what is left.
+        pub tokens: Option<u64>,
+        /// The same for dollars.
+        pub cost_usd: Option<f64>,
+        /// For the open question: words, or an option's number.
+        pub answer: Option<String>,
+        /// As in `SessionSettings`.
+        #[serde(default)]
+        pub attended: bool,
     }
 
     /// Changes the scope of a running session. If none is named and none runs, it changes the

@@ -6,7 +6,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{BudgetUse, Revision, Run, SessionState};
+use crate::{BudgetUse, CommandRequest, Revision, Run, SessionState};
 
 pub trait Notification: Serialize + DeserializeOwned {
     const NAME: &'static str;
@@ -16,10 +16,34 @@ pub trait Notification: Serialize + DeserializeOwned {
 #[derive(Debug, Clone, PartialEq, Serialize, serde::Deserialize, schemars::JsonSchema)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Activity {
-    Indexing { done: usize, total: usize },
-    Fixing { fixes: usize },
-    RunStarted { name: String, revision: Revision },
-    RunFinished { run: Box<Run> },
+    Indexing {
+        done: usize,
+        total: usize,
+    },
+    Fixing {
+        fixes: usize,
+    },
+    RunStarted {
+        name: String,
+        revision: Revision,
+    },
+    RunFinished {
+        run: Box<Run>,
+    },
+    Attempting {
+        number: usize,
+        model: String,
+    },
+    ToolCalled {
+        name: String,
+    },
+    /// For a provider, before another try.
+    Waiting {
+        seconds: f64,
+    },
+    ApprovalNeeded {
+        command: CommandRequest,
+    },
 }
 
 objects! {
@@ -83,6 +107,10 @@ impl std::fmt::Display for Activity {
                 };
                 write!(out, "Running {name} on {tree}")
             }
+            Self::Attempting { number, model } => write!(out, "Attempt {number}: asking {model}"),
+            Self::ToolCalled { name } => write!(out, "The model calls {name}"),
+            Self::Waiting { seconds } => write!(out, "Trying the model again in {seconds:.0} s"),
+            Self::ApprovalNeeded { .. } => write!(out, "Waiting for a command's approval"),
             Self::RunFinished { run } => write!(out, "Finished {}", run.name),
         }
     }

@@ -1,6 +1,9 @@
 //! The evidence packet that ends a session.
 
-use crate::{EditScope, Error, Finding, Report, SessionSettings};
+use crate::{
+    Attempt, CommandRequest, EditScope, Error, Finding, Question, Report, Routing, SessionSettings,
+    Spent, Stop,
+};
 
 words! {
     pub enum Outcome {
@@ -40,15 +43,6 @@ words! {
         Rejected,
         Undone,
     }
-
-    pub enum Route {
-        Tool,
-    }
-
-    pub enum AttemptResult {
-        Accepted,
-        Discarded,
-    }
 }
 
 objects! {
@@ -73,7 +67,7 @@ objects! {
         pub settings: SessionSettings,
         /// As last changed.
         pub scope: EditScope,
-                /// The change itself, as a unified diff from base to head, with secret values masked.
+        /// The change itself, as a unified diff from base to head, with secret values masked.
         /// `null` if it is too large to keep, or the session is too old.
         #[serde(default)]
         pub diff: Option<String>,
@@ -93,14 +87,28 @@ objects! {
         /// Proposals by a model or an agent. Deterministic steps are free and not listed.
         pub attempts: Vec<Attempt>,
         pub spent: Spent,
+        /// Every choice of the router's, the deterministic ones too.
+        #[serde(default)]
+        pub routing: Vec<Routing>,
+        /// The causes of those `stopReasons` that ended the attempts.
+        #[serde(default)]
+        pub stops: Vec<Stop>,
+        /// On a handoff, the last one may be waiting for its answer.
+        #[serde(default)]
+        pub questions: Vec<Question>,
+        #[serde(default)]
+        pub commands: Vec<CommandRequest>,
+        /// The absolute path of all that was sent to models and came back, if anything did.
+        #[serde(default)]
+        pub transcript: Option<String>,
     }
 
     pub struct Edit {
         pub file: String,
         pub symbol: Option<String>,
         pub reason: String,
-        /// The id of the finding that it answers.
-        pub finding: String,
+        /// The id of the finding that it answers. `null` if it mends a failing test.
+        pub finding: Option<String>,
     }
 
     pub struct DiscardedFix {
@@ -108,22 +116,5 @@ objects! {
         pub finding: String,
         /// One sentence, such as which test the fix broke.
         pub reason: String,
-    }
-
-    pub struct Attempt {
-        pub route: Route,
-        pub context_tokens: u64,
-        pub tokens: u64,
-        pub seconds: f64,
-        pub result: AttemptResult,
-    }
-
-    #[derive(Default)]
-    pub struct Spent {
-        pub tokens: u64,
-        pub cached_tokens: u64,
-        /// `null` without prices.
-        pub cost_usd: Option<f64>,
-        pub seconds: f64,
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::{FailOn, Outcome, SessionState, Spent, StopReason};
+use crate::{CommandRequest, FailOn, Outcome, SessionState, Spent, StopReason};
 
 words! {
     pub enum Decision {
@@ -31,6 +31,10 @@ objects! {
         pub budget: SessionBudget,
         pub no_model: bool,
         pub no_review: bool,
+        /// The tools that a model may call. Empty: all.
+        pub tools: Vec<String>,
+        /// Whether a person will answer `pendingCommand`. Otherwise every command is denied.
+        pub attended: bool,
     }
 
     /// `null` is no limit.
@@ -77,5 +81,8 @@ objects! {
         pub fixed: usize,
         pub scope: EditScope,
         pub budget: BudgetUse,
+        /// The session waits for `afterpass/approveCommand`.
+        #[serde(default)]
+        pub pending_command: Option<CommandRequest>,
     }
 }

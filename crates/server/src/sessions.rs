@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use afterpass_protocol::methods::{ScopeSet, SessionStarted};
 use afterpass_protocol::notifications::Activity;
-use afterpass_protocol::{Error, ErrorKind, Result, SessionState, SessionSummary};
+use afterpass_protocol::{CommandRequest, Error, ErrorKind, Result, SessionState, SessionSummary};
 use afterpass_session::{Cancel, Project, Session, Steering};
 use dashmap::DashMap;
 
@@ -31,7 +31,10 @@ impl Sessions {
     /// The log knows the time only up to the last test run; the running session knows it now.
     pub fn with_present_budget(&self, mut summary: SessionSummary) -> SessionSummary {
         let handle = self.get(&summary.session).filter(|_| summary.state == SessionState::Running);
-        summary.budget = handle.map_or(summary.budget, |handle| handle.steering.budget());
+        if let Some(Handle { steering, .. }) = handle {
+            (summary.budget, summary.pending_command) =
+                (steering.budget(), steering.pending_command());
+        }
         summary
     }
 
@@ -58,6 +61,27 @@ impl State {
             return Err(elsewhere(&summary));
         }
         Ok(self.sessions.with_present_budget(summary))
+    }
+
+    pub fn approve_command(
+        &self,
+        project: &Project,
+        id: Option<String>,
+        number: u32,
+        approved: bool,
+    ) -> Result<CommandRequest> {
+        let id = if id.is_some() { id } else { project.running_session()? };
+        let id = project.session(id.as_deref())?.session;
+        self.sessions.get(&id).and_then(|it| it.steering.approve(number, approved)).ok_or_else(
+            || {
+                let cause = format!("session {id} is not waiting for command {number}");
+                Error::new(
+                    ErrorKind::Refused,
+                    cause,
+                    "`afterpass/getSession` gives its `pendingCommand`.",
+                )
+            },
+        )
     }
 
     pub fn set_edit_scope(

@@ -33,10 +33,12 @@ pub fn build(state: Arc<State>) -> RpcModule<State> {
             state.work(cancel, None, |work| Session::start(project, &change, settings, work))?;
         state.run_session(session)
     });
-    table.add(|ResumeSession { caller, session, scope, seconds }, state, _| {
-        let project = Project::open(caller)?;
-        state.run_session(Session::resume(project, session.as_deref(), scope, seconds)?)
-    });
+    table.add(|request: ResumeSession, state, _| state.run_session(Session::resume(request)?));
+    table.add(
+        |afterpass_protocol::ApproveCommand { caller, session, number, approved }, state, _| {
+            state.approve_command(&Project::open(caller)?, session, number, approved)
+        },
+    );
     table.add(|CancelSession { caller, session }, state, _| {
         state.cancel_session(&Project::open(caller)?, session)
     });
@@ -82,6 +84,9 @@ pub fn build(state: Arc<State>) -> RpcModule<State> {
         Ok(decided)
     });
 
+    table.add(|afterpass_protocol::Doctor { caller }, _, cancel| {
+        afterpass_session::doctor(&caller, cancel)
+    });
     table.add(|afterpass_protocol::Init { caller, mcp, hooks }, _, _| {
         Project::open(caller)?.init(&mcp, &hooks)
     });

@@ -11,7 +11,7 @@ use afterpass_workspace::{FileEdit, apply_edits};
 
 use crate::event::Event;
 use crate::history::{History, state_after};
-use crate::log::{self, Contents, Log};
+use crate::log::{Contents, Log};
 use crate::{Project, store};
 
 impl Project {
@@ -127,8 +127,7 @@ fn file_edits(history: &History, decision: Decision) -> Result<Vec<FileEdit>> {
     files
         .filter(|file| !history.already_fixed.contains(&file.path))
         .map(|file| {
-            let head = Some(log::artifact(&history.folder, &file.before)?);
-            let clean = Some(log::artifact(&history.folder, &file.after)?);
+            let (head, clean) = (history.artifact(&file.before)?, history.artifact(&file.after)?);
             let (before, after) =
                 if decision == Decision::Undo { (clean, head) } else { (head, clean) };
             Ok(FileEdit { path: file.path.clone(), before, after })

@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use afterpass_protocol::{
-    ChangeSpec, ChangeSummary, Decision, Edit, EditScope, Error, Finding, Impact, Report, Run,
-    SessionSettings, Silenced, Verification,
+    Attempt, ChangeSpec, ChangeSummary, CommandRequest, Decision, Edit, EditScope, Error, Finding,
+    Impact, Question, Report, Routing, Run, SessionSettings, Silenced, Spent, Stop, Verification,
 };
 use serde::{Deserialize, Serialize};
 
@@ -38,6 +38,29 @@ pub enum Event {
         at: String,
         settings: SessionSettings,
         scope: EditScope,
+        /// To the open question. Without one, it is advice.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        answer: Option<String>,
+    },
+    /// A model or an agent is configured, and may be asked.
+    HasModels,
+    Routed(Routing),
+    /// It replaces any earlier one of that number, which counts from 1.
+    Attempted {
+        number: usize,
+        attempt: Attempt,
+    },
+    /// The total so far. Before a request, it holds the most that the request can cost.
+    Spent(Spent),
+    Asked(Question),
+    Commanded(CommandRequest),
+    /// About models, for `notVerified`. It replaces the one before.
+    Noted {
+        sentences: Vec<String>,
+    },
+    Stopped {
+        stops: Vec<Stop>,
+        outside_scope: Vec<String>,
     },
     Ran {
         run: Run,
@@ -99,16 +122,19 @@ pub struct Accepted {
     /// Open findings that only the patch brings to light, as when it makes the code build.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub exposed: Vec<Finding>,
+    /// Whether a model or an agent wrote any of it.
+    #[serde(default)]
+    pub has_proposal: bool,
     pub verification: Verification,
     pub not_verified: Vec<String>,
 }
 
-/// `before` and `after` name artifacts.
+/// `before` and `after` name artifacts, or are `None` for a file that is not there.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct PatchedFile {
     pub path: String,
-    pub before: String,
-    pub after: String,
+    pub before: Option<String>,
+    pub after: Option<String>,
     /// The lines of head that the patch deletes.
     pub deleted: Vec<Range<u32>>,
 }
@@ -120,6 +146,9 @@ pub struct Discard {
     pub reason: String,
     /// The files that the scope would have to include, if that is all the fix lacks.
     pub outside_scope: Vec<String>,
+    /// Whether no model may be given it.
+    #[serde(default)]
+    pub is_out_of_reach: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use afterpass_protocol::{
-    Decision, EditScope, Finding, Impact, Report, Result, Run, SessionState, Silenced, TestFailure,
-    VerificationStatus,
+    Attempt, CommandRequest, Decision, EditScope, Finding, Impact, Question, Report, Result,
+    Routing, Run, SessionState, Silenced, Spent, Stop, TestFailure, VerificationStatus,
 };
 
 use crate::event::{Accepted, Discard, Ending, Event, Start};
+use crate::limits::Earlier;
 use crate::log::{self, Contents};
 use crate::prove::Proved;
 use crate::scope;
@@ -32,9 +33,9 @@ pub struct History {
     pub flaky: Option<Vec<TestFailure>>,
     /// `None` while it runs, and if its process died.
     pub ending: Option<Ending>,
-    pub seconds: f64,
-    /// Those spent before it was last resumed.
-    pub earlier_seconds: f64,
+    pub spent: Spent,
+    pub earlier: Earlier,
+    pub models: ModelWork,
     /// Where the patch was last written.
     pub written_in: Option<PathBuf>,
     /// An `apply` or `undo` that began to write and logged no result: the files may be either way.
@@ -43,7 +44,43 @@ pub struct History {
     pub already_fixed: Vec<String>,
 }
 
+/// What models and agents did.
+#[derive(Default)]
+pub struct ModelWork {
+    pub is_configured: bool,
+    pub routing: Vec<Routing>,
+    pub attempts: Vec<Attempt>,
+    pub questions: Vec<Question>,
+    pub commands: Vec<CommandRequest>,
+    pub notes: Vec<String>,
+    pub stops: Vec<Stop>,
+    pub outside_scope: Vec<String>,
+    /// The last clean-up with any of their edits. It outlasts a change of scope.
+    pub accepted: Option<Accepted>,
+}
+
+impl ModelWork {
+    pub fn hear(&mut self, answer: String) {
+        if self.questions.last().is_none_or(|last| last.answer.is_some()) {
+            let question = "Is there anything that the next attempt should know?".to_owned();
+            self.questions.push(Question { question, options: Vec::new(), answer: None });
+        }
+        if let Some(asked) = self.questions.last_mut() {
+            let option = answer
+                .trim()
+                .parse()
+                .ok()
+                .and_then(|number: usize| asked.options.get(number.checked_sub(1)?));
+            asked.answer = Some(option.cloned().unwrap_or(answer));
+        }
+    }
+}
+
 impl History {
+    pub fn artifact(&self, name: &Option<String>) -> Result<Option<Vec<u8>>> {
+        name.as_ref().map(|name| log::artifact(&self.folder, name)).transpose()
+    }
+
     pub fn read(folder: &Path) -> Result<Self> {
         Self::fold(folder, log::read(folder)?)
     }
@@ -75,8 +112,9 @@ impl History {
             out_of_time: false,
             flaky: None,
             ending: None,
-            seconds: 0.0,
-            earlier_seconds: 0.0,
+            spent: Spent::default(),
+            earlier: Earlier::default(),
+            models: ModelWork::default(),
             written_in: None,
             unfinished: None,
             already_fixed: Vec::new(),
@@ -92,24 +130,42 @@ impl History {
                     (history.inspections, history.dismissed_inspections) = (findings, silenced);
                 }
                 Event::ScopeChanged { scope } => history.change_scope(scope),
-                Event::Resumed { settings, scope, .. } => {
+                Event::Resumed { settings, scope, answer, .. } => {
                     if scope != history.scope {
                         history.change_scope(scope);
                     }
                     history.discarded.clear();
                     (history.start.settings, history.state) = (settings, unended);
                     (history.ending, history.out_of_time) = (None, false);
-                    history.earlier_seconds = history.seconds;
+                    history.earlier = history.so_far();
+                    let models = &mut history.models;
+                    (models.is_configured, models.stops, models.outside_scope) = Default::default();
+                    answer.into_iter().for_each(|answer| models.hear(answer));
+                }
+                Event::HasModels => history.models.is_configured = true,
+                Event::Routed(routing) => history.models.routing.push(routing),
+                Event::Attempted { number, attempt } => {
+                    history.models.attempts.truncate(number.saturating_sub(1));
+                    history.models.attempts.push(attempt);
+                }
+                Event::Spent(spent) => history.spent = spent,
+                Event::Asked(question) => history.models.questions.push(question),
+                Event::Commanded(command) => history.models.commands.push(command),
+                Event::Noted { sentences } => history.models.notes = sentences,
+                Event::Stopped { stops, outside_scope } => {
+                    (history.models.stops, history.models.outside_scope) = (stops, outside_scope);
                 }
                 Event::Ran { run } => {
-                    history.seconds += if run.reused { 0.0 } else { run.seconds };
+                    history.spent.seconds += if run.reused { 0.0 } else { run.seconds };
                     history.runs.push(run);
                 }
                 Event::Accepted(accepted) => {
                     if accepted.verification.status == VerificationStatus::Flaky {
                         history.flaky = Some(accepted.verification.new_failures.clone());
                     }
-                    if accepted.files.is_empty() {
+                    if accepted.has_proposal {
+                        history.models.accepted = Some(accepted.clone());
+                    } else if accepted.files.is_empty() {
                         history.on_head = Some(accepted.clone());
                     }
                     history.accepted = Some(accepted);
@@ -118,7 +174,7 @@ impl History {
                 Event::Proved(proved) => history.proved = Some(proved),
                 Event::OutOfTime => history.out_of_time = true,
                 Event::Ended { ending, seconds } => {
-                    (history.ending, history.seconds) = (Some(ending), seconds);
+                    (history.ending, history.spent.seconds) = (Some(ending), seconds);
                     history.state = SessionState::Finished;
                 }
                 Event::Writing { decision, worktree } => {
@@ -139,7 +195,12 @@ impl History {
         Ok(history)
     }
 
+    pub fn so_far(&self) -> Earlier {
+        Earlier { spent: self.spent, attempts: self.models.attempts.len() as u32 }
+    }
+
     fn change_scope(&mut self, scope: EditScope) {
+        (self.models.stops, self.models.outside_scope) = Default::default();
         (self.scope, self.accepted) = (scope, self.on_head.clone());
         self.discarded.clear();
     }

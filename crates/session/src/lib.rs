@@ -3,16 +3,19 @@
 //! It never knows transports or terminals.
 
 mod affected;
+mod attempts;
 mod causes;
 mod clean;
 mod decide;
 mod dismissals;
+mod doctor;
 mod event;
 mod fixer;
 mod history;
 mod init;
 mod inspect;
 mod inspections;
+mod limits;
 mod log;
 mod logs;
 mod next_scope;
@@ -35,6 +38,7 @@ mod verify;
 
 pub use afterpass_index::FactCache;
 pub use afterpass_verify::Cancel;
+pub use doctor::doctor;
 pub use inspections::Inspections;
 pub use project::{Project, Work};
 pub use rules::explain;

@@ -4,14 +4,16 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use afterpass_protocol::{
-    BudgetUse, Category, ChangeSummary, DiscardedFix, Finding, Outcome, Packet, Report, Result,
-    SCHEMA_VERSION, SessionBudget, SessionState, SessionSummary, Source, Spent, StopReason,
-    Verification, VerificationStatus,
+    Category, ChangeSummary, DiscardedFix, Finding, Outcome, Packet, Report, Result,
+    SCHEMA_VERSION, SessionState, SessionSummary, Source, StopReason, Verification,
+    VerificationStatus,
 };
 
+use crate::attempts::team::TRANSCRIPT;
 use crate::event::{Discard, Ending};
 use crate::fixer::safe_fix;
 use crate::history::History;
+use crate::limits::budget_use;
 use crate::log;
 
 impl History {
@@ -29,7 +31,13 @@ impl History {
             open: self.open().count(),
             fixed: self.fixed().count(),
             scope: self.scope.clone(),
-            budget: budget_use(&self.start.settings.budget, self.earlier_seconds, self.seconds),
+            budget: budget_use(
+                &self.start.settings.budget,
+                self.earlier,
+                self.spent,
+                self.so_far().attempts,
+            ),
+            pending_command: None,
         }
     }
 
@@ -50,7 +58,10 @@ impl History {
             Some(name) => String::from_utf8_lossy(&log::artifact(&self.folder, name)?).into_owned(),
             None => String::new(),
         };
-        let stop_reasons = self.stop_reasons();
+        let (stop_reasons, transcript) = (self.stop_reasons(), self.folder.join(TRANSCRIPT));
+        let mut stops = self.models.stops.clone();
+        stops.sort_by(|a, b| (a.reason, &a.detail).cmp(&(b.reason, &b.detail)));
+        stops.dedup();
         let discarded = self.open().filter_map(|finding| self.discard(finding));
         Ok(Packet {
             report,
@@ -77,8 +88,13 @@ impl History {
                 .map(|it| DiscardedFix { finding: it.finding.clone(), reason: it.reason.clone() })
                 .collect(),
             impact: self.impact.clone(),
-            attempts: Vec::new(),
-            spent: Spent { seconds: self.seconds, ..Spent::default() },
+            attempts: self.models.attempts.clone(),
+            spent: self.spent,
+            routing: self.models.routing.clone(),
+            stops,
+            questions: self.models.questions.clone(),
+            commands: self.models.commands.clone(),
+            transcript: transcript.exists().then(|| transcript.to_string_lossy().into_owned()),
         })
     }
 
@@ -142,7 +158,7 @@ impl History {
     }
 
     fn discard(&self, finding: &Finding) -> Option<&Discard> {
-        self.discarded.iter().find(|discard| discard.finding == finding.id)
+        self.discarded.iter().rfind(|discard| discard.finding == finding.id)
     }
 
     pub fn outcome(&self) -> Outcome {
@@ -166,6 +182,7 @@ impl History {
             Some(Ending::Completed) => None,
         });
         reasons.extend(self.out_of_time.then_some(StopReason::TimeBudget));
+        reasons.extend(self.models.stops.iter().map(|stop| stop.reason));
         let cut_short = !reasons.is_empty();
         reasons.extend(self.flaky.as_ref().map(|_| StopReason::FlakyTest));
         reasons.extend(self.status().and_then(|status| match status {
@@ -177,7 +194,10 @@ impl History {
         reasons.extend(self.blocking().filter_map(|finding| match self.discard(finding) {
             _ if finding.category == Category::Migration => Some(StopReason::Migration),
             _ if finding.category == Category::ContractChange => Some(StopReason::PublicContract),
-            Some(discard) if !discard.outside_scope.is_empty() => Some(StopReason::Scope),
+            Some(discard) if discard.is_out_of_reach || !discard.outside_scope.is_empty() => {
+                Some(StopReason::Scope)
+            }
+            _ if cut_short && self.models.is_configured => None,
             None if cut_short && safe_fix(finding).is_some() => None,
             _ => Some(StopReason::NoModel),
         }));
@@ -186,7 +206,8 @@ impl History {
 
     fn suggested_scope(&self) -> Vec<String> {
         let discards = self.blocking().filter_map(|finding| self.discard(finding));
-        let mut files: BTreeSet<&String> = discards.flat_map(|it| &it.outside_scope).collect();
+        let mut files: BTreeSet<&String> =
+            discards.flat_map(|it| &it.outside_scope).chain(&self.models.outside_scope).collect();
         if files.is_empty() {
             return Vec::new();
         }
@@ -194,6 +215,13 @@ impl History {
         if self.scope.changed_files {
             // Any glob replaces the default scope, so the files that it allowed need naming too.
             files.extend(self.accepted.iter().flat_map(|it| &it.files).map(|file| &file.path));
+            if self.models.is_configured {
+                let is_changed = |file: &&String| self.start.change.files.contains(file);
+                let tried = self.models.attempts.iter().flat_map(|attempt| &attempt.files);
+                let failing = self.status() == Some(VerificationStatus::Failed);
+                files.extend(self.blocking().map(|it| &it.file).chain(tried).filter(is_changed));
+                files.extend(self.start.change.files.iter().filter(|_| failing));
+            }
         }
         given.iter().cloned().chain(files.into_iter().map(|file| globset::escape(file))).collect()
     }
@@ -224,6 +252,14 @@ impl History {
             sentences.push("The session did not get as far as checking the change.".to_owned());
         }
         sentences.extend(self.proved.iter().flat_map(|proved| proved.not_verified.clone()));
+        sentences.extend(self.models.notes.iter().cloned());
+        if self.accepted.as_ref().is_some_and(|accepted| accepted.has_proposal) {
+            sentences.push(
+                "A model wrote part of the patch. Rules and runs judged it, and they cannot tell \
+                 whether it does what the author meant."
+                    .to_owned(),
+            );
+        }
         sentences.extend(self.unfinished.map(|decision| {
             format!(
                 "An `afterpass {decision}` has not finished, so the working tree may or may not \
@@ -231,16 +267,6 @@ impl History {
             )
         }));
         sentences
-    }
-}
-
-/// The time limit counts from the last resumption, and so lies beyond what was spent before it.
-pub fn budget_use(limits: &SessionBudget, earlier_seconds: f64, seconds: f64) -> BudgetUse {
-    let time_limit = limits.seconds.map(|limit| earlier_seconds + limit);
-    BudgetUse {
-        limits: SessionBudget { seconds: time_limit, ..limits.clone() },
-        attempts: 0,
-        spent: Spent { seconds, ..Spent::default() },
     }
 }
 

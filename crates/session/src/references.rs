@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use afterpass_index::{Found, Index, Reader, Resolver, Symbol, Target};
+use afterpass_index::{Found, Index, Reader, Renaming, Resolver, Symbol, Target};
 use afterpass_protocol::{
     self as protocol, Error, ErrorKind, References, Rename, Renamed, Result, SCHEMA_VERSION,
 };
@@ -15,11 +15,42 @@ use crate::{Project, Work};
 
 const LISTED_CANDIDATES: usize = 30;
 
+/// How a target's file is spelled.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Paths {
+    /// From the caller's folder, or from the root.
+    AsTyped,
+    /// From the root, whatever is on disk.
+    OfSnapshot,
+}
+
+type Files<'a> = (&'a Snapshot, Paths);
+
 impl Project {
     pub fn references(&self, target: &str, work: Work) -> Result<References> {
-        let snapshot = self.repository.working_tree()?;
-        self.with_symbol(&snapshot, target, work, |resolver, _, (symbol, _)| {
+        self.references_in((&self.repository.working_tree()?, Paths::AsTyped), target, work)
+    }
+
+    pub(crate) fn references_in(
+        &self,
+        files: Files,
+        target: &str,
+        work: Work,
+    ) -> Result<References> {
+        self.with_symbol(files, target, work, |resolver, _, (symbol, _)| {
             Ok(afterpass_index::references(resolver, symbol))
+        })
+    }
+
+    pub(crate) fn renaming(
+        &self,
+        files: Files,
+        target: &str,
+        new_name: &str,
+        work: Work,
+    ) -> Result<Renaming> {
+        self.with_symbol(files, target, work, |resolver, reader, target| {
+            afterpass_index::rename(resolver, reader, target, new_name, &work.indexing())
         })
     }
 
@@ -30,9 +61,7 @@ impl Project {
             recover(&self.home, &self.repository)?;
         }
         let snapshot = self.repository.working_tree()?;
-        let renaming = self.with_symbol(&snapshot, target, work, |resolver, reader, target| {
-            afterpass_index::rename(resolver, reader, target, new_name, &work.indexing())
-        })?;
+        let renaming = self.renaming((&snapshot, Paths::AsTyped), target, new_name, work)?;
         let patch = unified_diff(&snapshot, &renaming.candidate)?;
         let mut written = Vec::new();
         if !dry_run {
@@ -90,12 +119,12 @@ impl Project {
 
     fn with_symbol<T>(
         &self,
-        snapshot: &Snapshot,
+        (snapshot, paths): Files,
         target: &str,
         work: Work,
         answer: impl for<'a> FnOnce(&'a Resolver<'a>, Reader<'a>, (&Symbol, &str)) -> Result<T>,
     ) -> Result<T> {
-        let parsed = self.read_target(snapshot, target.trim())?;
+        let parsed = self.read_target((snapshot, paths), target.trim())?;
         let language = match &parsed {
             Target::Place { file, .. } | Target::Name { file: Some(file), .. } => {
                 Language::of_path(file)
@@ -113,7 +142,7 @@ impl Project {
         }
     }
 
-    fn read_target<'a>(&self, snapshot: &Snapshot, target: &'a str) -> Result<Target<'a>> {
+    fn read_target<'a>(&self, files: Files, target: &'a str) -> Result<Target<'a>> {
         let number = |text: &'a str| {
             let (rest, digits) = text.rsplit_once(':')?;
             let is_number = !digits.is_empty() && digits.bytes().all(|it| it.is_ascii_digit());
@@ -122,7 +151,7 @@ impl Project {
         if let Some((rest, last)) = number(target) {
             let (file, line, column) =
                 number(rest).map_or((rest, last, None), |(file, line)| (file, line, Some(last)));
-            return Ok(Target::Place { file: self.find_file(snapshot, file)?, line, column });
+            return Ok(Target::Place { file: self.find_file(files, file)?, line, column });
         }
         let mut splits =
             target.match_indices(':').map(|(at, _)| (&target[..at], &target[at + 1..]));
@@ -130,10 +159,10 @@ impl Project {
             .find(|(file, name)| !name.starts_with(':') && Language::of_path(file).is_some())
         {
             Some((file, name)) => {
-                Ok(Target::Name { file: Some(self.find_file(snapshot, file)?), name })
+                Ok(Target::Name { file: Some(self.find_file(files, file)?), name })
             }
             None if Language::of_path(target).is_some()
-                && self.find_file(snapshot, target).is_ok() =>
+                && self.find_file(files, target).is_ok() =>
             {
                 let remedy = format!("Add a name or a line, as in {target}:NAME or {target}:12.");
                 Err(Error::new(
@@ -146,14 +175,14 @@ impl Project {
         }
     }
 
-    /// From the caller's folder, or else from the root, as answers give paths.
-    fn find_file(&self, snapshot: &Snapshot, typed: &str) -> Result<String> {
-        let root = self.repository.require_root()?;
-        let found = [&*self.caller.cwd, root].into_iter().find_map(|folder| {
-            let real = folder.join(typed).canonicalize().ok()?;
-            let path = real.strip_prefix(root).ok()?.to_str()?;
-            snapshot.get(path).map(|_| path.to_owned())
-        });
+    fn find_file(&self, (snapshot, spelling): Files, typed: &str) -> Result<String> {
+        let known = |path: &str| snapshot.get(path).map(|_| path.to_owned());
+        let found = match self.repository.root().filter(|_| spelling == Paths::AsTyped) {
+            None => known(typed.trim_start_matches("./")),
+            Some(root) => [&*self.caller.cwd, root].into_iter().find_map(|folder| {
+                known(folder.join(typed).canonicalize().ok()?.strip_prefix(root).ok()?.to_str()?)
+            }),
+        };
         found.ok_or_else(|| {
             let paths = || snapshot.entries().map(|(path, _)| path);
             let ending = format!("/{}", afterpass_index::paths::file_name(typed));

@@ -3,28 +3,27 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use afterpass_protocol::methods::ResumeSession;
 use afterpass_protocol::{
-    ChangeSpec, Error, ErrorKind, Outcome, Result, SessionSettings, SessionState,
+    ChangeSpec, Error, ErrorKind, Outcome, Result, SessionBudget, SessionSettings, SessionState,
 };
 
+use crate::attempts::{Past, remarks};
 use crate::event::{Event, Start};
-use crate::history::History;
+use crate::history::{History, ModelWork};
 use crate::log::{Contents, Log};
 use crate::project::Subject;
 use crate::scope::{self, Permits};
-use crate::session::within_limits;
 use crate::{Project, Session, Steering, store};
 
 const START_ANOTHER: &str = "Run `afterpass clean` for a new session.";
 
 impl Session {
-    /// `entries` replace the scope, unless empty. The time limit starts anew.
-    pub fn resume(
-        project: Project,
-        id: Option<&str>,
-        entries: Vec<String>,
-        seconds: Option<f64>,
-    ) -> Result<Self> {
+    /// Time and attempts start anew. Tokens and money do so only as far as they are given.
+    pub fn resume(request: ResumeSession) -> Result<Self> {
+        let ResumeSession { caller, session: id, scope: entries, answer, .. } = request;
+        let (project, id) = (Project::open(caller)?, id.as_deref());
+        let answer = answer.filter(|answer| !answer.trim().is_empty());
         let began = Instant::now();
         let stored = project.find_session(id)?;
         let seen = History::read(&stored.folder)?;
@@ -32,11 +31,31 @@ impl Session {
         let subject = same_subject(&project, &seen.start)?;
 
         let (log, events) = Log::try_reopen(&stored.folder)?.ok_or_else(|| running(&stored.id))?;
-        let history = History::fold(&stored.folder, Contents { events, has_writer: false })?;
+        let mut history = History::fold(&stored.folder, Contents { events, has_writer: false })?;
         require_resumable(&history, &project)?;
-        let mut settings: SessionSettings = history.start.settings;
-        settings.budget.seconds = seconds.or(settings.budget.seconds);
-        settings.budget = within_limits(&settings.budget, &project, &subject)?;
+        let (earlier, limits) = (history.so_far(), history.summary().budget.limits);
+        let mut settings: SessionSettings = history.start.settings.clone();
+        let (spent, given) = (earlier.spent, &settings.budget);
+        settings.budget = SessionBudget {
+            seconds: request.seconds.or(given.seconds),
+            attempts: request.attempts.or(given.attempts),
+            tokens: request.tokens.or(limits.tokens.map(|it| it.saturating_sub(spent.tokens))),
+            cost_usd: request
+                .cost_usd
+                .or(limits.cost_usd.map(|it| (it - spent.cost_usd.unwrap_or(0.0)).max(0.0))),
+        };
+        settings.attended = request.attended;
+        let models = project.freeze(&mut settings, &subject)?;
+        if settings.budget.cost_usd.is_some()
+            && spent.tokens > 0
+            && spent.cost_usd.is_none()
+            && models.agent.is_none()
+        {
+            let cause = "has spent tokens without a price, so no cost budget can hold";
+            return Err(refusal(&stored.id, cause, START_ANOTHER));
+        }
+        answer.iter().for_each(|answer| history.models.hear(answer.clone()));
+        let past = past(&history, &subject)?;
         let mut scope = history.scope;
         if !entries.is_empty() {
             (scope, settings.scope) = (scope::of(&entries), entries);
@@ -44,10 +63,29 @@ impl Session {
         Permits::new(&scope, &subject)?;
 
         let limits = settings.budget.clone();
-        let steering = Arc::new(Steering::new(log, scope.clone(), limits, began, history.seconds));
-        steering.record(&Event::Resumed { at: store::now(), settings: settings.clone(), scope })?;
-        Ok(Self::new(stored, project, subject, settings, steering, began))
+        let steering = Arc::new(Steering::new(log, scope.clone(), limits, began, earlier));
+        steering.record(&Event::Resumed {
+            at: store::now(),
+            settings: settings.clone(),
+            scope,
+            answer,
+        })?;
+        Ok(Self::new(stored, project, subject, (settings, models, past), steering, began))
     }
+}
+
+fn past(history: &History, subject: &Subject) -> Result<Past> {
+    let ModelWork { attempts, questions, commands, accepted, .. } = &history.models;
+    let mut past = Past::default();
+    (past.attempts, past.questions) = (attempts.clone(), questions.clone());
+    past.commands = commands.last().map_or(0, |command| command.number);
+    if let Some(accepted) = accepted {
+        let files =
+            accepted.files.iter().map(|it| Ok((it.path.clone(), history.artifact(&it.after)?)));
+        let snapshot = subject.change.head.with_files(files.collect::<Result<Vec<_>>>()?);
+        past.accepted = Some((snapshot, remarks(&accepted.edits)));
+    }
+    Ok(past)
 }
 
 fn require_resumable(history: &History, project: &Project) -> Result<()> {

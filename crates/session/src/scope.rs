@@ -2,8 +2,10 @@
 
 use std::ops::RangeInclusive;
 
+use afterpass_index::paths;
 use afterpass_protocol::{EditScope, Error, ErrorKind, Result};
-use afterpass_workspace::{Scope, ScopeRefusal};
+use afterpass_syntax::Language;
+use afterpass_workspace::{Scope, ScopeRefusal, Snapshot};
 
 use crate::project::Subject;
 
@@ -39,6 +41,7 @@ fn take(entries: &mut Vec<String>, entry: &str) -> bool {
 
 /// A scope, held against one change.
 pub struct Permits {
+    head: Snapshot,
     changed: Scope,
     has_changed_files: bool,
     included: Entries,
@@ -59,6 +62,7 @@ impl Permits {
             Ok(Entries { globs, selections })
         };
         Ok(Self {
+            head: subject.change.head.clone(),
             changed: compile(&[])?,
             has_changed_files: scope.changed_files,
             included: entries(&scope.entries)?,
@@ -72,11 +76,36 @@ impl Permits {
         if as_changed == Err(ScopeRefusal::ReadOnly) {
             return as_changed;
         }
-        let is_whole = self.has_changed_files && as_changed.is_ok();
+        let is_whole = self.has_changed_files && (as_changed.is_ok() || self.is_new_test(file));
         let is_inside = lines.all(|line| {
             (is_whole || self.included.cover(file, line)) && !self.excluded.cover(file, line)
         });
         if is_inside { Ok(()) } else { Err(ScopeRefusal::Outside) }
+    }
+
+    /// For creating or deleting it.
+    pub fn permits_whole(&self, file: &str) -> Result<(), ScopeRefusal> {
+        // No selection holds a line 0.
+        self.permits(file, 0..=0)?;
+        let is_partly_excluded = self.excluded.selections.iter().any(|(path, _)| path == file);
+        if is_partly_excluded { Err(ScopeRefusal::Outside) } else { Ok(()) }
+    }
+
+    /// Whether any line of it may be permitted.
+    pub fn permits_some(&self, file: &str) -> Result<(), ScopeRefusal> {
+        let is_selected = self.included.selections.iter().any(|(path, _)| path == file);
+        match self.permits(file, 0..=0) {
+            Err(ScopeRefusal::Outside) if is_selected && !self.excluded.cover(file, 0) => Ok(()),
+            answer => answer,
+        }
+    }
+
+    /// A file that sets other tests up could switch them off.
+    fn is_new_test(&self, file: &str) -> bool {
+        self.head.get(file).is_none()
+            && paths::is_test(file)
+            && Language::of_path(file).is_some()
+            && !matches!(paths::file_name(file), "conftest.py" | "sitecustomize.py")
     }
 }
 

@@ -3,16 +3,18 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
+use afterpass_agent::Tool;
 use afterpass_protocol::notifications::Activity;
-use afterpass_protocol::{
-    ChangeSpec, Error, ErrorKind, Result, SessionBudget, SessionSettings, Silenced, SilencedBy,
-};
-use afterpass_workspace::{Budget, Change, UserSettings, unified_diff};
+use afterpass_protocol::{ChangeSpec, Error, Result, SessionSettings, Silenced, SilencedBy};
+use afterpass_workspace::{Change, Models, UserSettings, unified_diff};
 
+use crate::attempts::Past;
+use crate::attempts::team::Team;
 use crate::clean::Cleaning;
 use crate::event::{Ending, Event, FORMAT, Start};
+use crate::limits::{self, Earlier};
 use crate::log::Log;
 use crate::project::Subject;
 use crate::scope::{self, Permits};
@@ -29,7 +31,10 @@ pub struct Session {
     project: Project,
     subject: Subject,
     settings: SessionSettings,
-    run_logs: PathBuf,
+    /// Empty under `--no-model`.
+    models: Models,
+    past: Past,
+    folder: PathBuf,
     steering: Arc<Steering>,
     deadline: Option<Instant>,
 }
@@ -52,12 +57,18 @@ impl Session {
             let messages = project.repository.commit_messages(change, &subject.change)?;
             settings.task = (!messages.is_empty()).then(|| messages.join("\n\n"));
         }
-        settings.budget = within_limits(&settings.budget, &project, &subject)?;
+        Tool::allowed(&settings.tools)?;
+        let models = project.freeze(&mut settings, &subject)?;
 
         let stored = project.new_session();
         // Only a verifier knows which names exist, and which values are secret.
         let (choice, logs) = ((&*settings.runs, true), stored.folder.join(RUN_LOGS));
-        let secrets = project.verifier(&subject, choice, logs, None, work)?.secrets();
+        let verifier = project.verifier(&subject, choice, logs, None, work)?;
+        if models.can_fix() {
+            project.veil(&subject, &verifier)?;
+        }
+        let secrets = verifier.secrets();
+        drop(verifier);
         let start = Start {
             format: FORMAT,
             version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -75,21 +86,30 @@ impl Session {
         if is_prepared {
             project.use_up_next_scope(&scope)?;
         }
-        let steering = Arc::new(Steering::new(log, scope, settings.budget.clone(), began, 0.0));
-        Ok(Self::new(stored, project, subject, settings, steering, began))
+        let steering =
+            Arc::new(Steering::new(log, scope, settings.budget.clone(), began, Earlier::default()));
+        Ok(Self::new(
+            stored,
+            project,
+            subject,
+            (settings, models, Past::default()),
+            steering,
+            began,
+        ))
     }
 
     pub(crate) fn new(
         stored: Stored,
         project: Project,
         subject: Subject,
-        settings: SessionSettings,
+        (settings, models, past): (SessionSettings, Models, Past),
         steering: Arc<Steering>,
         began: Instant,
     ) -> Self {
-        let deadline = duration(settings.budget.seconds).and_then(|time| began.checked_add(time));
-        let run_logs = stored.folder.join(RUN_LOGS);
-        Self { id: stored.id, project, subject, settings, run_logs, steering, deadline }
+        let deadline =
+            limits::duration(settings.budget.seconds).and_then(|time| began.checked_add(time));
+        let Stored { id, folder } = stored;
+        Self { id, project, subject, settings, models, past, folder, steering, deadline }
     }
 
     pub fn id(&self) -> &str {
@@ -102,8 +122,9 @@ impl Session {
     }
 
     /// Runs the loop. Whatever stops it is logged; the error is only for a log that took no more.
-    pub fn run(self, inspections: &Inspections, work: Work) -> Result<()> {
-        let result = catch_unwind(AssertUnwindSafe(|| self.clean(inspections, work)))
+    pub fn run(mut self, inspections: &Inspections, work: Work) -> Result<()> {
+        let past = std::mem::take(&mut self.past);
+        let result = catch_unwind(AssertUnwindSafe(|| self.clean(past, inspections, work)))
             .unwrap_or_else(|_| Err(Error::internal("the session panicked")));
         let ending = match result {
             Ok(()) => Ending::Completed,
@@ -116,7 +137,7 @@ impl Session {
         shared.log.append(&Event::Ended { ending, seconds: self.steering.seconds() })
     }
 
-    fn clean(&self, inspections: &Inspections, work: Work) -> Result<()> {
+    fn clean(&self, past: Past, inspections: &Inspections, work: Work) -> Result<()> {
         let unlogged = Mutex::new(Ok(()));
         let progress = |activity: Activity| {
             if let Activity::RunFinished { run } = &activity
@@ -127,8 +148,8 @@ impl Session {
             (work.progress)(activity);
         };
         let logged = Work { progress: &progress, ..work };
-        store::create_private_folder(&self.run_logs)?;
-        let logs = self.run_logs.clone();
+        let logs = self.folder.join(RUN_LOGS);
+        store::create_private_folder(&logs)?;
         let verifier = self.project.verifier(
             &self.subject,
             (&self.settings.runs, self.settings.fresh),
@@ -137,8 +158,23 @@ impl Session {
             logged,
         )?;
         self.inspect(inspections)?;
-        Cleaning::new(&self.subject, verifier, &self.steering, self.deadline, work)
-            .run(self.settings.prove)?;
+        if self.models.can_fix() {
+            self.steering.record(&Event::HasModels)?;
+        }
+        let team = (self.models.can_fix() || past.accepted.is_some()).then(|| {
+            let subject = (&self.project, &self.subject, &verifier);
+            Team::new(
+                subject,
+                (&self.settings, self.models.clone()),
+                (&self.folder, &self.steering, work),
+            )
+        });
+        let team = team.transpose()?;
+        Cleaning::new(&self.subject, verifier, &self.steering, self.deadline, work).run(
+            team.as_ref(),
+            past,
+            self.settings.prove,
+        )?;
         // An editor's inspections are often slower than the start of a session.
         self.inspect(inspections)?;
         unlogged.into_inner().unwrap_or_else(PoisonError::into_inner)
@@ -165,26 +201,19 @@ impl Session {
     }
 }
 
-/// What is asked for beats the user's usual limits. A repository may lower either, and never raise
-/// them.
-pub fn within_limits(
-    asked: &SessionBudget,
-    project: &Project,
-    subject: &Subject,
-) -> Result<SessionBudget> {
-    if [asked.seconds, asked.cost_usd].into_iter().flatten().any(|limit| limit < 0.0) {
-        let remedy = "Give a limit of zero or more, or leave it out.";
-        return Err(Error::new(ErrorKind::Usage, "a budget is negative", remedy));
+impl Project {
+    /// Settles the limits in `settings`, and gives the models that may be asked.
+    pub(crate) fn freeze(
+        &self,
+        settings: &mut SessionSettings,
+        subject: &Subject,
+    ) -> Result<Models> {
+        let UserSettings { budget, models, .. } = UserSettings::load(&self.home, &self.caller.env)?;
+        let models = if settings.no_model { Models::default() } else { models };
+        settings.budget =
+            limits::within(&settings.budget, budget, &subject.config.budget, &models)?;
+        Ok(models)
     }
-    let usual = UserSettings::load(&project.home)?.budget;
-    let own = Budget {
-        attempts: asked.attempts.or(usual.attempts),
-        tokens: asked.tokens.or(usual.tokens),
-        time: duration(asked.seconds).or(usual.time),
-    };
-    let Budget { attempts, tokens, time } = own.lowered_by(&subject.config.budget);
-    let seconds = time.map(|time| time.as_secs_f64());
-    Ok(SessionBudget { seconds, attempts, tokens, cost_usd: asked.cost_usd })
 }
 
 /// `None` for a change that is too large to keep.
@@ -193,8 +222,4 @@ fn diff(change: &Change) -> Result<Option<String>> {
         return Ok(None);
     }
     Ok(Some(unified_diff(&change.base, &change.head)?).filter(|diff| diff.len() <= LARGEST_DIFF))
-}
-
-fn duration(seconds: Option<f64>) -> Option<Duration> {
-    seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
 }

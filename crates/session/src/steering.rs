@@ -2,22 +2,28 @@
 //!
 //! The scope and the log have one lock, so nothing is accepted under a scope that no longer holds.
 
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use afterpass_protocol::{BudgetUse, EditScope, Result, SessionBudget};
+use afterpass_agent::Ledger;
+use afterpass_protocol::{
+    Attempt, BudgetUse, CommandRequest, EditScope, Result, SessionBudget, Spent,
+};
+use afterpass_verify::Cancel;
 
 use crate::event::Event;
+use crate::limits::{Earlier, budget_use};
 use crate::log::Log;
-use crate::packet::budget_use;
 use crate::scope;
 
 pub struct Steering {
     shared: Mutex<Shared>,
     limits: SessionBudget,
     began: Instant,
-    /// Spent before it was last resumed.
-    earlier_seconds: f64,
+    pub(crate) earlier: Earlier,
+    pub(crate) ledger: Ledger,
+    attempts: AtomicU32,
 }
 
 pub(crate) struct Shared {
@@ -27,6 +33,7 @@ pub(crate) struct Shared {
     pub edition: u64,
     /// Set once the session has stopped heeding the scope.
     pub is_closed: bool,
+    command: Option<CommandRequest>,
 }
 
 impl Steering {
@@ -35,10 +42,11 @@ impl Steering {
         scope: EditScope,
         limits: SessionBudget,
         began: Instant,
-        earlier_seconds: f64,
+        earlier: Earlier,
     ) -> Self {
-        let shared = Mutex::new(Shared { log, scope, edition: 0, is_closed: false });
-        Self { shared, limits, began, earlier_seconds }
+        let shared = Mutex::new(Shared { log, scope, edition: 0, is_closed: false, command: None });
+        let (ledger, attempts) = (Ledger::new(earlier.spent), earlier.attempts.into());
+        Self { shared, limits, began, earlier, ledger, attempts }
     }
 
     /// `None` if the session has ended.
@@ -57,11 +65,49 @@ impl Steering {
     }
 
     pub fn budget(&self) -> BudgetUse {
-        budget_use(&self.limits, self.earlier_seconds, self.seconds())
+        budget_use(&self.limits, self.earlier, self.spent(), self.attempts.load(Ordering::Relaxed))
+    }
+
+    pub fn pending_command(&self) -> Option<CommandRequest> {
+        self.lock().command.clone().filter(|command| command.approved.is_none())
+    }
+
+    /// `None` unless that very command is waiting.
+    pub fn approve(&self, number: u32, approved: bool) -> Option<CommandRequest> {
+        let mut shared = self.lock();
+        let command =
+            shared.command.as_mut().filter(|it| it.number == number && it.approved.is_none())?;
+        command.approved = Some(approved);
+        Some(command.clone())
+    }
+
+    /// `None` if nobody answers.
+    pub(crate) fn await_approval(
+        &self,
+        command: &CommandRequest,
+        announce: impl FnOnce(),
+        until: Instant,
+        cancel: &Cancel,
+    ) -> Option<bool> {
+        self.lock().command = Some(command.clone());
+        announce();
+        while self.pending_command().is_some() && Instant::now() < until && !cancel.is_cancelled() {
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        self.lock().command.take()?.approved
+    }
+
+    pub(crate) fn record_attempt(&self, number: usize, attempt: &Attempt) -> Result<()> {
+        self.attempts.store(number as u32, Ordering::Relaxed);
+        self.record(&Event::Attempted { number, attempt: attempt.clone() })
+    }
+
+    pub(crate) fn spent(&self) -> Spent {
+        Spent { seconds: self.seconds(), ..self.ledger.spent() }
     }
 
     pub(crate) fn seconds(&self) -> f64 {
-        self.earlier_seconds + self.began.elapsed().as_secs_f64()
+        self.earlier.spent.seconds + self.began.elapsed().as_secs_f64()
     }
 
     pub(crate) fn record(&self, event: &Event) -> Result<()> {

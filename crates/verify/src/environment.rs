@@ -40,6 +40,8 @@ const NOT_INHERITED: &[&str] = &[
     "npm_package_json",
 ];
 
+const SHORTEST_KEY: usize = 12;
+
 /// Variables that say where code is loaded from.
 const CODE_PATHS: &[&str] = &["CLASSPATH", "GOWORK", "NODE_PATH", "PYTHONPATH"];
 
@@ -57,6 +59,16 @@ impl Environment {
         let mut variables = caller.env.clone();
         variables.retain(|name, _| !NOT_INHERITED.contains(&name.as_str()));
         Self { variables, walls: None, pythons: Arc::default() }
+    }
+
+    /// Takes out `names`, and any other variable that holds one of their values. Returns the values.
+    pub fn withhold(&mut self, names: &[String]) -> Vec<String> {
+        let values = Vec::from_iter(names.iter().filter_map(|name| self.variables.remove(name)));
+        let values = Vec::from_iter(values.iter().map(|value| value.trim().to_owned()));
+        // A local server's key may be a mere word, such as `ollama`.
+        let keys = Vec::from_iter(values.into_iter().filter(|value| value.len() >= SHORTEST_KEY));
+        self.variables.retain(|_, value| !keys.iter().any(|key| value.contains(key)));
+        keys
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {

@@ -80,10 +80,11 @@ impl Secrets {
             || telling.is_match(name) && !is_reference && !is_folder && !is_switch.is_match(value)
     }
 
-    /// Also hides what looks like a provider's token, or the password in a URL.
+    /// Also hides a private key, what looks like a provider's token, and the password in a URL.
+    /// No line is added or removed.
     pub fn mask<'t>(&self, text: &'t str) -> Cow<'t, str> {
         let token = pattern!(
-            r"(?-u:\b)(gh[pousr]_[A-Za-z0-9]{30,}|github_pat_[A-Za-z0-9_]{30,}|glpat-[A-Za-z0-9_-]{20,}|sk-[A-Za-z0-9_-]{20,}|[rs]k_(live|test)_[A-Za-z0-9]{16,}|xox[abprs]-[A-Za-z0-9-]{10,}|(AKIA|ASIA)[A-Z0-9]{16}|AIza[A-Za-z0-9_-]{35}|npm_[A-Za-z0-9]{36})"
+            r"(?-u:\b)(gh[pousr]_[A-Za-z0-9]{30,}|github_pat_[A-Za-z0-9_]{30,}|glpat-[A-Za-z0-9_-]{20,}|sk-[A-Za-z0-9_-]{20,}|[rs]k_(live|test)_[A-Za-z0-9]{16,}|xox[abprs]-[A-Za-z0-9-]{10,}|(AKIA|ASIA)[A-Z0-9]{16}|AIza[A-Za-z0-9_-]{35}|npm_[A-Za-z0-9]{36}|hf_[A-Za-z0-9]{30,}|pypi-[A-Za-z0-9_-]{50,}|SG\.[A-Za-z0-9_-]{20,}\.[A-Za-z0-9_-]{20,}|eyJ[A-Za-z0-9_-]{10,}\.eyJ[A-Za-z0-9_-]{10,}\.[A-Za-z0-9_-]{10,})"
         );
         let password = pattern!(r"(://[^\s/:@]*:)[^\s/@]+@");
         let header = pattern!(
@@ -91,7 +92,7 @@ impl Secrets {
         );
         let known = self.values.iter().map(|values| (values, MASK));
         known.chain([(token, MASK), (password, "${1}***@"), (header, "${1}***")]).fold(
-            Cow::Borrowed(text),
+            without_private_keys(text),
             |text, (pattern, mask)| match pattern.is_match(&text) {
                 true => Cow::Owned(pattern.replace_all(&text, mask).into_owned()),
                 false => text,
@@ -134,6 +135,21 @@ impl Secrets {
         };
         variables.iter().map(mask).collect()
     }
+}
+
+/// A key may stand in a string literal, or be cut short. Code may name only its first line.
+fn without_private_keys(text: &str) -> Cow<'_, str> {
+    let key = pattern!(r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)(.*?)(-----END|\z)");
+    key.replace_all(text, |found: &Captures| {
+        let body = match (pattern!("[A-Za-z0-9+/]{30}").is_match(&found[2]), found[3].is_empty()) {
+            (false, _) => found[2].into(),
+            (true, true) => pattern!("[A-Za-z0-9+/=]{30,}").replace_all(&found[2], MASK),
+            (true, false) => {
+                pattern!(r"(\\[nr])?[A-Za-z0-9+/=]{4,}").replace_all(&found[2], "${1}***")
+            }
+        };
+        format!("{}{body}{}", &found[1], &found[3])
+    })
 }
 
 /// A pattern for `value`, also as test runners shorten it.
@@ -195,6 +211,18 @@ mod tests {
         let line = "test_postgres: xa.long+secret(value)x postgres 123";
         assert_eq!(secrets.mask(line), "test_postgres: x***x *** 123");
         assert_eq!(secrets.mask("'a.long+s...t(value)' != '[9 chars]value)'"), "'***' != '***'");
+    }
+
+    #[test]
+    fn a_private_key_is_masked_line_by_line_and_its_mere_name_is_not() {
+        let (begin, end) = ("-----BEGIN RSA PRIVATE KEY-----", "-----END RSA PRIVATE KEY-----");
+        let (secrets, line) = (Secrets::default(), "MIIEow/B+".repeat(7));
+        for gap in ["\n", r"\n"] {
+            let key = [begin, &line, "AQ==", end].join(gap);
+            assert_eq!(secrets.mask(&key), [begin, MASK, MASK, end].join(gap));
+        }
+        let code = format!("if text.startswith('{begin}'):\n    return parse_private(text)");
+        assert_eq!(secrets.mask(&code), code);
     }
 
     #[test]

@@ -61,6 +61,11 @@ impl Verdict {
         }
     }
 
+    /// Before anything has run.
+    pub fn none(snapshot: &afterpass_workspace::Snapshot) -> Self {
+        Self::new(snapshot.tree_id(), Vec::new(), Vec::new(), Vec::new())
+    }
+
     /// What fails here and did not in `earlier`, including tests that no longer run. A flaky
     /// failure is no regression, and neither is a run that the deadline cut short.
     pub fn regressions_from(&self, earlier: &Self) -> Vec<TestFailure> {

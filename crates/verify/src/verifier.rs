@@ -21,7 +21,6 @@ type FindAffected<'a> = Box<dyn FnOnce() -> Affected + 'a>;
 pub struct Verifier<'a> {
     pub(crate) workshop: Workshop<'a>,
     pub(crate) choice: Choice,
-
     pub(crate) made: HashMap<RunKey, (Run, Tested)>,
     /// Head's, with what it leaves unmeasured. Lines count in head, so a candidate has none of its own.
     coverage: (Option<Coverage>, Vec<String>),
@@ -66,9 +65,28 @@ impl<'a> Verifier<'a> {
         &self.workshop.runs
     }
 
-    /// Those of the caller and of the chosen runs.
+    /// Those of the caller and of the chosen runs, and the models' keys.
     pub fn secrets(&self) -> Secrets {
-        Secrets::of(&self.choice.plans, self.workshop.environment.variables())
+        let mut variables = self.workshop.environment.variables().clone();
+        let keys = self.workshop.keys.iter().enumerate();
+        variables.extend(keys.map(|(number, key)| (format!("{number}_KEY"), key.clone())));
+        Secrets::of(&self.choice.plans, &variables)
+    }
+
+    /// The name and the command of each chosen run.
+    pub fn configurations(&self) -> Vec<(String, String)> {
+        let secrets = self.secrets();
+        let plans = self.choice.plans.iter();
+        plans.map(|it| (it.name.clone(), secrets.mask_words(&it.command).join(" "))).collect()
+    }
+
+    /// As `verify` for a candidate, with one of the chosen runs alone.
+    pub fn verify_only(&mut self, name: &str, snapshot: &Snapshot) -> Result<Verdict> {
+        let all = self.choice.plans.clone();
+        self.choice.plans.retain(|plan| plan.name == name);
+        let verdict = self.verify(snapshot, Revision::Candidate);
+        self.choice.plans = all;
+        verdict
     }
 
     /// Runs the tests on `snapshot`. Failures are compared with the base, and new ones tried again.

@@ -48,8 +48,9 @@ pub enum Progress {
 
 pub(crate) struct Workshop<'a> {
     pub setup: Setup<'a>,
-    /// The caller's.
+    /// The caller's, without the models' keys.
     pub environment: Environment,
+    pub keys: Vec<String>,
     pub memory: Memory,
     pub runs: Vec<Run>,
     sandbox: Sandbox,
@@ -83,11 +84,15 @@ pub(crate) struct Job<'a> {
 
 impl<'a> Workshop<'a> {
     pub fn new(setup: Setup<'a>) -> Result<Self> {
-        let is_wanted = UserSettings::load(setup.home)?.sandbox;
+        let UserSettings { sandbox: is_wanted, models, .. } =
+            UserSettings::load(setup.home, &setup.caller.env)?;
+        let mut environment = Environment::of(setup.caller);
+        let keys = environment.withhold(&models.key_variables());
         let sandbox = if is_wanted { sandbox::available() } else { Sandbox::None };
         let why = if is_wanted { sandbox::ABSENT } else { sandbox::TURNED_OFF };
         Ok(Self {
-            environment: Environment::of(setup.caller),
+            environment,
+            keys,
             memory: Memory::open(setup.home, setup.repository),
             setup,
             runs: Vec::new(),

@@ -8,11 +8,23 @@ pub(crate) struct Globs(GlobSet);
 impl Globs {
     /// The error is a clause that names the bad pattern.
     pub fn new(patterns: &[String]) -> Result<Self, String> {
+        Self::compile(patterns, false)
+    }
+
+    /// For what must hold on a file system that takes `A` and `a` for the same.
+    pub fn in_any_case(patterns: &[String]) -> Result<Self, String> {
+        Self::compile(patterns, true)
+    }
+
+    fn compile(patterns: &[String], is_any_case: bool) -> Result<Self, String> {
         let mut set = GlobSetBuilder::new();
         for pattern in patterns {
             let invalid = |why: &dyn std::fmt::Display| format!("`{pattern}` is not a glob: {why}");
             for form in forms(pattern).map_err(|why| invalid(&why))? {
-                let glob = GlobBuilder::new(&form).literal_separator(true).build();
+                let glob = GlobBuilder::new(&form)
+                    .literal_separator(true)
+                    .case_insensitive(is_any_case)
+                    .build();
                 set.add(glob.map_err(|error| invalid(error.kind()))?);
             }
         }

@@ -106,6 +106,20 @@ impl Repository {
         change::commit_messages(self, spec, &change.summary)
     }
 
+    /// `None` when `HEAD` is detached.
+    pub fn branch(&self) -> Result<Option<String>> {
+        self.git().ask(&["symbolic-ref", "--quiet", "--short", "HEAD"])
+    }
+
+    /// Those of `revision` and the commits before it, newest first.
+    pub fn recent_subjects(&self, revision: &str, count: usize) -> Vec<String> {
+        let count = format!("--max-count={count}");
+        let list = ["log", &count, "--format=%s", "--no-show-signature", revision, "--"];
+        // A branch may have no commit yet.
+        let subjects = self.git().run(&list).unwrap_or_default();
+        String::from_utf8_lossy(&subjects).lines().map(str::to_owned).collect()
+    }
+
     pub(crate) fn commit_tree(&self, commit: &str) -> Result<Snapshot> {
         static TREES: Remembered<String, Snapshot> = Remembered::new();
         // Remembered without its repository, which holds processes and one caller's environment.

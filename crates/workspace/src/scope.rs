@@ -25,14 +25,13 @@ pub enum ScopeRefusal {
 impl Scope {
     /// Without `globs`, the files of the change.
     pub fn new(globs: &[String], change: &Change, config: &Config) -> Result<Self> {
-        let compile = |patterns, kind| {
-            Globs::new(patterns).map_err(|cause| Error::new(kind, cause, GLOB_EXAMPLES))
-        };
+        let wrong = |kind| move |cause| Error::new(kind, cause, GLOB_EXAMPLES);
         let files = change.summary.files.iter().filter(|_| globs.is_empty());
         Ok(Self {
             files: files.cloned().collect(),
-            globs: compile(globs, ErrorKind::Usage)?,
-            read_only: compile(&config.scope.read_only, ErrorKind::Configuration)?,
+            globs: Globs::new(globs).map_err(wrong(ErrorKind::Usage))?,
+            read_only: Globs::in_any_case(&config.scope.read_only)
+                .map_err(wrong(ErrorKind::Configuration))?,
         })
     }
 

@@ -41,6 +41,10 @@ impl Afterpass {
         Ok(Self { binary, repository, home: TempDir::new()? })
     }
 
+    pub fn configure(&self, settings: &str) -> Result {
+        Ok(std::fs::write(self.home.path().join("config.toml"), settings)?)
+    }
+
     /// The inner error is the binary's own.
     pub fn ask<T: DeserializeOwned>(&self, arguments: &[&str]) -> Result<Result<T, Error>> {
         let output = self.command().args(["--format", "json"]).args(arguments).output();

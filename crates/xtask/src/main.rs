@@ -23,18 +23,19 @@ use std::process::{Command, ExitCode};
 type Result<T = (), E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 
 const USAGE: &str = "\
-cargo xtask bench REPO   Measure speed and memory on a copy of a Python or Java repository
-cargo xtask bench-verify Measure a second `verify` against the tests' own time; takes --help
-cargo xtask demo         Build Afterpass and clean up a sample change
-cargo xtask generate     Write the schemas and TypeScript types in protocol/
-cargo xtask test [ARGS]  Set up the test tools and run `cargo test --workspace ARGS`
+cargo xtask bench REPO    Measure speed and memory on a copy of a Python or Java repository
+cargo xtask bench-verify  Measure a second `verify` against the tests' own time; takes --help
+cargo xtask bench-context Count the tokens that a model is sent over five attempts; takes --help
+cargo xtask demo          Build Afterpass and clean up a sample change
+cargo xtask generate      Write the schemas and TypeScript types in protocol/
+cargo xtask test [ARGS]   Set up the test tools and run `cargo test --workspace ARGS`
 
 These measure accuracy, and each takes --help:
-cargo xtask agreement    Compare name resolution with a language server's
-cargo xtask diff-cover   Compare changed-line coverage with diff-cover's
-cargo xtask renames      Rename sampled symbols in a copy of a repository, and run its tests
-cargo xtask replay       Check a repository's last commits, and count the findings per rule
-cargo xtask score        Say how many of a file's labelled problems are found";
+cargo xtask agreement     Compare name resolution with a language server's
+cargo xtask diff-cover    Compare changed-line coverage with diff-cover's
+cargo xtask renames       Rename sampled symbols in a copy of a repository, and run its tests
+cargo xtask replay        Check a repository's last commits, and count the findings per rule
+cargo xtask score         Say how many of a file's labelled problems are found";
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
@@ -42,6 +43,7 @@ fn main() -> ExitCode {
         Some((task, rest)) if task == "agreement" => agreement::run(&options(task, rest)),
         Some((task, [repository])) if task == "bench" => bench::run(repository),
         Some((task, rest)) if task == "bench-verify" => bench::verify::run(&options(task, rest)),
+        Some((task, rest)) if task == "bench-context" => bench::context::run(&options(task, rest)),
         Some((task, [])) if task == "demo" => demo::run(),
         Some((task, rest)) if task == "diff-cover" => diff_cover::run(&options(task, rest)),
         Some((task, [])) if task == "generate" => generate::run(),

@@ -1,9 +1,10 @@
 //! A work order for a coding agent: what to change, where, and how to know that it is done.
 
 use afterpass_protocol::{
-    Category, Finding, SessionState, Source, Verification, VerificationStatus,
+    AttemptResult, Category, Finding, SessionState, Source, Verification, VerificationStatus,
 };
 
+use super::attempts::question;
 use super::escape::{plain, plain_lines};
 use super::evidence::{coverage, digests, proof, runs};
 use super::next::{change_flags, verify_flags};
@@ -71,6 +72,10 @@ fn context(view: &View) -> Vec<String> {
     };
     let fixed = packet.fixed.iter().map(|it| format!("{}:{} {}", it.file, it.line, it.rule));
     blocks.extend(list(heading, fixed));
+    let failed = packet.attempts.iter().filter(|it| it.result == AttemptResult::Discarded);
+    let failed = failed.map(|it| format!("An edit of {}: {}", it.files.join(", "), it.detail));
+    blocks.extend(list("These were tried, and thrown away:", failed));
+    blocks.extend(list("This is for the developer to answer:", question(packet).into_iter()));
     blocks
 }
 

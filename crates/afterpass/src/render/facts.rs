@@ -6,7 +6,7 @@ use super::evidence::{coverage, digests, proof, runs};
 use super::references::impact;
 use super::stops::stops;
 use super::verdict::safe_fixes;
-use super::{Origin, View, count};
+use super::{Origin, View, attempts, count};
 
 const LISTED_ADDITIONS: usize = 5;
 const LISTED_CASES: usize = 2;
@@ -31,12 +31,14 @@ pub fn facts(view: &View) -> Vec<Fact> {
     let is_flaky =
         verification.is_some_and(|it| it.status == afterpass_protocol::VerificationStatus::Flaky);
     let facts = [
+        ("Question", packet.map(attempts::question).unwrap_or_default()),
         ("Low", low(view)),
         ("Loosened", loosened.collect()),
         ("Adds", additions(&report.additions)),
         ("Silenced", silenced(view)),
         ("Fixable", fixable(view)),
         ("Fixed", packet.map(fixed).unwrap_or_default()),
+        ("Model's edits", packet.map(attempts::edits).unwrap_or_default()),
         ("Not fixed", folded_discards(view)),
         ("Impact", packet.and_then(|it| it.impact.as_ref()).map(impact).unwrap_or_default()),
         ("Tests", verification.map(runs::tests).unwrap_or_default()),
@@ -52,6 +54,9 @@ pub fn facts(view: &View) -> Vec<Fact> {
         ("Proof", proof.unwrap_or_default()),
         ("Inspected", verification.map(runs::inspected).unwrap_or_default()),
         ("Reused", verification.map(runs::reused).unwrap_or_default()),
+        ("Attempts", packet.map(attempts::history).unwrap_or_default()),
+        ("Commands", packet.map(attempts::commands).unwrap_or_default()),
+        ("Spent", packet.and_then(attempts::spent).into_iter().collect()),
         ("Not checked", report.not_verified.clone()),
         ("Stopped", packet.map(stops).unwrap_or_default()),
         ("Base", vec![base]),
@@ -124,7 +129,7 @@ fn fixable(view: &View) -> Vec<String> {
 }
 
 fn fixed(packet: &Packet) -> Vec<String> {
-    if packet.fixed.is_empty() {
+    if packet.fixed.is_empty() && packet.edits.is_empty() {
         return Vec::new();
     }
     let (mut added, mut removed, mut in_hunk) = (0, 0, false);
@@ -142,7 +147,12 @@ fn fixed(packet: &Packet) -> Vec<String> {
         (0, _) => format!(" (-{})", count(removed, "line")),
         _ => format!(" (+{added} -{removed} lines)"),
     };
-    vec![format!("{}{size}", tally(&packet.fixed))]
+    let mends_tests = packet.edits.iter().any(|edit| edit.finding.is_none());
+    let parts = [tally(&packet.fixed), if mends_tests { "failing tests" } else { "" }.to_owned()];
+    vec![format!(
+        "{}{size}",
+        Vec::from_iter(parts.into_iter().filter(|it| !it.is_empty())).join(", ")
+    )]
 }
 
 /// Findings that are spelled out carry this themselves.

@@ -1,6 +1,8 @@
 //! Answers as text. Whatever came from the repository passes through an escape for its format.
 
+mod attempts;
 mod brief;
+mod doctor;
 mod escape;
 mod evidence;
 mod facts;
@@ -25,6 +27,7 @@ use afterpass_protocol::{
 };
 
 pub use self::brief::brief;
+pub use self::doctor::checkup;
 pub use self::escape::{json, plain};
 pub use self::markdown::markdown;
 pub use self::palette::Palette;

@@ -3,6 +3,7 @@
 use afterpass_protocol::methods::Verify;
 use afterpass_protocol::{ChangeSpec, SessionState, StopReason, VerificationStatus};
 
+use super::attempts::question;
 use super::escape::shell_word;
 use super::evidence::runs::is_narrowed;
 use super::verdict::{is_stale, safe_fixes};
@@ -49,6 +50,9 @@ pub fn next_commands(view: &View) -> Vec<String> {
             let id = if is_shown { format!(" {}", packet.session) } else { String::new() };
             let consent = if packet.patch_tested { "" } else { " --unverified" };
             commands.extend(is_stale(view).then(|| "clean".to_owned()));
+            if packet.state == SessionState::Finished && !question(packet).is_empty() {
+                commands.push(format!("resume{id} --answer TEXT"));
+            }
             match packet.state {
                 SessionState::Applied => commands.push(format!("undo{id}")),
                 SessionState::Finished | SessionState::Undone if !packet.patch.is_empty() => {

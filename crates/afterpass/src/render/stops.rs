@@ -8,20 +8,24 @@ use super::escape::shell_word;
 
 pub fn stops(packet: &Packet) -> Vec<String> {
     let explain = |reason: &StopReason| {
+        let details = packet.stops.iter().filter(|stop| stop.reason == *reason);
+        let details = Vec::from_iter(details.take(3).map(|stop| &*stop.detail)).join(" ");
         let why = match reason {
+            StopReason::Scope if packet.suggested_scope.is_empty() && details.is_empty() => {
+                "what is open lies in files that a model may not see or edit".to_owned()
+            }
+            StopReason::Scope if !packet.suggested_scope.is_empty() => {
+                let more =
+                    if details.is_empty() { "more".into() } else { format!("{details} More") };
+                format!("{more} can be fixed with `{}`", scope_flags(packet))
+            }
+            _ if !details.is_empty() => details,
             StopReason::Interrupted => match &packet.error {
                 Some(error) => format!("{}. {}", error.cause, error.remedy),
                 None => "its process ended first; `afterpass resume` continues it".to_owned(),
             },
             StopReason::Cancelled => "`afterpass resume` continues it".to_owned(),
             StopReason::FlakyTest => "a test both failed and passed on the same files".to_owned(),
-            StopReason::Scope => {
-                let flags = packet
-                    .suggested_scope
-                    .iter()
-                    .map(|glob| format!("--scope {}", shell_word(glob)));
-                format!("more can be fixed with `{}`", Vec::from_iter(flags).join(" "))
-            }
             StopReason::TimeBudget => {
                 let limit =
                     Duration::try_from_secs_f64(packet.settings.budget.seconds.unwrap_or(0.0));
@@ -47,4 +51,9 @@ pub fn stops(packet: &Packet) -> Vec<String> {
         format!("{reason}: {why}")
     };
     packet.stop_reasons.iter().map(explain).collect()
+}
+
+pub fn scope_flags(packet: &Packet) -> String {
+    let flags = packet.suggested_scope.iter().map(|glob| format!("--scope {}", shell_word(glob)));
+    Vec::from_iter(flags).join(" ")
 }

@@ -80,6 +80,9 @@ fn session_verdict(view: &View, packet: &Packet) -> Verdict {
     parts.extend(packet.stop_reasons.iter().filter_map(|reason| match reason {
         StopReason::Interrupted | StopReason::Cancelled => Some(reason.to_string()),
         StopReason::TimeBudget => Some("out of time".into()),
+        StopReason::ProviderError => Some("the model failed".into()),
+        StopReason::BusinessRule => Some("a question".into()),
+        StopReason::TokenBudget | StopReason::CostBudget => Some("out of budget".into()),
         StopReason::FlakyTest => Some("a test is flaky".into()),
         StopReason::TestsFailed => Some("the change fails tests".into()),
         StopReason::Unverified => Some(unverified(view).into()),
@@ -89,6 +92,9 @@ fn session_verdict(view: &View, packet: &Packet) -> Verdict {
     if !packet.fixed.is_empty() {
         let proof = if passed { " and verified" } else { "" };
         parts.push(format!("{} fixed{proof}", packet.fixed.len()));
+    }
+    if passed && packet.edits.iter().any(|edit| edit.finding.is_none()) {
+        parts.push("the tests now pass".into());
     }
     if packet.report.change.files.is_empty() {
         parts.push("the change is empty".into());

@@ -10,12 +10,17 @@ use std::sync::MutexGuard;
 use std::time::Instant;
 
 use afterpass_protocol::notifications::Activity;
-use afterpass_protocol::{Finding, Impact, Report, Result, Revision, VerificationStatus};
+use afterpass_protocol::{
+    Finding, Impact, Report, Result, Revision, Route, Routing, Stop, VerificationStatus,
+};
 use afterpass_verify::{Verdict, Verifier};
-use afterpass_workspace::{Text, unified_diff};
+use afterpass_workspace::{Snapshot, Text, unified_diff};
 
-use self::bisect::{Answer, sift};
+pub use self::bisect::{Answer, sift};
 use self::proposal::OnHead;
+pub use self::trial::harm;
+use crate::attempts::team::Team;
+use crate::attempts::{Attempts, Past};
 use crate::event::{Accepted, Discard, Event, PatchedFile};
 use crate::fixer::{Candidate, Fixer, Refusal, safe_fix};
 use crate::project::Subject;
@@ -24,14 +29,24 @@ use crate::steering::Shared;
 use crate::{Steering, Work};
 
 pub struct Cleaning<'a> {
-    subject: &'a Subject,
-    verifier: Verifier<'a>,
-    steering: &'a Steering,
+    pub subject: &'a Subject,
+    pub verifier: Verifier<'a>,
+    pub steering: &'a Steering,
     /// Of the scope that the fixes are being chosen under.
     edition: Option<u64>,
-    deadline: Option<Instant>,
-    work: Work<'a>,
+    pub deadline: Option<Instant>,
+    pub work: Work<'a>,
     on_head: OnHead,
+    pub kept: Kept,
+    /// While a model's earlier work is still to be restored, nothing less replaces it in the log.
+    is_holding: bool,
+}
+
+/// The clean-up so far.
+#[derive(Clone)]
+pub struct Kept {
+    pub candidate: Candidate,
+    pub verdict: Verdict,
 }
 
 impl<'a> Cleaning<'a> {
@@ -42,23 +57,20 @@ impl<'a> Cleaning<'a> {
         deadline: Option<Instant>,
         work: Work<'a>,
     ) -> Self {
-        Self {
-            subject,
-            verifier,
-            steering,
-            edition: None,
-            deadline,
-            work,
-            on_head: OnHead::default(),
-        }
+        let head = &subject.change.head;
+        let kept =
+            Kept { candidate: Candidate::unchanged(head.clone()), verdict: Verdict::none(head) };
+        let (edition, on_head, is_holding) = Default::default();
+        Self { subject, verifier, steering, edition, deadline, work, on_head, kept, is_holding }
     }
 
     /// The outcome is not decided here: it follows from what is logged.
-    pub fn run(mut self, proves: bool) -> Result<()> {
+    pub fn run(mut self, team: Option<&Team>, mut past: Past, proves: bool) -> Result<()> {
         let (mut report, impact) = self.check()?;
         if self.subject.change.files.is_empty() {
             return Ok(());
         }
+        self.is_holding = past.accepted.is_some();
         let on_head = self.test_head()?;
         let of_rules = report.findings.len();
         self.inspect_head(&mut report)?;
@@ -66,17 +78,22 @@ impl<'a> Cleaning<'a> {
         let findings = report.findings;
         // A change of scope starts the choice over. The verifier runs no tree twice.
         loop {
-            let scope = self.present_scope()?;
-            let fixer = Fixer::new(self.subject, &scope, &findings[..of_rules], self.work);
+            let permits = self.present_scope()?;
+            (self.kept, self.is_holding) = (on_head.clone(), past.accepted.is_some());
+            let fixer = Fixer::new(self.subject, &permits, &findings[..of_rules], self.work);
             let fixes = self.set_aside_what_is_not_ours(&fixer, &findings)?;
             let fixes = self.keep_fixes_that_check_out(&fixer, &fixes)?;
-            self.keep_fixes_that_pass_tests(&fixer, &fixes, on_head.clone())?;
+            self.keep_fixes_that_pass_tests(&fixer, &fixes, on_head.verdict.clone())?;
+            if let Some(team) = team {
+                let (past, fixer, permits, findings) = (&mut past, &fixer, &permits, &findings[..]);
+                Attempts { cleaning: &mut self, team, past, fixer, permits, findings }.run()?;
+            }
             if let Some(mut shared) = self.under_same_scope() {
                 shared.is_closed = true;
                 break;
             }
         }
-        if proves { self.prove(&on_head) } else { Ok(()) }
+        if proves { self.prove(&on_head.verdict) } else { Ok(()) }
     }
 
     /// Last, so that it takes no time from the fixes.
@@ -99,11 +116,11 @@ impl<'a> Cleaning<'a> {
         Ok((report, impact))
     }
 
-    fn test_head(&mut self) -> Result<Verdict> {
+    fn test_head(&mut self) -> Result<Kept> {
         let head = Candidate::unchanged(self.subject.change.head.clone());
         let verdict = self.test(&head, Revision::Head)?;
         self.accept(&head, &verdict)?;
-        Ok(verdict)
+        Ok(self.kept.clone())
     }
 
     fn set_aside_what_is_not_ours<'f>(
@@ -128,6 +145,11 @@ impl<'a> Cleaning<'a> {
         fixes: &[&'f Finding],
     ) -> Result<Vec<&'f Finding>> {
         (self.work.progress)(Activity::Fixing { fixes: fixes.len() });
+        if !fixes.is_empty() {
+            let findings = fixes.iter().map(|finding| finding.id.clone()).collect();
+            let reason = "Each has a safe fix.".to_owned();
+            self.record(Event::Routed(Routing { route: Route::Tool, reason, findings }))?;
+        }
         let sifted = sift(Vec::new(), fixes, |chosen| {
             if self.has_scope_changed() || chosen.len() < fixes.len() && self.is_out_of_time()? {
                 return Ok(Answer::Stop);
@@ -140,7 +162,7 @@ impl<'a> Cleaning<'a> {
         Ok(sifted.kept)
     }
 
-    fn test(&mut self, candidate: &Candidate, revision: Revision) -> Result<Verdict> {
+    pub fn test(&mut self, candidate: &Candidate, revision: Revision) -> Result<Verdict> {
         let verdict = self.verifier.verify(&candidate.snapshot, revision)?;
         if verdict.out_of_time {
             self.record(Event::OutOfTime)?;
@@ -156,18 +178,29 @@ impl<'a> Cleaning<'a> {
         Ok(is_late)
     }
 
-    fn accept(&self, candidate: &Candidate, verdict: &Verdict) -> Result<()> {
+    fn accept(&mut self, candidate: &Candidate, verdict: &Verdict) -> Result<()> {
+        self.kept = Kept { candidate: candidate.clone(), verdict: verdict.clone() };
+        if self.is_holding { Ok(()) } else { self.release() }
+    }
+
+    /// Logs what is kept.
+    pub fn release(&mut self) -> Result<()> {
+        self.is_holding = false;
+        let Kept { candidate, verdict } = &self.kept;
         let Some(mut shared) = self.under_same_scope() else { return Ok(()) };
         let (head, log) = (&self.subject.change.head, &mut shared.log);
         let mut files = Vec::new();
-        for path in &candidate.files {
-            let (old, new) = (head.read(path)?, candidate.snapshot.read(path)?);
-            let (before, after) = (log.keep(&old)?, log.keep(&new)?);
+        for path in head.differences(&candidate.snapshot) {
+            let read = |side: &Snapshot| side.get(path).map(|_| side.read(path)).transpose();
+            let (old, new) = (read(head)?, read(&candidate.snapshot)?);
+            let [before, after] =
+                [&old, &new].map(|it| it.as_ref().map(|it| log.keep(it)).transpose());
+            let deleted = deleted(old.unwrap_or_default(), new.unwrap_or_default());
             files.push(PatchedFile {
-                path: path.clone(),
-                before,
-                after,
-                deleted: deleted(old, new),
+                path: path.to_owned(),
+                before: before?,
+                after: after?,
+                deleted,
             });
         }
         let mut patch = None;
@@ -182,29 +215,44 @@ impl<'a> Cleaning<'a> {
             edits: candidate.edits.clone(),
             fixed: candidate.fixed.clone(),
             exposed: candidate.exposed.clone(),
+            has_proposal: candidate.has_proposal,
             verification,
             not_verified: [&verdict.not_verified[..], &candidate.not_verified].concat(),
         }))
     }
 
     fn discard(&self, finding: &Finding, refusal: Refusal) -> Result<()> {
-        let Refusal { reason, outside_scope } = refusal;
-        let Some(mut shared) = self.under_same_scope() else { return Ok(()) };
-        let finding = finding.id.clone();
-        shared.log.append(&Event::Discarded(Discard { finding, reason, outside_scope }))
+        let (Refusal { reason, outside_scope, .. }, finding) = (refusal, finding.id.clone());
+        let discard = Discard { finding, reason, outside_scope, is_out_of_reach: false };
+        self.record_under_same_scope(Event::Discarded(discard))
+    }
+
+    /// `outside_scope` are the files that a wider scope would have to hold.
+    pub fn record_stops(&self, stops: Vec<Stop>, outside_scope: &[String]) -> Result<()> {
+        if stops.is_empty() {
+            return Ok(());
+        }
+        self.record_under_same_scope(Event::Stopped {
+            stops,
+            outside_scope: outside_scope.to_vec(),
+        })
+    }
+
+    pub fn record_under_same_scope(&self, event: Event) -> Result<()> {
+        self.under_same_scope().map_or(Ok(()), |mut shared| shared.log.append(&event))
     }
 
     /// Keeps the scope as it is while held. `None` if it has changed under the present fixes.
-    fn under_same_scope(&self) -> Option<MutexGuard<'_, Shared>> {
+    fn under_same_scope(&self) -> Option<MutexGuard<'a, Shared>> {
         let shared = self.steering.lock();
         self.edition.is_none_or(|edition| edition == shared.edition).then_some(shared)
     }
 
-    fn has_scope_changed(&self) -> bool {
+    pub fn has_scope_changed(&self) -> bool {
         self.under_same_scope().is_none()
     }
 
-    fn record(&self, event: Event) -> Result<()> {
+    pub fn record(&self, event: Event) -> Result<()> {
         self.steering.record(&event)
     }
 }

@@ -44,10 +44,19 @@ impl Cleaning<'_> {
         fixer: &Fixer,
         chosen: &[&Finding],
     ) -> Result<Result<Candidate, Refusal>> {
-        let mut candidate = match fixer.candidate(chosen)? {
-            Ok(candidate) => candidate,
-            refused => return Ok(refused),
-        };
+        match fixer.candidate(chosen)? {
+            Ok(candidate) => self.polish(fixer, candidate, chosen),
+            refused => Ok(refused),
+        }
+    }
+
+    /// Formats and inspects a candidate that fixes `chosen`.
+    pub fn polish(
+        &mut self,
+        fixer: &Fixer,
+        mut candidate: Candidate,
+        chosen: &[&Finding],
+    ) -> Result<Result<Candidate, Refusal>> {
         let mut formatting = self.formatting_of(&candidate)?;
         // Without a finding on head, it is the fixes that have left the file unformatted.
         let due =
@@ -103,6 +112,7 @@ impl Cleaning<'_> {
         if let Some(refusal) = self.breakage(&brought)? {
             return Ok(Some(refusal));
         }
+        candidate.is_uninspected = brought.out_of_time;
         if brought.out_of_time {
             candidate
                 .not_verified

@@ -105,7 +105,7 @@ fn without<'f>(fixes: &[&'f Finding], left_out: &[&Finding]) -> Vec<&'f Finding>
 }
 
 /// What is worse in `verdict` than it was `before`.
-fn harm(verdict: &Verdict, before: &Verdict) -> Option<Refusal> {
+pub fn harm(verdict: &Verdict, before: &Verdict) -> Option<Refusal> {
     use VerificationStatus::{Failed, Flaky, NotRun, Passed};
     let regressions = verdict.regressions_from(before);
     let broken: &[TestFailure] = match (status(before), status(verdict)) {

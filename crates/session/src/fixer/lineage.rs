@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 
 use afterpass_protocol::{Finding, TextEdit};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Lineage {
     /// For each edited file, the line in head of each present line, and of the end after them.
     files: HashMap<String, Vec<u32>>,
@@ -52,6 +52,19 @@ impl Lineage {
         for related in &mut finding.related {
             related.line = self.line_in_head(&related.file, related.line);
         }
+        finding
+    }
+
+    /// The reverse of `in_head`. A line that is gone becomes the next one.
+    pub fn now(&self, finding: &Finding) -> Finding {
+        let line_now = |file: &str, line: u32| {
+            let place = self.files.get(file).and_then(|all| all.iter().position(|&it| it >= line));
+            place.map_or(line, |place| place as u32 + 1)
+        };
+        let mut finding = Finding { fix: None, ..finding.clone() };
+        finding.line = line_now(&finding.file, finding.line);
+        finding.end_line = line_now(&finding.file, finding.end_line);
+        finding.related.iter_mut().for_each(|it| it.line = line_now(&it.file, it.line));
         finding
     }
 

@@ -1,14 +1,17 @@
-//! The deterministic route: safe fixes become a candidate that has been checked again.
+//! Makes a candidate from safe fixes, or from a model's edits, and checks it again.
 
 mod lineage;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use afterpass_protocol::{Edit, Error, ErrorKind, Finding, Fix, Result, Safety, TextEdit};
+use afterpass_protocol::{
+    Category, Edit, Error, ErrorKind, Finding, Fix, Result, Safety, StopReason, TextEdit,
+};
 use afterpass_workspace::{ScopeRefusal, Snapshot, Text};
 
 use self::lineage::Lineage;
 use crate::Work;
+use crate::attempts::pieces::{Content, Piece};
 use crate::inspect::FORMATTING;
 use crate::project::Subject;
 use crate::scope::Permits;
@@ -25,6 +28,7 @@ pub struct Fixer<'a> {
 }
 
 /// Head with fixes on top.
+#[derive(Clone)]
 pub struct Candidate {
     pub snapshot: Snapshot,
     pub files: BTreeSet<String>,
@@ -34,12 +38,18 @@ pub struct Candidate {
     /// What the project's tools find on it and could not on head, with the lines of head.
     pub exposed: Vec<Finding>,
     pub not_verified: Vec<String>,
+    /// The time ran out first.
+    pub is_uninspected: bool,
+    /// Whether a model or an agent wrote any of it.
+    pub has_proposal: bool,
     lineage: Lineage,
 }
 
 pub struct Refusal {
     pub reason: String,
     pub outside_scope: Vec<String>,
+    /// Set if it is for a person to decide.
+    pub stop: Option<StopReason>,
 }
 
 pub fn safe_fix(finding: &Finding) -> Option<&Fix> {
@@ -84,13 +94,56 @@ impl<'a> Fixer<'a> {
             }
         }
         let reason = format!("{} is outside the edit scope.", outside.first()?);
-        Some(Refusal { reason, outside_scope: outside })
+        Some(Refusal { outside_scope: outside, ..Refusal::because(reason) })
     }
 
     /// Fixes `chosen`, and what that exposes, until a check shows them gone and nothing new.
     pub fn candidate(&self, chosen: &[&Finding]) -> Result<Result<Candidate, Refusal>> {
         let head = Candidate::unchanged(self.subject.change.head.clone());
         self.settled(head, self.findings.to_vec(), chosen)
+    }
+
+    /// `kept` with a model's edits, not yet checked. `on_head` are all the findings there.
+    pub fn edited(
+        &self,
+        kept: &Candidate,
+        pieces: &[&Piece],
+        on_head: &[Finding],
+    ) -> Result<Result<Candidate, Refusal>> {
+        let (exposed, not_verified) = Default::default();
+        let mut candidate = Candidate { exposed, not_verified, has_proposal: true, ..kept.clone() };
+        candidate.fixed.retain(|fixed| on_head.iter().all(|it| it.id != fixed.id));
+        let mut round = Round::default();
+        for Piece { file, content, .. } in pieces {
+            match content {
+                Content::Edits(edits) => {
+                    let text = Text::decode(kept.snapshot.read(file)?).unwrap_or_default();
+                    round.files.entry(file).or_insert((text, Vec::new())).1.extend(edits);
+                }
+                Content::Whole(bytes) => {
+                    let text = bytes.clone().and_then(Text::decode).unwrap_or_default();
+                    if afterpass_checks::breaks_syntax(file, &Text::default(), &text) {
+                        return Ok(Err(Refusal::because(format!(
+                            "The syntax of {file} is broken."
+                        ))));
+                    }
+                    candidate.snapshot =
+                        candidate.snapshot.with_files([(file.clone(), bytes.clone())]);
+                    candidate.files.insert(file.clone());
+                }
+            }
+        }
+        Ok(round.finish(&mut candidate)?.map_or(Ok(candidate), Err))
+    }
+
+    /// Makes the safe fixes that `candidate` calls for. None of `fixed` may have come back.
+    pub fn settle(
+        &self,
+        candidate: Candidate,
+        fixed: &[&Finding],
+    ) -> Result<Result<Candidate, Refusal>> {
+        let current = self.check(&candidate)?;
+        self.settled(candidate, current, fixed)
     }
 
     /// Makes the formatter's edits that lie in scope. Each of `due` is a finding on `candidate`,
@@ -114,8 +167,7 @@ impl<'a> Fixer<'a> {
             return Ok(Err(refusal));
         }
         candidate.fixed.retain(|fixed| !self.findings.contains(fixed));
-        let current = self.check(&candidate)?;
-        self.settled(candidate, current, chosen)
+        self.settle(candidate, chosen)
     }
 
     fn check(&self, candidate: &Candidate) -> Result<Vec<Finding>> {
@@ -170,12 +222,19 @@ impl<'a> Fixer<'a> {
 }
 
 fn remains(finding: &Finding, is_from_head: bool) -> Refusal {
-    Refusal::because(if is_from_head {
-        "The fix does not resolve the finding.".to_owned()
-    } else {
-        let Finding { rule, file, claim, .. } = finding;
-        format!("The fix would leave a new {rule} finding in {file}: {claim}")
-    })
+    if is_from_head {
+        return Refusal::because("The fix does not resolve the finding.");
+    }
+    let Finding { rule, file, claim, .. } = finding;
+    let stop = match finding.category {
+        Category::ContractChange => Some(StopReason::PublicContract),
+        Category::Migration => Some(StopReason::Migration),
+        _ => None,
+    };
+    Refusal {
+        stop,
+        ..Refusal::because(format!("The fix would leave a new {rule} finding in {file}: {claim}"))
+    }
 }
 
 fn edits_by_file(finding: &Finding) -> BTreeMap<&str, Vec<&TextEdit>> {
@@ -236,7 +295,22 @@ impl<'a> Round<'a> {
 impl Candidate {
     pub fn unchanged(head: Snapshot) -> Self {
         let (files, edits, fixed, exposed, not_verified, lineage) = Default::default();
-        Self { snapshot: head, files, edits, fixed, exposed, not_verified, lineage }
+        Self {
+            snapshot: head,
+            files,
+            edits,
+            fixed,
+            exposed,
+            not_verified,
+            is_uninspected: false,
+            has_proposal: false,
+            lineage,
+        }
+    }
+
+    /// A finding of head, with the candidate's lines.
+    pub fn located(&self, finding: &Finding) -> Finding {
+        self.lineage.now(finding)
     }
 
     /// `finding` has the candidate's own lines.
@@ -254,7 +328,7 @@ impl Candidate {
                 file: file.to_owned(),
                 symbol: finding.symbol.clone().filter(|_| file == finding.file),
                 reason: finding.claim.clone(),
-                finding: origin.unwrap_or(finding).id.clone(),
+                finding: Some(origin.unwrap_or(finding).id.clone()),
             });
         }
     }
@@ -262,6 +336,6 @@ impl Candidate {
 
 impl Refusal {
     pub fn because(reason: impl Into<String>) -> Self {
-        Self { reason: reason.into(), outside_scope: Vec::new() }
+        Self { reason: reason.into(), outside_scope: Vec::new(), stop: None }
     }
 }

@@ -5,6 +5,7 @@ mod ignored;
 mod maven_output;
 mod node_modules;
 pub(crate) mod python;
+mod stamps;
 mod strays;
 
 use std::fs;
@@ -20,6 +21,7 @@ use crate::environment::Environment;
 use crate::plan::{self, Plan};
 use crate::sandbox::Walls;
 pub(crate) use ignored::Ignored;
+pub(crate) use stamps::Stamps;
 pub(crate) use strays::Strays;
 
 /// A shadow copy that holds `snapshot`.

@@ -56,6 +56,10 @@ impl Log {
         }
     }
 
+    pub fn mask(&self, text: &str) -> String {
+        self.secrets.mask(text).into_owned()
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }

@@ -5,6 +5,7 @@ mod denials;
 #[cfg(target_os = "linux")]
 mod landlock;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -26,7 +27,7 @@ pub(crate) const TURNED_OFF: &str = "There was no sandbox, because your config.t
     you can.";
 
 /// What this system offers.
-pub(crate) fn available() -> Sandbox {
+pub fn available() -> Sandbox {
     #[cfg(target_os = "linux")]
     if landlock::is_available() {
         return Sandbox::Landlock;
@@ -65,6 +66,20 @@ impl Walls {
         writable.extend(DEVICES.iter().map(PathBuf::from));
         let writable = writable.iter().filter_map(|path| path.canonicalize().ok()).collect();
         Self { writable, sockets: attach_folder(site) }
+    }
+
+    /// Around everything but the `guarded` places. A folder that holds one of them can get no new
+    /// entry, since a right to a folder holds for all below it.
+    pub fn beside(site: &Site, guarded: &[PathBuf]) -> Self {
+        let guarded = Vec::from_iter(guarded.iter().filter_map(|path| path.canonicalize().ok()));
+        let holders = BTreeSet::from_iter(guarded.iter().flat_map(|path| path.ancestors().skip(1)));
+        let entries = holders.iter().flat_map(fs::read_dir).flatten().flatten();
+        let entries = entries.filter_map(|entry| entry.path().canonicalize().ok());
+        let is_apart = |path: &PathBuf| {
+            guarded.iter().all(|it| !it.starts_with(path) && !path.starts_with(it))
+        };
+        let own = [site.root, &site.side, site.temp].map(Path::to_owned);
+        Self { writable: entries.filter(is_apart).chain(own).collect(), sockets: None }
     }
 
     fn allow(&self, path: &Path) -> bool {

@@ -10,10 +10,12 @@ const LONGEST: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 const DURATION_EXAMPLES: &str = "`\"90s\"`, `\"10m\"` or `\"1h 30m\"`";
 
 /// `None` where no limit is set.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Budget {
     pub attempts: Option<u32>,
     pub tokens: Option<u64>,
+    /// In dollars.
+    pub cost: Option<f64>,
     pub time: Option<Duration>,
 }
 
@@ -26,15 +28,18 @@ impl Budget {
         Budget {
             attempts: lower(self.attempts, other.attempts),
             tokens: lower(self.tokens, other.tokens),
+            cost: self.cost.into_iter().chain(other.cost).reduce(f64::min),
             time: lower(self.time, other.time),
         }
     }
 
     pub(super) fn read(table: Node) -> Result<Self> {
-        let [attempts, tokens, time] = table.fields(["attempts", "tokens", "time"])?;
+        let [attempts, tokens, cost, time] =
+            table.fields(["attempts", "tokens", "cost", "time"])?;
         Ok(Self {
             attempts: attempts.map(|node| node.count()).transpose()?,
             tokens: tokens.map(|node| node.count()).transpose()?,
+            cost: cost.map(|node| node.amount()).transpose()?,
             time: time.map(read_duration).transpose()?,
         })
     }

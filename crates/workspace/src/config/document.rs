@@ -143,6 +143,14 @@ impl<'a> Node<'a> {
         self.value.as_bool().ok_or_else(|| self.mismatch("true or false", &example))
     }
 
+    pub fn amount(&self) -> Result<f64> {
+        let fraction = self.value.as_float().and_then(|it| it.as_str().parse().ok());
+        let number = fraction.or_else(|| self.count::<u32>().ok().map(f64::from));
+        number.filter(|it| it.is_finite() && *it >= 0.0).ok_or_else(|| {
+            self.mismatch("a number, zero or more", &format!("`{} = 0.5`", self.key))
+        })
+    }
+
     pub fn count<T: TryFrom<u64>>(&self) -> Result<T> {
         let number = self.value.as_integer();
         let number = number.and_then(|it| u64::from_str_radix(it.as_str(), it.radix()).ok());

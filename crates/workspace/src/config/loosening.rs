@@ -40,6 +40,7 @@ impl Config {
         let time = |time: std::time::Duration| humantime::format_duration(time).to_string();
         notes.extend(self.raised("attempts", old.attempts, new.attempts, |count| count));
         notes.extend(self.raised("tokens", old.tokens, new.tokens, |count| count));
+        notes.extend(self.raised("cost", old.cost, new.cost, |dollars| format!("${dollars}")));
         notes.extend(self.raised("time", old.time, new.time, time));
 
         notes.sort();
@@ -144,7 +145,7 @@ impl Config {
         skipped.chain(altered).collect()
     }
 
-    fn raised<T: Ord + Copy, D: Display>(
+    fn raised<T: PartialOrd + Copy, D: Display>(
         &self,
         key: &str,
         old: Option<T>,

@@ -4,6 +4,7 @@ mod budget;
 mod document;
 mod inspections;
 mod loosening;
+mod models;
 mod policy;
 mod runs;
 
@@ -20,6 +21,7 @@ use runs::read_list;
 pub use budget::{Budget, parse_duration};
 pub use document::decode_settings;
 pub use inspections::InspectionSettings;
+pub use models::{AgentSettings, Api, ModelSettings, Models, Preset, Price};
 pub use policy::{CheckPolicy, Level};
 pub use runs::{Before, RunSettings};
 
@@ -52,11 +54,12 @@ pub struct VerifySettings {
     pub skip_inspections: Vec<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct UserSettings {
     pub budget: Budget,
     /// Whether the writes of runs are limited.
     pub sandbox: bool,
+    pub models: Models,
 }
 
 impl Config {
@@ -145,14 +148,16 @@ impl Config {
 
 impl UserSettings {
     /// The defaults if there is no `config.toml`.
-    pub fn load(home: &Home) -> Result<Self> {
+    pub fn load(home: &Home, env: &BTreeMap<String, String>) -> Result<Self> {
         let path = home.config_file();
         let bytes = if_present(std::fs::read(&path)).map_err(failed_to("read", &path))?;
         Document::decode(&path.to_string_lossy(), &bytes.unwrap_or_default())?.read(|root| {
-            let [budget, sandbox, _, _] = root.fields(["budget", "sandbox", "models", "agent"])?;
+            let [budget, sandbox, models, agent] =
+                root.fields(["budget", "sandbox", "models", "agent"])?;
             Ok(Self {
                 budget: budget.map(Budget::read).transpose()?.unwrap_or_default(),
                 sandbox: sandbox.map(|it| it.switch()).transpose()?.unwrap_or(true),
+                models: Models::read(models, agent)?.overridden(env)?,
             })
         })
     }

@@ -174,17 +174,22 @@ fn a_repository_can_only_lower_the_users_limits() {
     let project = Project::folder();
     let home = project.home();
     assert_eq!(
-        UserSettings::load(&home),
-        Ok(UserSettings { budget: Default::default(), sandbox: true })
+        UserSettings::load(&home, &Default::default()),
+        Ok(UserSettings { budget: Default::default(), sandbox: true, models: Default::default() })
     );
-    let text =
-        "[budget]\ntime = '5m'\nattempts = 9\n[models.small]\nmodel = 'x'\n[agent]\ncommand = []";
+    let text = "[budget]\ntime = '5m'\nattempts = 9";
     write_atomically(&home.config_file(), text.as_bytes()).unwrap();
-    let budget = UserSettings::load(&home).unwrap().budget.lowered_by(&parse(example()).budget);
+    let budget = UserSettings::load(&home, &Default::default())
+        .unwrap()
+        .budget
+        .lowered_by(&parse(example()).budget);
     assert_eq!((budget.time, budget.attempts), (Some(Duration::from_secs(300)), Some(3)));
     write_atomically(&home.config_file(), b"[budget]\ntmie = '5m'").unwrap();
     assert!(
-        UserSettings::load(&home).unwrap_err().cause.ends_with("config.toml:2: unknown key `tmie`")
+        UserSettings::load(&home, &Default::default())
+            .unwrap_err()
+            .cause
+            .ends_with("config.toml:2: unknown key `tmie`")
     );
 }
 
@@ -204,4 +209,37 @@ fn the_scope_is_the_change_unless_globs_say_otherwise() {
     assert_eq!(verdicts(&["src".into()]), [Some(Outside), None, never, never, never]);
     assert_eq!(verdicts(&["**".into()]), [None, None, never, never, never]);
     assert_eq!(Scope::new(&["{".into()], &change, &config).unwrap_err().kind, ErrorKind::Usage);
+}
+
+#[test]
+fn a_models_settings_are_checked_and_a_key_goes_only_to_its_provider() {
+    let home = Project::folder();
+    let load = |text: &str, env: &[(&str, &str)]| {
+        write_atomically(&home.home().config_file(), text.as_bytes()).unwrap();
+        let env = env.iter().map(|&(name, value)| (name.into(), value.into())).collect();
+        UserSettings::load(&home.home(), &env).map(|it| it.models).map_err(|it| it.cause)
+    };
+    let model = "[models.small]\napi = 'anthropic'\nmodel = 'x'\n";
+    assert_eq!(load(model, &[]).unwrap().key_variables(), ["ANTHROPIC_API_KEY"]);
+    let elsewhere =
+        format!("{model}url = 'http://127.0.0.1:1'\nprice = {{ input = 2, output = 0.5 }}");
+    assert_eq!(load(&elsewhere, &[]).unwrap().key_variables(), [""; 0]);
+    assert_eq!(load(&elsewhere, &[]).unwrap().small.unwrap().price.unwrap().cached, 2.0);
+    let chosen =
+        load(model, &[("AFTERPASS_MODEL", "y"), ("AFTERPASS_MODEL_API", "openai")]).unwrap();
+    assert_eq!((chosen.small, chosen.flagship.unwrap().model), (None, "y".into()));
+    for (text, cause) in [
+        (model.replace("small", "smal"), ":1: unknown key `smal`"),
+        (model.replace("anthropic", "claude"), ":2: unknown API `claude`"),
+        (model.replace("'x'", "''"), ":1: `models.small` has no `model`"),
+        (format!("{model}url = 'localhost:8080'"), ":4: `url` is no http or https address"),
+        (format!("{model}key-env = 'sk-secret'"), ":4: `key-env` must be a variable's name"),
+        (
+            format!("{model}price = {{ input = -1, output = 1 }}"),
+            ":4: `input` must be a number, zero or more",
+        ),
+        ("[agent]\ncommand = []".to_owned(), ":1: `agent` names no program"),
+    ] {
+        assert!(load(&text, &[]).unwrap_err().ends_with(cause), "{:?}", load(&text, &[]));
+    }
 }

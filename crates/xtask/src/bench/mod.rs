@@ -1,6 +1,7 @@
 //! Measures the release binary on a ten-file change to a copy of a real repository.
 
 mod checkout;
+pub mod context;
 mod editor;
 mod measure;
 pub mod verify;

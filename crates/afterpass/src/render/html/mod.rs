@@ -87,8 +87,8 @@ pub fn html(view: &View, logs: &Logs) -> String {
 fn summary(view: &View) -> Markup {
     html! {
         dl.facts #summary {
-            // Low findings are listed like any other.
-            @for fact in facts(view).iter().filter(|it| it.label != "Low") {
+            // Low findings are listed like any other, and attempts have their own section.
+            @for fact in facts(view).iter().filter(|it| !matches!(it.label, "Low" | "Attempts" | "Spent")) {
                 dt { (fact.label) }
                 dd {
                     @for line in fact.lines.iter().take(MOST_ROWS) { p { (sentence(line)) } }
@@ -106,11 +106,12 @@ fn spend(packet: &Packet) -> Markup {
             p { "No attempts: no model or agent was asked for a fix." }
         } @else {
             table.list {
-                tr { th { "Attempt" } th { "Route" } th { "Context" } th { "Tokens" } th { "Time" } th { "Result" } }
+                tr { th { "Attempt" } th { "Route" } th { "Context" } th { "Tokens" } th { "Time" } th { "Result" } th { "Why" } }
                 @for (attempt, number) in packet.attempts.iter().zip(1..) {
                     tr {
-                        td { (number) } td { (attempt.route) } td { (attempt.context_tokens) }
-                        td { (attempt.tokens) } td { (seconds(attempt.seconds)) } td { (attempt.result) }
+                        td { (number) } td title=(plain(&attempt.routing.reason)) { (attempt.routing.route) ", " (plain(&attempt.model)) }
+                        td { (attempt.context_tokens) } td { (attempt.spent.tokens) }
+                        td { (seconds(attempt.spent.seconds)) } td { (attempt.result) } td { (sentence(&attempt.detail)) }
                     }
                 }
             }
@@ -118,7 +119,7 @@ fn spend(packet: &Packet) -> Markup {
         dl.facts {
             dt { "Started" } dd { (packet.started_at) }
             dt { "Time" } dd { (seconds(spent.seconds)) }
-            dt { "Tokens" } dd { (spent.tokens) @if spent.cached_tokens > 0 { ", " (spent.cached_tokens) " of them cached" } }
+            dt { "Tokens" } dd { (spent.tokens) @if spent.cached_tokens > 0 { ", " (spent.cached_tokens) " of them cached" } @if spent.estimated { ", in part estimated" } }
             @if let Some(cost) = spent.cost_usd { dt { "Cost" } dd { (format!("${cost:.4}")) } }
         }
     }

@@ -40,6 +40,12 @@ pub fn evidence(packet: &Packet, fail_on: FailOn, offset: usize) -> Value {
     ] {
         answer[key] = value;
     }
+    if !packet.attempts.is_empty() || !packet.stops.is_empty() {
+        let attempts = packet.attempts.iter().map(|it| format!("{}: {}", it.result, it.detail));
+        answer["attempts"] = cuts.list("attempts", attempts);
+        answer["stops"] = cuts.list("stops", &packet.stops);
+        answer["questions"] = cuts.list("questions", &packet.questions);
+    }
     if let Some(impact) = &packet.impact {
         answer["impact"] = cuts.impact(impact);
     }

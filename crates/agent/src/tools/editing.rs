@@ -1,0 +1,134 @@
+//! The tools that give a file new content. They keep its encoding and line ends.
+
+use afterpass_protocol::{Result, TextEdit};
+use afterpass_workspace::{Snapshot, Text};
+
+use super::reading::absent;
+use super::refused;
+use crate::{Veil, veil};
+
+/// `old` is looked for in the masked text, so that no edit can feel a secret out.
+pub(super) fn edit(
+    (draft, veil): (&Snapshot, &Veil),
+    path: &str,
+    old: &str,
+    new: &str,
+) -> Result<Vec<u8>> {
+    let text = editable(draft, veil, path)?;
+    if old.is_empty() {
+        return Err(refused("`old` is empty. Quote the text to replace."));
+    }
+    let shown = veil.mask(text.as_str());
+    let spellings = [with_line_ends(old, "\n"), with_line_ends(old, "\r\n"), old.to_owned()];
+    let Some(old) = spellings.iter().find(|it| shown.contains(*it)) else {
+        return Err(refused(format!(
+            "`old` is not in {path}. Read the file, and quote it exactly, with its indentation."
+        )));
+    };
+    let starts = |text: &str| {
+        let next = |at: &usize| {
+            let from = text.ceil_char_boundary(at + 1);
+            Some(from + text[from..].find(old)?)
+        };
+        Vec::from_iter(std::iter::successors(text.find(old), next).take(6))
+    };
+    let lines =
+        Vec::from_iter(starts(&shown).iter().map(|&at| shown[..at].matches('\n').count() + 1));
+    if lines.len() > 1 {
+        return Err(refused(format!(
+            "`old` occurs more than once in {path}, at lines {lines:?}. Quote more of what is around it."
+        )));
+    }
+    let start = starts(text.as_str()).into_iter().find(|&at| text.line_of(at) as usize == lines[0]);
+    let start = start.ok_or_else(|| refused("`old` holds a masked secret. Edit around it."))?;
+    let line = text.line_of(start).min(text.line_count());
+    let ending = if text.lines(line..line + 1).ends_with('\n') {
+        line_end(text.lines(line..line + 1))
+    } else {
+        line_end(text.as_str())
+    };
+    replaced(&text, path, (start, start + old.len()), with_line_ends(new, ending))
+}
+
+pub(super) fn write(
+    (draft, veil): (&Snapshot, &Veil),
+    path: &str,
+    content: &str,
+) -> Result<Vec<u8>> {
+    if draft.get(path).is_none() {
+        return Ok(content.into());
+    }
+    let text = editable(draft, veil, path)?;
+    if veil.mask(text.as_str()) != text.as_str() {
+        return Err(refused(format!(
+            "{path} holds a masked secret, which that would lose. Use edit_file."
+        )));
+    }
+    replaced(
+        &text,
+        path,
+        (0, text.as_str().len()),
+        with_line_ends(content, line_end(text.as_str())),
+    )
+}
+
+fn editable(draft: &Snapshot, veil: &Veil, path: &str) -> Result<Text> {
+    veil::text(draft, path).ok_or_else(|| match draft.get(path) {
+        Some(_) => refused(format!("{path} is binary, or too large to edit.")),
+        None => refused(absent(draft, veil, path)),
+    })
+}
+
+fn replaced(
+    text: &Text,
+    path: &str,
+    (start, end): (usize, usize),
+    new_text: String,
+) -> Result<Vec<u8>> {
+    let (from, to) = (text.position(start), text.position(end));
+    let (line, column, end_line, end_column) = (from.line, from.column, to.line, to.column);
+    let edit = TextEdit { file: path.to_owned(), line, column, end_line, end_column, new_text };
+    text.edited([&edit]).map_err(|error| refused(format!("Refused: {error}.")))
+}
+
+fn line_end(text: &str) -> &'static str {
+    if text.matches("\r\n").count() * 2 > text.matches('\n').count() { "\r\n" } else { "\n" }
+}
+
+fn with_line_ends(text: &str, ending: &str) -> String {
+    text.replace("\r\n", "\n").replace('\n', ending)
+}
+
+#[cfg(test)]
+mod tests {
+    use afterpass_workspace::Change;
+
+    use super::*;
+
+    fn edited(content: &[u8], old: &str, new: &str) -> Result<Vec<u8>, String> {
+        let tree = Snapshot::default().with_files([("a".into(), Some(content.into()))]);
+        let change = Change::between(tree.clone(), tree.clone(), Default::default()).unwrap();
+        let veil = Veil::new(&change, b"", Default::default()).unwrap();
+        edit((&tree, &veil), "a", old, new).map_err(|error| error.cause)
+    }
+
+    #[test]
+    fn an_edit_changes_no_other_byte() {
+        assert_eq!(
+            edited(b"\xEF\xBB\xBFa\r\nb\r\nc", "a\nb", "x\ny\nz").unwrap(),
+            b"\xEF\xBB\xBFx\r\ny\r\nz\r\nc"
+        );
+        assert_eq!(edited(b"caf\xE9\na\n", "a\n", "b\n").unwrap(), b"caf\xE9\nb\n");
+        assert!(edited(b"caf\xE9", "caf", "\u{65E5}").unwrap_err().contains("encoding"));
+    }
+
+    #[test]
+    fn an_edit_needs_one_place_that_the_model_can_see() {
+        assert!(edited(b"x\naaa\n", "aa", "b").unwrap_err().contains("at lines [2, 2]"));
+        assert!(edited(b"x", "y", "b").unwrap_err().contains("is not in a"));
+        let url = b"db://app:hunter2@host";
+        assert_eq!(edited(url, "hunter", ""), edited(url, "wrong", ""));
+        assert!(edited(url, "***", "").unwrap_err().contains("masked secret"));
+        assert_eq!(edited(url, "host", "h").unwrap(), b"db://app:hunter2@h");
+    }
+}

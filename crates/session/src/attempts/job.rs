@@ -1,0 +1,82 @@
+//! What is left for a model to do, and what is not its to do.
+
+use afterpass_agent::Job;
+use afterpass_protocol::{Category, Finding, Result, TestFailure, VerificationStatus};
+
+use super::Attempts;
+use crate::clean::Kept;
+use crate::event::{Discard, Event};
+
+/// The rest wait for the next attempt.
+const MOST_FINDINGS: usize = 12;
+
+impl Attempts<'_, '_> {
+    pub(super) fn job(&mut self) -> Result<Job> {
+        let kept = &self.cleaning.kept;
+        let is_due = |it: &&Finding| {
+            self.team.settings.fail_on.is_reached_by(it.severity)
+                && !matches!(it.category, Category::ContractChange | Category::Migration)
+        };
+        let mut findings = Vec::new();
+        for finding in self.open(kept).filter(is_due) {
+            let Some(trespass) = self.fence().around(finding) else {
+                findings.push(kept.candidate.located(finding));
+                continue;
+            };
+            let discard = Discard {
+                finding: finding.id.clone(),
+                reason: trespass.why,
+                outside_scope: trespass.outside.into_iter().collect(),
+                is_out_of_reach: true,
+            };
+            if self.team.chosen.can_fix() {
+                self.cleaning.record_under_same_scope(Event::Discarded(discard))?;
+            }
+        }
+        findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+        findings.truncate(MOST_FINDINGS);
+        let failures = if self.unobservable().is_some() { &[] } else { failing(kept) };
+        Ok(Job { findings, failures: failures.to_vec() })
+    }
+
+    pub(super) fn open<'k>(&'k self, kept: &'k Kept) -> impl Iterator<Item = &'k Finding> {
+        let is_open =
+            |finding: &&Finding| kept.candidate.fixed.iter().all(|it| it.id != finding.id);
+        self.findings.iter().filter(is_open).chain(&kept.candidate.exposed)
+    }
+
+    /// Those of the job's findings that `kept` no longer has.
+    pub(super) fn resolved<'j>(&self, kept: &Kept, job: &'j Job) -> Vec<&'j Finding> {
+        job.findings.iter().filter(|it| self.open(kept).all(|open| open.id != it.id)).collect()
+    }
+
+    pub(super) fn is_all_done(&self, kept: &Kept, job: &Job) -> bool {
+        self.resolved(kept, job).len() == job.findings.len() && failing(kept).is_empty()
+    }
+
+    /// In a sentence.
+    pub(super) fn gains(&self, kept: &Kept, job: &Job) -> String {
+        let fixed =
+            self.resolved(kept, job).into_iter().map(|it| format!("{} in {}", it.rule, it.file));
+        let gains = fixed.chain(mended(kept, job).into_iter().map(|it| it.name.clone()));
+        let gains = Vec::from_iter(gains);
+        let more = gains.len().checked_sub(5).filter(|&more| more > 0);
+        let more = more.map(|more| format!(" and {more} more")).unwrap_or_default();
+        format!("It fixes {}{more}.", gains[..gains.len().min(5)].join(", "))
+    }
+}
+
+pub(super) fn failing(kept: &Kept) -> &[TestFailure] {
+    let verification = &kept.verdict.verification;
+    if verification.status == VerificationStatus::Failed { &verification.new_failures } else { &[] }
+}
+
+/// Those of the job's failures that `kept` no longer has.
+pub(super) fn mended<'j>(kept: &Kept, job: &'j Job) -> Vec<&'j TestFailure> {
+    use VerificationStatus::{Failed, Passed};
+    let has_run = matches!(kept.verdict.verification.status, Passed | Failed);
+    let is_gone = |old: &&TestFailure| {
+        failing(kept).iter().all(|it| (&it.run, &it.name) != (&old.run, &old.name))
+    };
+    job.failures.iter().filter(|_| has_run).filter(is_gone).collect()
+}

@@ -1,0 +1,178 @@
+//! A proposal as pieces, each of which can be kept or dropped by itself.
+
+use std::ops::Range;
+
+use afterpass_index::Document;
+use afterpass_index::paths;
+use afterpass_protocol::{Finding, Result, TextEdit};
+use afterpass_syntax::Depth;
+use afterpass_workspace::{Hunk, Snapshot, Text};
+
+/// Hunks of one definition that lie so close are one edit.
+const NEAR: u32 = 3;
+
+pub struct Piece {
+    pub file: String,
+    pub content: Content,
+    /// The lines that it replaces.
+    pub lines: Range<u32>,
+    pub symbol: Option<String>,
+    pub removed: String,
+    pub added: String,
+    pub is_in_tests: bool,
+    /// It leaves the code as it was.
+    pub is_only_comment: bool,
+}
+
+pub enum Content {
+    Edits(Vec<TextEdit>),
+    /// `None` deletes the file.
+    Whole(Option<Vec<u8>>),
+}
+
+/// A file that differs only in its line ends has none.
+pub fn between(start: &Snapshot, draft: &Snapshot) -> Result<Vec<Piece>> {
+    let mut pieces = Vec::new();
+    for path in start.differences(draft) {
+        let read = |side: &Snapshot| side.get(path).map(|_| side.read(path)).transpose();
+        let (old, new) = (read(start)?, read(draft)?);
+        let [before, after] = [&old, &new].map(|bytes| bytes.clone().and_then(Text::decode));
+        let words = |text: &Option<Text>| text.as_ref().map_or("", Text::as_str).to_owned();
+        let (removed, added) = (words(&before), words(&after));
+        pieces.extend(
+            before.zip(after).and_then(|(old, new)| of_text(path, old, new)).unwrap_or_else(|| {
+                vec![Piece {
+                    file: path.to_owned(),
+                    content: Content::Whole(new),
+                    lines: 1..u32::MAX,
+                    symbol: None,
+                    removed,
+                    added,
+                    is_in_tests: paths::is_test(path) || paths::is_sample(path),
+                    is_only_comment: false,
+                }]
+            }),
+        );
+    }
+    Ok(pieces)
+}
+
+/// `None` if the edits do not fit the old file's encoding.
+fn of_text(path: &str, old: Text, new: Text) -> Option<Vec<Piece>> {
+    let parsed = [&old, &new].map(|text| Document::parse(path, text.clone(), Depth::Full).ok());
+    let [old_code, new_code] =
+        parsed.each_ref().map(|it| it.as_ref().filter(|it| it.language.is_some()));
+    let mut pieces: Vec<Piece> = Vec::new();
+    for hunk in old.diff(&new) {
+        let edit = edit(path, (&old, &new), &hunk);
+        old.edited([&edit]).ok()?;
+        let sides = [(old_code, &hunk.old), (new_code, &hunk.new)];
+        let [before, after] =
+            sides.map(|(code, lines)| code.map(|it| (it, it.tokens_of_lines(lines.clone()))));
+        let mut places = [&before, &after]
+            .into_iter()
+            .flatten()
+            .filter_map(|(it, tokens)| Some((it, tokens.first()?.span)));
+        let place = places
+            .next()
+            .or(before.as_ref().map(|(it, _)| (it, it.span_of_lines(hunk.old.clone()))));
+        let spelled = |side: &Option<(&Document, &[afterpass_syntax::Token])>| {
+            side.map(|(it, tokens)| {
+                Vec::from_iter(tokens.iter().map(|token| it.slice(token.span).to_owned()))
+            })
+        };
+        let piece = Piece {
+            file: path.to_owned(),
+            symbol: place.and_then(|(it, span)| it.symbol_at(span)),
+            removed: old.lines(hunk.old.clone()).to_owned(),
+            added: edit.new_text.clone(),
+            is_in_tests: paths::is_test(path)
+                || paths::is_sample(path)
+                || place.is_some_and(|(it, span)| it.is_test_code(span)),
+            is_only_comment: before.is_some() && spelled(&before) == spelled(&after),
+            lines: hunk.old,
+            content: Content::Edits(vec![edit]),
+        };
+        match pieces.last_mut() {
+            Some(last)
+                if last.symbol.is_some()
+                    && last.symbol == piece.symbol
+                    && piece.lines.start <= last.lines.end + NEAR =>
+            {
+                last.join(piece)
+            }
+            _ => pieces.push(piece),
+        }
+    }
+    Some(pieces)
+}
+
+/// With the old file's line ends.
+fn edit(path: &str, (old, new): (&Text, &Text), hunk: &Hunk) -> TextEdit {
+    let is_crlf = |text: &Text| {
+        text.as_str().matches("\r\n").count() * 2
+            > text.line_count() as usize - usize::from(text.line_count() > 0)
+    };
+    let mut new_text = new.lines(hunk.new.clone()).to_owned();
+    let ending = if is_crlf(old) { "\r\n" } else { "\n" };
+    if is_crlf(old) != is_crlf(new) {
+        new_text = new_text.replace("\r\n", "\n").replace('\n', ending);
+    }
+    let [start, end] =
+        [hunk.old.start, hunk.old.end].map(|line| old.position(old.line_start(line)));
+    if start.column > 1 {
+        // It follows a last line that has no end.
+        new_text.insert_str(0, ending);
+    }
+    let (line, column, end_line, end_column) = (start.line, start.column, end.line, end.column);
+    TextEdit { file: path.to_owned(), line, column, end_line, end_column, new_text }
+}
+
+impl Piece {
+    fn join(&mut self, next: Self) {
+        if let (Content::Edits(edits), Content::Edits(more)) = (&mut self.content, next.content) {
+            edits.extend(more);
+        }
+        self.lines.end = next.lines.end;
+        self.removed += &next.removed;
+        self.added += &next.added;
+        self.is_only_comment &= next.is_only_comment;
+    }
+
+    /// Whether it lies at the finding, in the same definition, or at a place that the finding names.
+    pub fn answers(&self, finding: &Finding) -> bool {
+        let is_at = |file: &str, first: u32, last: u32| {
+            file == self.file && self.lines.start <= last + 1 && first <= self.lines.end
+        };
+        is_at(&finding.file, finding.line, finding.end_line)
+            || self.file == finding.file && self.symbol.is_some() && self.symbol == finding.symbol
+            || finding.related.iter().any(|it| is_at(&it.file, it.line, it.line))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn rebuilt(old: &str, new: &str) -> (String, usize) {
+        let [old, new] = [old, new].map(|text| Text::decode(text.into()).unwrap());
+        let pieces = of_text("a.py", old.clone(), new).unwrap();
+        let edits = pieces.iter().flat_map(|piece| match &piece.content {
+            Content::Edits(edits) => edits,
+            Content::Whole(_) => unreachable!(),
+        });
+        (String::from_utf8(old.edited(edits).unwrap()).unwrap(), pieces.len())
+    }
+
+    #[test]
+    fn pieces_rebuild_the_file_with_its_own_line_ends() {
+        assert_eq!(rebuilt("a = 1", "a = 1\nb = 2"), ("a = 1\nb = 2".into(), 1));
+        assert_eq!(
+            rebuilt("a = 1\r\nb = 2\r\n", "a = 1\nb = 3\n"),
+            ("a = 1\r\nb = 3\r\n".into(), 1)
+        );
+        assert_eq!(rebuilt("a = 1\r\n", "a = 1\n"), ("a = 1\r\n".into(), 0));
+        let old = "def f():\n    a = 1\n    b = 2\n    c = 1\ndef g():\n    return 1\n";
+        assert_eq!(rebuilt(old, &old.replace('1', "9")), (old.replace('1', "9"), 2));
+    }
+}
