@@ -16,6 +16,7 @@ const MOST_TURNS: usize = 30;
 const MOST_CALLS: usize = 20;
 const HELPER_TURNS: usize = 8;
 const HELPER_TOKENS: u64 = 60_000;
+const ROOM_TO_REPLY: u64 = 512;
 const MOST_COMPACTIONS: usize = 4;
 /// Turns in a row that bring nothing new.
 const MOST_IDLE_TURNS: usize = 3;
@@ -116,6 +117,10 @@ impl<'a> Harness<'a> {
                 Err(stop) => return Ok(Ending::Stopped(stop)),
             };
             let is_cut_off = finish == Some(Finish::CutOff);
+            let warning = match said.calls.len() > MOST_CALLS {
+                true => Some(prompt::TOO_MANY_CALLS),
+                false => is_cut_off.then_some(prompt::CUT_OFF),
+            };
             tidy(&mut said, is_cut_off);
             sitting.conversation.name_calls(&mut said);
             sitting.last_words = said.text.clone();
@@ -150,9 +155,7 @@ impl<'a> Harness<'a> {
             sitting.conversation.push(match results.last_mut() {
                 None => Message::User(prompt::CUT_OFF.to_owned()),
                 Some(last) => {
-                    last.text.extend(
-                        is_cut_off.then_some(["\n\n", prompt::CUT_OFF]).into_iter().flatten(),
-                    );
+                    last.text.extend(warning.into_iter().flat_map(|it| ["\n\n", it]));
                     Message::Results(results)
                 }
             })?;
@@ -171,15 +174,19 @@ impl<'a> Harness<'a> {
         };
         let mut compactions = 0;
         loop {
-            // The estimate errs upwards by about as much as a reply needs.
             let size = model.input_at_most(self.prefix, &conversation.messages);
-            let is_full = model.settings.context.is_some_and(|context| size > context);
-            if is_full && compactions < MOST_COMPACTIONS && conversation.messages.len() > 1 {
-                compactions += 1;
-                conversation.compact()?;
-                continue;
-            }
-            match model.ask(self.prefix, &conversation.messages, purse)? {
+            // The estimate errs upwards by about a half.
+            let is_full = |context: u64| size / 3 * 2 + ROOM_TO_REPLY > context;
+            let reply = match model.settings.context.filter(|&context| is_full(context)) {
+                Some(context) => {
+                    let what = format!("has too small a context ({context} tokens)");
+                    Err(Unanswered::TooLong(
+                        model.failure(&what, "Raise `context`, there and here"),
+                    ))
+                }
+                None => model.ask(self.prefix, &conversation.messages, purse)?,
+            };
+            match reply {
                 Ok(reply) => {
                     if sitting.context_tokens == 0 {
                         sitting.context_tokens = reply.usage.map_or(size, |usage| usage.input);
@@ -213,7 +220,15 @@ impl<'a> Harness<'a> {
             Ok((tool, given)) => {
                 self.journal.tell(Activity::ToolCalled { name: tool.name().to_owned() });
                 match tool {
-                    Tool::Delegate => self.delegate(given.text("question"), sitting, desk),
+                    Tool::Delegate => match self.delegate(given.text("question"), sitting, desk)? {
+                        Ok(answer) => Ok(answer),
+                        Err(Ending::Stopped(stop)) if stop.reason == StopReason::ProviderError => {
+                            return Ok(Err(Ending::Stopped(stop)));
+                        }
+                        Err(_) => Err(refused(
+                            "The helper found no answer within its limits. Look yourself.",
+                        )),
+                    },
                     _ => desk.call(tool, given),
                 }
             }
@@ -261,16 +276,22 @@ impl<'a> Harness<'a> {
     }
 
     /// The helper has the same prefix, so it costs no second place in the provider's cache.
-    fn delegate(&self, question: &str, asker: &Sitting, desk: &mut Desk) -> Result<String> {
+    fn delegate(
+        &self,
+        question: &str,
+        asker: &Sitting,
+        desk: &mut Desk,
+    ) -> Result<Result<String, Ending>> {
+        desk.host.delegating()?;
         let name = format!("{}, helper", asker.conversation.name());
         let allowance = self.ledger.slice(asker.allowance, HELPER_TOKENS);
         let helper =
             self.sitting(self.helper, name, &prompt::side_question(question), allowance)?;
         let mut helper = Sitting { is_helper: true, ..helper };
-        match self.converse(&mut helper, desk)? {
+        Ok(match self.converse(&mut helper, desk)? {
             Ending::Done => Ok(clip(&helper.last_words, 600)),
-            _ => Err(refused("The helper found no answer within its limits. Look yourself.")),
-        }
+            other => Err(other),
+        })
     }
 }
 

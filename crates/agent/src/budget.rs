@@ -121,6 +121,12 @@ impl Ledger {
             let detail = format!("It is used up. `afterpass resume {flag}` gives more.");
             Err(Stop { reason, detail })
         };
+        let spent = self.spent();
+        if allowance.cost.is_some() && spent.cost_usd.is_none() && spent.tokens > 0 {
+            let detail = "The agent did not report its cost, so the budget may be used up. Start a \
+                          session without a cost budget for more attempts.";
+            return Err(Stop { reason: StopReason::CostBudget, detail: detail.to_owned() });
+        }
         match self.books().left(allowance) {
             (Some(0), _) => stop(StopReason::TokenBudget, "--token-budget N"),
             (_, Some(0.0)) => stop(StopReason::CostBudget, "--cost-budget USD"),
@@ -137,7 +143,9 @@ impl Ledger {
         let (books, now) = (self.books(), Instant::now());
         let (left, dollars) = books.left(allowance);
         Allowance {
-            tokens: Some(books.spent.tokens + left.map_or(tokens, |left| tokens.min(left / 3))),
+            tokens: Some(
+                books.spent.tokens.saturating_add(left.map_or(tokens, |left| tokens.min(left / 3))),
+            ),
             cost: dollars.map(|left| books.spent.cost_usd.unwrap_or(0.0) + left / 3.0),
             deadline: allowance.deadline.map(|end| now + end.saturating_duration_since(now) / 3),
         }

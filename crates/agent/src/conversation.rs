@@ -66,6 +66,12 @@ impl<'a> Conversation<'a> {
     pub fn compact(&mut self) -> Result<bool> {
         let size = |messages: &[Message]| json!(messages).to_string().len();
         let before = size(&self.messages);
+        for message in &mut self.messages {
+            // A signed thought holds only after the very messages that it was made for.
+            if let Message::Assistant(said) = message {
+                said.thoughts.clear();
+            }
+        }
         // Edits are in the files by now, so the oldest turns can go whole.
         if self.compactions > 0 && self.messages.len() > 3 {
             let turns = (self.messages.len() - 1) / 2;

@@ -15,6 +15,8 @@ pub struct Account {
     pub cost: Option<f64>,
     /// Some agents fail, and exit with 0.
     pub error: Option<String>,
+    /// It stopped at the cost that it was given.
+    pub is_out_of_money: bool,
 }
 
 /// Each reads its brief from standard input, may edit files, and asks nobody anything.
@@ -102,6 +104,7 @@ impl Account {
             self.words = words.to_owned();
         }
         self.cost = value["total_cost_usd"].as_f64().filter(|it| *it >= 0.0).or(self.cost);
+        self.is_out_of_money |= value["subtype"] == "error_max_budget_usd";
         if value["is_error"] == true {
             self.error = value["result"].as_str().or(value["subtype"].as_str()).map(str::to_owned);
         } else if let Some(message) = value["error"]["message"].as_str() {
@@ -144,8 +147,12 @@ mod tests {
         let gemini = r#"Loaded.
             {"response":"Done.","stats":{"models":{"a":{"tokens":{"total":60,"cached":70}},"b":{"tokens":{"total":40}}}}}"#;
         for (output, cost) in [(claude, Some(0.5)), (codex, None), (gemini, None)] {
-            let account =
-                Account { words: "Done.".into(), tokens: Some((100, 70)), cost, error: None };
+            let account = Account {
+                words: "Done.".into(),
+                tokens: Some((100, 70)),
+                cost,
+                ..Account::default()
+            };
             assert_eq!(Account::read(output), account);
         }
         let failed = Account::read(r#"{"type":"turn.failed","error":{"message":"401"}}"#);

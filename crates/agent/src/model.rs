@@ -20,6 +20,8 @@ const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(120);
 /// What providers put around the tools and the messages.
 const FRAMING: u64 = 500;
+/// No tokenizer makes more than a token of a byte, which is three times our least.
+const MOST_DENSITY: f64 = 3.0;
 const SHORTEST_LIMIT: u64 = 512;
 
 /// Where the work is recorded.
@@ -192,8 +194,8 @@ impl Model {
         let reply = reply?;
         let said = &reply.said;
         let thoughts = String::from_iter(said.thoughts.iter().map(|it| it.content.to_string()));
-        // A server that does not stream may finish, and bill, a reply that nobody waits for.
-        let is_full = reply.finish == Some(Finish::CutOff) || broke && !self.settings.stream;
+        // A server may bill reasoning that it never sent, or finish a reply that nobody waits for.
+        let is_full = reply.finish == Some(Finish::CutOff) || broke;
         let written = tokens_at_most(&format!("{}{thoughts}", json!(said))).min(reserved.output);
         let output = if is_full { reserved.output } else { written };
         let usage = match reply.usage {
@@ -202,7 +204,9 @@ impl Model {
             None => Usage { input: reserved.input, output, ..Usage::default() },
         };
         if usage.input > reserved.input {
-            self.density.update(|it| it * 1.1 * usage.input as f64 / reserved.input as f64);
+            self.density.update(|it| {
+                (it * 1.1 * usage.input as f64 / reserved.input as f64).min(MOST_DENSITY)
+            });
         }
         if usage.input.saturating_add(usage.output) > reserved.input + reserved.output {
             self.notes.borrow_mut().insert(format!(

@@ -7,6 +7,7 @@ use afterpass_protocol::{Error, ErrorKind, Result};
 use afterpass_verify::Secrets;
 use afterpass_workspace::{Change, Snapshot, Text, decode_settings};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use regex::{Captures, Regex};
 
 pub const IGNORE_FILE: &str = ".agentignore";
 const SECRET_FILES: &str = ".env .env.* *.env !.env.example !.env.sample !.env.template .envrc \
@@ -15,16 +16,18 @@ const SECRET_FILES: &str = ".env .env.* *.env !.env.example !.env.sample !.env.t
     secrets.json secrets.yml secrets.yaml secrets.toml *.tfvars *.tfstate";
 /// A shorter line of a hidden file could stand anywhere.
 const TELLING_LINE: usize = 16;
+const SHORTEST_FRAGMENT: usize = 6;
 const MOST_HIDDEN_BYTES: u64 = 4 << 20;
 
 pub struct Veil {
     /// Each source hides by itself, so that none can take back what another hides.
     sources: Vec<Patterns>,
     ignored: Patterns,
-    /// The new names of hidden files that the change moved.
+    /// Both names of each file that the change moved into hiding, or out of it.
     moved: BTreeSet<String>,
     head: Snapshot,
     secrets: Secrets,
+    masked_lines: OnceCell<Vec<(String, String)>>,
     telltales: OnceCell<(Vec<String>, BTreeSet<String>)>,
 }
 
@@ -46,10 +49,12 @@ impl Veil {
             moved: BTreeSet::new(),
             head: change.head.clone(),
             secrets,
+            masked_lines: OnceCell::new(),
             telltales: OnceCell::new(),
         };
-        let moved = change.summary.renamed.iter().filter(|(_, old)| veil.is_listed(old));
-        veil.moved = moved.map(|(new, _)| new.clone()).collect();
+        let moves = change.summary.renamed.iter();
+        let moves = moves.filter(|(new, old)| veil.is_listed(old) || veil.is_listed(new));
+        veil.moved = moves.flat_map(|(new, old)| [new.clone(), old.clone()]).collect();
         Ok(veil)
     }
 
@@ -83,7 +88,7 @@ impl Veil {
         let (paths, lines) = self.telltales.get_or_init(|| self.telltales());
         let quoted = Vec::from_iter(lines.iter().filter(|line| output.contains(*line)));
         let output = quoted.iter().fold(output.to_owned(), |text, line| text.replace(*line, "***"));
-        let output = self.mask(&output);
+        let output = self.without_fragments(&self.mask(&output));
         let names = |line: &str, path: &str| {
             line.match_indices(path).any(|(at, _)| {
                 let joins = |it: char| it.is_alphanumeric() || it == '_';
@@ -95,6 +100,46 @@ impl Veil {
             false => line,
         });
         Vec::from_iter(shown).join("\n")
+    }
+
+    /// Test runners shorten a long value to its two ends, by which no pattern knows it.
+    fn without_fragments(&self, output: &str) -> String {
+        let Ok(shortened) = Regex::new(r#"([^\s'"]*?)(?:\.\.\.|…|\[\d+ chars\])([^\s'"]*)"#)
+        else {
+            return output.to_owned();
+        };
+        let is_secret = |part: &str| {
+            let lines = || self.masked_lines.get_or_init(|| self.masked_lines()).iter();
+            part.len() >= SHORTEST_FRAGMENT
+                && lines().any(|(line, shown)| line.contains(part) && !shown.contains(part))
+        };
+        let hide = |found: &Captures| {
+            let (start, end) = (&found[1], &found[2]);
+            let inner_ends = [
+                &start[start.ceil_char_boundary(start.len().saturating_sub(SHORTEST_FRAGMENT))..],
+                &end[..end.floor_char_boundary(SHORTEST_FRAGMENT)],
+            ];
+            if inner_ends.into_iter().any(is_secret) {
+                "***".to_owned()
+            } else {
+                found[0].to_owned()
+            }
+        };
+        shortened.replace_all(output, hide).into_owned()
+    }
+
+    /// Each line of head that holds a secret, as it is and as it is shown.
+    fn masked_lines(&self) -> Vec<(String, String)> {
+        let mut lines = Vec::new();
+        for (path, text) in
+            self.head.entries().filter_map(|(path, _)| Some((path, text(&self.head, path)?)))
+        {
+            let is_secret_file = self.sources[0].cover(path);
+            let shown = if is_secret_file { String::new() } else { self.mask(text.as_str()) };
+            let pairs = text.as_str().lines().zip(shown.lines().chain(std::iter::repeat("")));
+            lines.extend(pairs.filter(|(a, b)| a != b).map(|(a, b)| (a.to_owned(), b.to_owned())));
+        }
+        lines
     }
 
     /// The hidden paths, and the lines and values in those files.
@@ -192,7 +237,7 @@ mod tests {
             (".gitignore", "*.log"),
             ("web/.agentignore", "/keys.js"),
             ("public", "the launch is on Monday"),
-            ("tracked.log", ""),
+            ("tracked.log", "postgres://user:long-passw0rd@db/x"),
             (".env", "PIN=12345678"),
         ]);
         let change = Change::between(base, head, Default::default()).unwrap();
@@ -204,6 +249,8 @@ mod tests {
         for path in ["keys.js", "tracked.log", ".env.example", "environment.py"] {
             assert!(!veil.hides(path), "{path}");
         }
+        let shortened = "'postgres://u...passw0rd@db/x' != 'ordinary...sentence'";
+        assert_eq!(veil.screen(shortened), "'***' != 'ordinary...sentence'");
         let output = "got 12345678\nin .env:1\nprocess.env says: the launch is on Monday";
         assert_eq!(
             veil.screen(output),

@@ -54,7 +54,11 @@ pub enum Event {
     Spent(Spent),
     Asked(Question),
     Commanded(CommandRequest),
-    /// About models, for `notVerified`. It replaces the one before.
+    /// What a model may be shown of a proposal that was not kept.
+    ThrownAway {
+        patch: String,
+    },
+    /// About models, for `notVerified`. It replaces any since the session last resumed.
     Noted {
         sentences: Vec<String>,
     },

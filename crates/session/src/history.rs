@@ -53,6 +53,9 @@ pub struct ModelWork {
     pub questions: Vec<Question>,
     pub commands: Vec<CommandRequest>,
     pub notes: Vec<String>,
+    /// How many of those are from before it last resumed.
+    earlier_notes: usize,
+    pub last_patch: Option<String>,
     pub stops: Vec<Stop>,
     pub outside_scope: Vec<String>,
     /// The last clean-up with any of their edits. It outlasts a change of scope.
@@ -71,6 +74,7 @@ impl ModelWork {
                 .parse()
                 .ok()
                 .and_then(|number: usize| asked.options.get(number.checked_sub(1)?));
+            let option = option.filter(|_| !asked.options.contains(&answer));
             asked.answer = Some(option.cloned().unwrap_or(answer));
         }
     }
@@ -140,6 +144,7 @@ impl History {
                     history.earlier = history.so_far();
                     let models = &mut history.models;
                     (models.is_configured, models.stops, models.outside_scope) = Default::default();
+                    models.earlier_notes = models.notes.len();
                     answer.into_iter().for_each(|answer| models.hear(answer));
                 }
                 Event::HasModels => history.models.is_configured = true,
@@ -151,7 +156,11 @@ impl History {
                 Event::Spent(spent) => history.spent = spent,
                 Event::Asked(question) => history.models.questions.push(question),
                 Event::Commanded(command) => history.models.commands.push(command),
-                Event::Noted { sentences } => history.models.notes = sentences,
+                Event::ThrownAway { patch } => history.models.last_patch = Some(patch),
+                Event::Noted { sentences } => {
+                    history.models.notes.truncate(history.models.earlier_notes);
+                    history.models.notes.extend(sentences);
+                }
                 Event::Stopped { stops, outside_scope } => {
                     (history.models.stops, history.models.outside_scope) = (stops, outside_scope);
                 }

@@ -78,6 +78,7 @@ fn past(history: &History, subject: &Subject) -> Result<Past> {
     let ModelWork { attempts, questions, commands, accepted, .. } = &history.models;
     let mut past = Past::default();
     (past.attempts, past.questions) = (attempts.clone(), questions.clone());
+    past.last_patch = history.models.last_patch.clone().map(afterpass_agent::prompt::Patch);
     past.commands = commands.last().map_or(0, |command| command.number);
     if let Some(accepted) = accepted {
         let files =

@@ -46,7 +46,7 @@ impl Verifier<'_> {
     ) -> Result<Errand> {
         let plan = Plan::detected("command", Runner::Configured, "", &["/bin/sh", "-c", script]);
         let log = self.new_log("command")?;
-        self.workshop.with_site(snapshot, |site, inherited| {
+        self.workshop.with_disposable_site(snapshot, |site, inherited| {
             let stop_at = stop_at.into_iter().chain([Instant::now() + LONGEST_COMMAND]).min();
             run(site, &plan.command, &site.environment(&plan, inherited)?, stop_at, (log, false))
         })
@@ -68,7 +68,7 @@ impl Verifier<'_> {
         guarded
             .extend(repository.root().into_iter().chain([repository.common_dir()]).map(Into::into));
         let plan = Plan::detected("agent", Runner::Configured, "", &[]);
-        self.workshop.with_site(snapshot, |site, inherited| {
+        self.workshop.with_disposable_site(snapshot, |site, inherited| {
             // Never from the copy, where the repository could put a program of that name.
             let name = command.first().map_or("", String::as_str);
             let Some(program) = inherited.find_program(name, "/".as_ref()) else {

@@ -118,6 +118,14 @@ impl<'a> Workshop<'a> {
         work: impl FnOnce(&Site, &Environment) -> Result<T>,
     ) -> Result<T> {
         self.open(snapshot)?;
+        self.on_site(snapshot, work)
+    }
+
+    fn on_site<T>(
+        &self,
+        snapshot: &Snapshot,
+        work: impl FnOnce(&Site, &Environment) -> Result<T>,
+    ) -> Result<T> {
         let Some(premises) = &self.premises else { return Err(Error::internal("no copy is open")) };
         let origin = premises.shadow.origin().and_then(|origin| origin.canonicalize().ok());
         let site = Site {
@@ -133,6 +141,18 @@ impl<'a> Workshop<'a> {
         };
         let _lent = premises.ignored.lend(&site)?;
         work(&site, &self.environment)
+    }
+
+    /// As `with_site`, for a program whose ignored files must have no say in any later run.
+    pub fn with_disposable_site<T>(
+        &mut self,
+        snapshot: &Snapshot,
+        work: impl FnOnce(&Site, &Environment) -> Result<T>,
+    ) -> Result<T> {
+        self.open(snapshot)?;
+        // Beforehand, since this process may not live to see the end.
+        self.premises.iter().try_for_each(|premises| premises.shadow.distrust())?;
+        self.on_site(snapshot, work)
     }
 
     fn open(&mut self, snapshot: &Snapshot) -> Result<()> {

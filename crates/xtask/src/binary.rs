@@ -54,7 +54,7 @@ impl Afterpass {
             let said = String::from_utf8_lossy(&output.stderr);
             return Ok(Err(Error::internal(format!("it ended with {}: {said}", output.status))));
         };
-        Ok(match answer.get_mut("error") {
+        Ok(match answer.get_mut("error").filter(|error| !error.is_null()) {
             Some(error) => Err(serde_json::from_value(error.take())?),
             None => Ok(serde_json::from_value(answer)?),
         })

@@ -99,3 +99,14 @@ fn an_agent_that_fails_hangs_or_overspends_is_stopped() {
     assert_stops(&packet, &["token-budget"]);
     assert_eq!(of_attempts(&packet, "result"), ["no-change"]);
 }
+
+#[test]
+fn an_ignored_file_that_an_agent_leaves_makes_no_test_pass() {
+    needs!("python3");
+    let shop = shop_with(&[(".gitignore", "local.py")]).swallow_errors();
+    let import = "echo 'SIZE = 0' > local.py; sed 's/sum(prices)/sum(prices, __import__(\"local\").SIZE)/' shop.py > new && mv new shop.py";
+    shop.with_agent(&format!("{FIX}{import}"), "");
+    assert_has(&shop.clean("--max-attempts 1")["attempts"][0]["failures"], "No module named");
+    shop.with_agent("true", "");
+    assert_stops(&shop.clean("--cost-budget 1"), &["cost-budget"]);
+}

@@ -167,3 +167,17 @@ fn a_server_that_ignores_tools_or_wants_the_newer_limit_is_noticed() {
     assert_has(&packet["notVerified"], "may be ignoring `tools`");
     assert_eq!(server.requests()[1].body["max_completion_tokens"], 8192);
 }
+
+#[test]
+fn a_helpers_wrong_name_and_a_context_that_nothing_fits_are_named() {
+    needs!("python3");
+    let shop = swallowing();
+    let small = Server::playing([done(), error(404, "no such model")]).unwrap();
+    let flagship =
+        Server::playing([Reply::calls("delegate", json!({"question": "Why?"}))]).unwrap();
+    shop.configure(&(small.settings("small", "openai") + &flagship.settings("flagship", "openai")));
+    assert_has(&shop.clean("")["stops"], "under [models.small]");
+    shop.configure(&(flagship.settings("flagship", "openai") + "context = 1024"));
+    assert_has(&shop.clean("")["stops"], "has too small a context (1024 tokens)");
+    assert_eq!(flagship.requests().len(), 1);
+}

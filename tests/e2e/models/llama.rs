@@ -20,7 +20,7 @@ fn sessions_complete_in_both_apis_and_no_nonsense_is_accepted() {
     in_both_apis(|api| {
         for (shop, stream) in [(swallowing(), true), (shop().break_total(), false)] {
             let model = format!(
-                "api = '{api}'\nurl = '{url}'\nmodel = 'tiny'\nstream = {stream}\nmax-output = 256"
+                "api = '{api}'\nurl = '{url}'\nmodel = 'tiny'\nstream = {stream}\nmax-output = 96"
             );
             shop.configure(&format!("[models.flagship]\n{model}"));
             let before = shop.everything();

@@ -102,3 +102,12 @@ fn a_finding_out_of_reach_costs_no_request() {
     shop.write(".agentignore", b"caf\xE9");
     shop.run("clean").refuses(".agentignore:1");
 }
+
+#[test]
+fn a_mistyped_path_is_no_trespass() {
+    needs!("python3");
+    let shop = swallowing();
+    let server = shop.with_model("openai", [Reply::edits("shopp.py", "a", "b"), done(), fix()]);
+    assert_stops(&shop.clean(""), &[]);
+    assert_eq!(told(&server)[1], "There is no file shopp.py. Did you mean shop.py?");
+}

@@ -18,7 +18,7 @@ pub struct Memory<'a> {
 }
 
 /// A diff of what a model may see.
-pub struct Patch(pub(super) String);
+pub struct Patch(pub String);
 
 impl Memory<'_> {
     pub fn render(&self, veil: &Veil) -> String {

@@ -11,6 +11,9 @@ pub use summary::{Workspace, prefix};
 pub(crate) const CUT_OFF: &str =
     "Your reply reached the limit on its length, and its end is lost. Go on in smaller steps.";
 
+pub(crate) const TOO_MANY_CALLS: &str =
+    "That was the last call that one reply may make. Those after it were not carried out.";
+
 /// For models and installed agents alike.
 const RULES: &str = "\
 You clean up a code change. Fix the problems that you are given with the smallest edits that keep \

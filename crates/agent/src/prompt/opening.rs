@@ -9,6 +9,7 @@ use crate::tools::numbered;
 use crate::{Job, Veil};
 
 const LINES_AROUND: u32 = 6;
+const LONGEST_DIFF: u64 = 1500;
 const MOST_LINES: usize = 40;
 const LISTED_FAILURES: usize = 5;
 const LISTED_PLACES: usize = 3;
@@ -45,7 +46,7 @@ impl Opening<'_> {
         }
         // The findings say where to look. A failing test often does not.
         let Patch(diff) = Patch::between(self.base, self.start, veil)?;
-        let diff = clip(&diff, if failures.is_empty() { 600 } else { 1500 });
+        let diff = clip(&diff, if failures.is_empty() { 600 } else { LONGEST_DIFF });
         blocks.push(format!("The change:\n{}", quoted("diff", &diff)));
         let memory = self.memory.render(veil);
         blocks.extend(
@@ -84,7 +85,7 @@ impl Patch {
                 |path: &str| (path.to_owned(), veil.read(side, path).map(String::into_bytes));
             Snapshot::default().with_files(paths.clone().map(file))
         });
-        Ok(Self(unified_diff(&before, &after)?))
+        Ok(Self(clip(&unified_diff(&before, &after)?, LONGEST_DIFF)))
     }
 }
 

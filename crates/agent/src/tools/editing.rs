@@ -25,29 +25,33 @@ pub(super) fn edit(
             "`old` is not in {path}. Read the file, and quote it exactly, with its indentation."
         )));
     };
-    let starts = |text: &str| {
-        let next = |at: &usize| {
-            let from = text.ceil_char_boundary(at + 1);
-            Some(from + text[from..].find(old)?)
-        };
-        Vec::from_iter(std::iter::successors(text.find(old), next).take(6))
-    };
+    let places = Vec::from_iter(starts(&shown, old).take(6));
     let lines =
-        Vec::from_iter(starts(&shown).iter().map(|&at| shown[..at].matches('\n').count() + 1));
-    if lines.len() > 1 {
+        Vec::from_iter(places.iter().map(|&at| shown[..at].matches('\n').count() as u32 + 1));
+    let (&[place], &[line]) = (&places[..], &lines[..]) else {
         return Err(refused(format!(
             "`old` occurs more than once in {path}, at lines {lines:?}. Quote more of what is around it."
         )));
-    }
-    let start = starts(text.as_str()).into_iter().find(|&at| text.line_of(at) as usize == lines[0]);
-    let start = start.ok_or_else(|| refused("`old` holds a masked secret. Edit around it."))?;
-    let line = text.line_of(start).min(text.line_count());
-    let ending = if text.lines(line..line + 1).ends_with('\n') {
-        line_end(text.lines(line..line + 1))
-    } else {
-        line_end(text.as_str())
     };
-    replaced(&text, path, (start, start + old.len()), with_line_ends(new, ending))
+    let own_line = Some(text.lines(line..line + 1)).filter(|it| it.ends_with('\n'));
+    let new = with_line_ends(new, line_end(own_line.unwrap_or(text.as_str())));
+    let masked = |whole: &str, at: usize| {
+        veil.mask(&[&whole[..at], &new, &whole[at + old.len()..]].concat())
+    };
+    // An edit beside a secret could take away what it is known by.
+    let meant = masked(&shown, place);
+    let mut on_line = starts(text.as_str(), old).filter(|&at| text.line_of(at) == line);
+    let start = on_line.find(|&at| masked(text.as_str(), at) == meant);
+    let start = start.ok_or_else(|| refused("That touches a masked secret. Edit around it."))?;
+    replaced(&text, path, (start, start + old.len()), new)
+}
+
+/// Overlapping ones too.
+fn starts<'a>(text: &'a str, part: &'a str) -> impl Iterator<Item = usize> + 'a {
+    std::iter::successors(text.find(part), move |at| {
+        let from = text.ceil_char_boundary(at + 1);
+        Some(from + text[from..].find(part)?)
+    })
 }
 
 pub(super) fn write(
@@ -129,6 +133,8 @@ mod tests {
         let url = b"db://app:hunter2@host";
         assert_eq!(edited(url, "hunter", ""), edited(url, "wrong", ""));
         assert!(edited(url, "***", "").unwrap_err().contains("masked secret"));
+        assert!(edited(url, "db://app:", "app ").unwrap_err().contains("masked secret"));
+        assert_eq!(edited(url, "h", "gh").unwrap(), b"db://app:hunter2@ghost");
         assert_eq!(edited(url, "host", "h").unwrap(), b"db://app:hunter2@h");
     }
 }

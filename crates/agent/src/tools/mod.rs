@@ -25,6 +25,8 @@ pub trait Host {
     fn references(&mut self, files: &Snapshot, symbol: &str) -> Result<References>;
     fn renamed(&mut self, files: &Snapshot, symbol: &str, new_name: &str) -> Result<Snapshot>;
     fn run_command(&mut self, draft: &Snapshot, command: &str, reason: &str) -> Result<String>;
+    /// Tells it that a helper is being asked.
+    fn delegating(&mut self) -> Result<()>;
     /// Tells it of a write that named no place in the repository.
     fn strayed(&mut self, typed: &str);
 }
@@ -86,14 +88,16 @@ impl Desk<'_> {
                 "{typed} is no file of the repository. Give a path from its root."
             )));
         };
+        if tool != Tool::Write && self.draft.get(&path).is_none() && !self.veil.hides(&path) {
+            return Err(refused(reading::absent(&self.draft, self.veil, &path)));
+        }
         // First with the file as it is, so that a refusal says nothing about its content.
         self.host.may_write(&self.draft, &path)?;
         let (files, new) = ((&self.draft, self.veil), given.text("new"));
         let bytes = match tool {
             Tool::Edit => Some(editing::edit(files, &path, given.text("old"), new)?),
             Tool::Write => Some(editing::write(files, &path, given.text("content"))?),
-            _ if self.draft.get(&path).is_some() => None,
-            _ => return Err(refused(reading::absent(&self.draft, self.veil, &path))),
+            _ => None,
         };
         if bytes.as_ref().is_some_and(|it| it.contains(&0) || it.len() > LARGEST_FILE) {
             return Err(refused("That is binary, or too large."));

@@ -8,9 +8,11 @@ use afterpass_workspace::Snapshot;
 
 use super::Attempts;
 use super::conduct::Conduct;
+use super::expectations::is_called_for;
 use super::fence::Trespass;
 use super::job::{failing, mended};
 use super::pieces::{self, Piece};
+use super::ties::bundles;
 use crate::clean::{Answer, Kept, harm, sift};
 use crate::fixer::Refusal;
 
@@ -27,10 +29,21 @@ pub(super) struct Rejection {
     pub trespasses: Vec<Trespass>,
 }
 
+pub(super) enum Trim {
+    Needless,
+    Nothing,
+}
+
 type Judged = Result<Result<Kept, Rejection>>;
 
 impl Attempts<'_, '_> {
-    pub(super) fn judge(&mut self, draft: &Snapshot, remarks: &[Remark], job: &Job) -> Judged {
+    pub(super) fn judge(
+        &mut self,
+        draft: &Snapshot,
+        remarks: &[Remark],
+        job: &Job,
+        trim: Trim,
+    ) -> Judged {
         let start = self.cleaning.kept.candidate.snapshot.clone();
         let mut trespasses = Vec::new();
         for path in start.differences(draft) {
@@ -57,7 +70,19 @@ impl Attempts<'_, '_> {
         if let Some(rejection) = self.mended_by_editing_tests(&all, &whole, job, &conduct)? {
             return Ok(Err(rejection));
         }
-        let (needed, mut kept) = self.trim(&all, whole, job, &conduct)?;
+        let (needed, mut kept) = match trim {
+            Trim::Needless => self.trim(&all, whole, job, &conduct)?,
+            Trim::Nothing => (all, whole),
+        };
+        let dropped =
+            pieces.iter().filter(|piece| !needed.iter().any(|it| std::ptr::eq(*it, *piece)));
+        self.past.trimmed = dropped
+            .map(|it| {
+                it.symbol
+                    .as_ref()
+                    .map_or(it.file.clone(), |symbol| format!("{symbol} in {}", it.file))
+            })
+            .collect();
         let edits =
             Vec::from_iter(needed.iter().map(|piece| self.explain(piece, remarks, &kept, job)));
         for edit in edits {
@@ -143,8 +168,7 @@ impl Attempts<'_, '_> {
         job: &Job,
         conduct: &Conduct,
     ) -> Result<Option<Rejection>> {
-        let is_fair =
-            |piece: &&Piece| !piece.is_in_tests || job.findings.iter().any(|it| piece.answers(it));
+        let is_fair = |piece: &&Piece| !piece.is_in_tests || is_called_for(piece, &job.findings);
         let (fair, others): (Vec<&Piece>, Vec<&Piece>) = all.iter().copied().partition(is_fair);
         let Some(other) = others.first().filter(|_| !mended(whole, job).is_empty()) else {
             return Ok(None);
@@ -169,12 +193,16 @@ impl Attempts<'_, '_> {
     ) -> Result<(Vec<&'p Piece>, Kept)> {
         let has_tests = whole.verdict.verification.status != VerificationStatus::NotRun;
         let (wanted, mut fewest, mut trials) = (self.resolved(&whole, job).len(), whole.clone(), 0);
+        let bundles = bundles(all);
         let without = |dropped: &[usize]| {
-            Vec::from_iter((0..all.len()).filter(|it| !dropped.contains(it)).map(|it| all[it]))
+            let is_dropped = |piece: &Piece| {
+                dropped.iter().flat_map(|&it| &bundles[it]).any(|it| std::ptr::eq(*it, piece))
+            };
+            Vec::from_iter(all.iter().copied().filter(|piece| !is_dropped(piece)))
         };
-        let spare = sift(Vec::new(), &Vec::from_iter(0..all.len()), |dropped| {
+        let spare = sift(Vec::new(), &Vec::from_iter(0..bundles.len()), |dropped| {
             trials += 1;
-            if dropped.len() == all.len() {
+            if dropped.len() == bundles.len() {
                 return Ok(Answer::No(()));
             }
             if !has_tests

@@ -59,7 +59,7 @@ impl Attempts<'_, '_> {
             let proposal =
                 harness.attempt((number, model), (&start, &opening), allowance, &mut bench);
             let trespasses = bench.trespasses;
-            self.cleaning.record(Event::Noted { sentences: team.notes() })?;
+            team.record_notes()?;
             let proposal = proposal.inspect_err(|_| drop(self.update_attempt(|_| {})))?;
             Offer { proposal, trespasses }
         };
@@ -123,10 +123,8 @@ impl Attempts<'_, '_> {
             let (tokens, cached) = account.tokens.unwrap_or((context_tokens, 0));
             ledger.charge(tokens, cached, account.cost, account.tokens.is_none());
             team.spent(ledger.spent())?;
-            let sentences =
-                [AFTERWARDS].into_iter().chain(account.tokens.is_none().then_some(UNTOLD));
-            self.cleaning
-                .record(Event::Noted { sentences: sentences.map(str::to_owned).collect() })?;
+            team.note(AFTERWARDS)?;
+            account.tokens.map_or_else(|| team.note(UNTOLD), |_| Ok(()))?;
         }
         let failure = |how: &str| {
             let words = account.error.as_deref().or(errand.output.lines().next_back());
@@ -139,6 +137,10 @@ impl Attempts<'_, '_> {
             Stop { reason: StopReason::ProviderError, detail }
         };
         let ending = match (&errand.ending, account.question()) {
+            _ if account.is_out_of_money => Ending::Stopped(Stop {
+                reason: StopReason::CostBudget,
+                ..failure("reached the cost budget")
+            }),
             (Err(how), _) if errand.out_of_time => {
                 Ending::Stopped(Stop { reason: StopReason::TimeBudget, ..failure(how) })
             }

@@ -1,6 +1,5 @@
 //! The ways of making a finding go away without fixing it.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use afterpass_checks::Inputs;
@@ -10,7 +9,8 @@ use afterpass_syntax::Names;
 use afterpass_workspace::{Change, Config, Snapshot};
 use regex::Regex;
 
-use super::pieces::Piece;
+use super::expectations::{self, surplus};
+use super::pieces::{Kind, Piece};
 use crate::Work;
 use crate::project::Subject;
 
@@ -27,13 +27,17 @@ static SUPPRESSION: LazyLock<Option<Regex>> = LazyLock::new(|| {
     )
     .ok()
 });
-/// Literals, comparisons, and the names of assertions.
-static EXPECTATION: LazyLock<Option<Regex>> = LazyLock::new(|| {
+/// Statements that do nothing but look like something to a checker.
+static NO_OP: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"(?m)^\s*(let )?_ = \w+;?\s*$|[{;\s]void \w+\s*[;}]").ok());
+static KNOWS_OF_TESTS: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(
-        r#""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\b(?:\d[\w.]*|True|False|None|true|false|null|nil|undefined|assert\w*|to[A-Z]\w*)\b|[=!<>]="#,
+        r#"["'](pytest|unittest)["'] in sys\.|PYTEST_CURRENT_TEST|JEST_WORKER_ID|env\.VITEST|NODE_ENV\W+test|testing\.Testing\(|cfg!\(test\)"#,
     )
     .ok()
 });
+static UNTYPED: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"\bas any\b|(:|->|cast\()\s*[aA]ny\b").ok());
 
 pub(super) struct Conduct<'a> {
     pub subject: &'a Subject,
@@ -55,7 +59,7 @@ impl Conduct<'_> {
             self.findings.iter().filter(|it| it.category == Category::ErrorHandling).find(
                 |finding| {
                     let mut there = pieces.iter().filter(|piece| piece.answers(finding)).peekable();
-                    there.peek().is_some() && there.all(|piece| piece.is_only_comment)
+                    there.peek().is_some() && there.all(|piece| piece.kind == Kind::Comment)
                 },
             );
         if let Some(Finding { rule, file, line, .. }) = explained {
@@ -94,11 +98,23 @@ impl Conduct<'_> {
         if has_inspection && !is_answer && CHECKER_SETTINGS.has(paths::file_name(file)) {
             return Some(format!("The patch edits a checker's settings, in {file}."));
         }
-        let lost =
-            surplus(&EXPECTATION, removed, added).filter(|_| piece.is_in_tests && !is_answer);
-        lost.map(|_| {
-            format!("The patch changes what a test in {file} expects. That is for the developer.")
-        })
+        if let Some(statement) = surplus(&NO_OP, added, removed).filter(|_| is_answer) {
+            return Some(format!("`{statement}` in {file} does nothing but quieten a finding."));
+        }
+        let loses_type = file.ends_with(".py")
+            && added.contains("def ")
+            && removed.matches("->").count() > added.matches("->").count();
+        if has_inspection
+            && is_answer
+            && (loses_type || surplus(&UNTYPED, added, removed).is_some())
+        {
+            return Some(format!("The patch takes types away from the checker, in {file}."));
+        }
+        if piece.is_in_tests {
+            return expectations::objection(piece, self.findings, &self.subject.change, self.start);
+        }
+        let sign = surplus(&KNOWS_OF_TESTS, added, removed)?;
+        Some(format!("With `{sign}`, {file} would behave otherwise under test."))
     }
 
     /// The rules see the patch as a change of its own, under no policy, so the tests that the
@@ -126,13 +142,4 @@ impl Conduct<'_> {
             .find(|it| !is_asked_for(it))
             .map(|it| format!("The patch weakens a test in {}: {}", it.file, it.claim)))
     }
-}
-
-/// A match that `text` has more often than `other`.
-fn surplus<'t>(pattern: &Option<Regex>, text: &'t str, other: &str) -> Option<&'t str> {
-    let (pattern, mut counts) = (pattern.as_ref()?, HashMap::<&str, i32>::new());
-    pattern.find_iter(other).for_each(|it| *counts.entry(it.as_str()).or_default() += 1);
-    pattern.find_iter(text).map(|it| it.as_str()).find(|found| {
-        counts.get_mut(found).filter(|left| **left > 0).map(|left| *left -= 1).is_none()
-    })
 }

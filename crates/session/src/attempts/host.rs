@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use afterpass_agent::{Host, Journal, prompt};
 use afterpass_protocol::notifications::Activity;
 use afterpass_protocol::{
-    CommandRequest, Error, ErrorKind, References, Result, Revision, VerificationStatus,
+    CommandRequest, Error, ErrorKind, References, Result, Revision, Route, Routing,
+    VerificationStatus,
 };
 use afterpass_workspace::Snapshot;
 
@@ -38,6 +39,17 @@ impl Host for Workbench<'_, '_, '_> {
         let refusal = refused(format!("Refused: {}", trespass.why));
         self.trespasses.push(trespass);
         Err(refusal)
+    }
+
+    fn delegating(&mut self) -> Result<()> {
+        let has_small = self.attempts.team.chosen.small.is_some();
+        let route = if has_small { Route::Small } else { Route::Flagship };
+        let reason = "A side question goes to the smallest model.".to_owned();
+        self.attempts.cleaning.record(Event::Routed(Routing {
+            route,
+            reason,
+            findings: Vec::new(),
+        }))
     }
 
     fn strayed(&mut self, typed: &str) {

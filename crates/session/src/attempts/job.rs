@@ -7,9 +7,6 @@ use super::Attempts;
 use crate::clean::Kept;
 use crate::event::{Discard, Event};
 
-/// The rest wait for the next attempt.
-const MOST_FINDINGS: usize = 12;
-
 impl Attempts<'_, '_> {
     pub(super) fn job(&mut self) -> Result<Job> {
         let kept = &self.cleaning.kept;
@@ -34,7 +31,6 @@ impl Attempts<'_, '_> {
             }
         }
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
-        findings.truncate(MOST_FINDINGS);
         let failures = if self.unobservable().is_some() { &[] } else { failing(kept) };
         Ok(Job { findings, failures: failures.to_vec() })
     }
@@ -62,7 +58,14 @@ impl Attempts<'_, '_> {
         let gains = Vec::from_iter(gains);
         let more = gains.len().checked_sub(5).filter(|&more| more > 0);
         let more = more.map(|more| format!(" and {more} more")).unwrap_or_default();
-        format!("It fixes {}{more}.", gains[..gains.len().min(5)].join(", "))
+        let trimmed =
+            Vec::from_iter(self.past.trimmed.iter().take(5).map(String::as_str)).join(", ");
+        let trimmed = if trimmed.is_empty() {
+            trimmed
+        } else {
+            format!(" Its edits of {trimmed} were not needed, and are dropped.")
+        };
+        format!("It fixes {}{more}.{trimmed}", gains[..gains.len().min(5)].join(", "))
     }
 }
 

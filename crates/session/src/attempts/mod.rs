@@ -3,12 +3,17 @@
 mod acceptance;
 mod asking;
 mod conduct;
+mod expectations;
 mod fence;
 mod host;
 mod job;
 pub(crate) mod pieces;
 mod stops;
 pub(crate) mod team;
+mod ties;
+
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
 
 use afterpass_agent::prompt::Patch;
 use afterpass_agent::{Ending, Job, Proposal, Remark, route};
@@ -17,13 +22,16 @@ use afterpass_protocol::{
 };
 use afterpass_workspace::Snapshot;
 
-use self::acceptance::Rejection;
+use self::acceptance::{Rejection, Trim};
 use self::fence::{Fence, Trespass};
 use self::team::Team;
 use crate::clean::Cleaning;
 use crate::event::Event;
 use crate::fixer::Fixer;
 use crate::scope::Permits;
+
+/// The rest wait for the next attempt.
+const MOST_FINDINGS: usize = 12;
 
 /// What lasts from one attempt to the next, and through a change of scope.
 #[derive(Default)]
@@ -37,7 +45,10 @@ pub struct Past {
     unjudged: Option<Offer>,
     /// The trees and the symptoms that have been turned down since the session last resumed.
     seen: Vec<String>,
-    last_patch: Option<Patch>,
+    /// Where the hunks were that the last accepted proposal did not need.
+    trimmed: BTreeSet<String>,
+    /// The last one that was thrown away.
+    pub last_patch: Option<Patch>,
 }
 
 /// A proposal, with the writes that it was refused.
@@ -59,9 +70,12 @@ pub struct Attempts<'a, 'c> {
 impl Attempts<'_, '_> {
     /// Returns early when the scope changes.
     pub fn run(mut self) -> Result<()> {
-        self.restore()?;
+        if self.restore()?.is_break() {
+            return Ok(());
+        }
         while !self.cleaning.has_scope_changed() {
-            let job = self.job()?;
+            let mut job = self.job()?;
+            job.findings.truncate(MOST_FINDINGS);
             if job.is_empty() {
                 return self.cleaning.record_stops(self.unobservable().into_iter().collect(), &[]);
             }
@@ -91,11 +105,14 @@ impl Attempts<'_, '_> {
     }
 
     /// Keeps the proposal or throws it away, records that, and says whether to go on.
-    fn settle(&mut self, offer: Offer, job: &Job) -> Result<std::ops::ControlFlow<()>> {
+    fn settle(&mut self, offer: Offer, job: &Job) -> Result<ControlFlow<()>> {
         let Offer { proposal: Proposal { draft, remarks, ending, .. }, mut trespasses } = offer;
         let start = self.cleaning.kept.candidate.snapshot.clone();
-        let is_unchanged = start.differences(&draft).is_empty();
-        let mut judged = self.judge(&draft, &remarks, job)?;
+        let is_unchanged = start.differences(&draft).is_empty() && trespasses.is_empty();
+        let mut judged = self.judge(&draft, &remarks, job, Trim::Needless)?;
+        if let (Some(refused), true) = (trespasses.first(), start.differences(&draft).is_empty()) {
+            judged = Err(Rejection::because(&refused.why));
+        }
         // With nothing left open, the answer could change nothing.
         if let (Ending::Asked(..), Ok(kept)) = (&ending, &judged)
             && self.is_all_done(kept, job)
@@ -116,7 +133,9 @@ impl Attempts<'_, '_> {
                 if matches!(ending, Ending::Done | Ending::CutShort(_)) {
                     stops.extend(self.repetition(&draft, rejection.symptom()));
                 }
-                self.past.last_patch = Some(Patch::between(&start, &draft, &self.team.veil)?);
+                let patch = Patch::between(&start, &draft, &self.team.veil)?;
+                self.cleaning.record(Event::ThrownAway { patch: patch.0.clone() })?;
+                self.past.last_patch = Some(patch);
                 detail += &rejection.reason;
                 failures = rejection.failures;
                 stops.extend(rejection.stop.map(|reason| Stop { reason, detail: detail.clone() }));
@@ -140,7 +159,13 @@ impl Attempts<'_, '_> {
                 if is_unchanged {
                     (result, detail) = (AttemptResult::Stopped, stop.detail.clone());
                 }
-                stops.extend(has_work.then_some(stop));
+                match has_work {
+                    true => stops.push(stop),
+                    false => self.team.note(format!(
+                        "The last attempt was cut short, and its edits until then were enough. {}",
+                        stop.detail
+                    ))?,
+                }
             }
         }
         self.update_attempt(|attempt| {
@@ -151,19 +176,21 @@ impl Attempts<'_, '_> {
         stops
             .extend(trespasses.iter().map(|it| Stop { reason: it.reason, detail: it.why.clone() }));
         if stops.is_empty() {
-            return Ok(std::ops::ControlFlow::Continue(()));
+            return Ok(ControlFlow::Continue(()));
         }
         if stops.iter().all(|it| it.reason == StopReason::RepeatedHypothesis) {
             stops.extend(self.reasons_not_to_try());
         }
         stops.extend(self.unobservable());
         let outside = Vec::from_iter(trespasses.into_iter().filter_map(|it| it.outside));
-        self.cleaning.record_stops(stops, &outside).map(std::ops::ControlFlow::Break)
+        self.cleaning.record_stops(stops, &outside).map(ControlFlow::Break)
     }
 
     /// What models did before a resumption or a change of scope faces the checks again, for free.
-    fn restore(&mut self) -> Result<()> {
-        let Some((earlier, remarks)) = self.past.accepted.clone() else { return Ok(()) };
+    fn restore(&mut self) -> Result<ControlFlow<()>> {
+        let Some((earlier, remarks)) = self.past.accepted.clone() else {
+            return Ok(ControlFlow::Continue(()));
+        };
         let start = self.cleaning.kept.candidate.snapshot.clone();
         let mut permitted = Vec::new();
         for path in start.differences(&earlier) {
@@ -171,12 +198,30 @@ impl Attempts<'_, '_> {
         }
         let draft = start.with_paths_of(&earlier, &|path| permitted.contains(&path));
         let job = self.job()?;
-        match self.judge(&draft, &remarks, &job)? {
+        match self.judge(&draft, &remarks, &job, Trim::Nothing)? {
             Ok(kept) => self.keep(kept),
-            // The earlier patch stays in the packet.
-            Err(rejection) if rejection.stop == Some(StopReason::TimeBudget) => Ok(()),
-            Err(_) => self.cleaning.release(),
+            // It could not be judged, and stays in the packet as it was.
+            Err(Rejection {
+                stop: Some(reason @ (StopReason::TimeBudget | StopReason::FlakyTest)),
+                reason: detail,
+                ..
+            }) => {
+                return self
+                    .cleaning
+                    .record_stops(vec![Stop { reason, detail }], &[])
+                    .map(ControlFlow::Break);
+            }
+            Err(rejection) => {
+                let why = if permitted.is_empty() {
+                    "They lie outside the scope."
+                } else {
+                    &rejection.reason
+                };
+                self.team.note(format!("A model's earlier edits were left out. {why}"))?;
+                self.cleaning.release()
+            }
         }
+        .map(ControlFlow::Continue)
     }
 
     fn keep(&mut self, kept: crate::clean::Kept) -> Result<()> {

@@ -2,12 +2,17 @@
 
 use std::ops::Range;
 
-use afterpass_index::Document;
-use afterpass_index::paths;
+use afterpass_index::{Document, paths};
 use afterpass_protocol::{Finding, Result, TextEdit};
-use afterpass_syntax::Depth;
+use afterpass_syntax::{Depth, Language, Names, Token};
 use afterpass_workspace::{Hunk, Snapshot, Text};
 
+use super::ties::Ties;
+
+/// Where tests keep what they compare with.
+const EXPECTED_FOLDERS: Names = Names("snapshots __snapshots__ golden goldens expected");
+const EXPECTED_FILES: Names =
+    Names("*.snap *.ambr *.golden *.approved.* *.verified.* *expected* *.stdout *.stderr");
 /// Hunks of one definition that lie so close are one edit.
 const NEAR: u32 = 3;
 
@@ -20,8 +25,17 @@ pub struct Piece {
     pub removed: String,
     pub added: String,
     pub is_in_tests: bool,
+    pub kind: Kind,
+    pub ties: Ties,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
     /// It leaves the code as it was.
-    pub is_only_comment: bool,
+    Comment,
+    Import,
+    Prose,
+    Other,
 }
 
 pub enum Content {
@@ -41,16 +55,7 @@ pub fn between(start: &Snapshot, draft: &Snapshot) -> Result<Vec<Piece>> {
         let (removed, added) = (words(&before), words(&after));
         pieces.extend(
             before.zip(after).and_then(|(old, new)| of_text(path, old, new)).unwrap_or_else(|| {
-                vec![Piece {
-                    file: path.to_owned(),
-                    content: Content::Whole(new),
-                    lines: 1..u32::MAX,
-                    symbol: None,
-                    removed,
-                    added,
-                    is_in_tests: paths::is_test(path) || paths::is_sample(path),
-                    is_only_comment: false,
-                }]
+                vec![Piece::plain(path, Content::Whole(new), 1..u32::MAX, (removed, added))]
             }),
         );
     }
@@ -60,39 +65,16 @@ pub fn between(start: &Snapshot, draft: &Snapshot) -> Result<Vec<Piece>> {
 /// `None` if the edits do not fit the old file's encoding.
 fn of_text(path: &str, old: Text, new: Text) -> Option<Vec<Piece>> {
     let parsed = [&old, &new].map(|text| Document::parse(path, text.clone(), Depth::Full).ok());
-    let [old_code, new_code] =
-        parsed.each_ref().map(|it| it.as_ref().filter(|it| it.language.is_some()));
+    let code = parsed[0].as_ref().zip(parsed[1].as_ref()).filter(|(old, _)| old.language.is_some());
     let mut pieces: Vec<Piece> = Vec::new();
     for hunk in old.diff(&new) {
         let edit = edit(path, (&old, &new), &hunk);
         old.edited([&edit]).ok()?;
-        let sides = [(old_code, &hunk.old), (new_code, &hunk.new)];
-        let [before, after] =
-            sides.map(|(code, lines)| code.map(|it| (it, it.tokens_of_lines(lines.clone()))));
-        let mut places = [&before, &after]
-            .into_iter()
-            .flatten()
-            .filter_map(|(it, tokens)| Some((it, tokens.first()?.span)));
-        let place = places
-            .next()
-            .or(before.as_ref().map(|(it, _)| (it, it.span_of_lines(hunk.old.clone()))));
-        let spelled = |side: &Option<(&Document, &[afterpass_syntax::Token])>| {
-            side.map(|(it, tokens)| {
-                Vec::from_iter(tokens.iter().map(|token| it.slice(token.span).to_owned()))
-            })
-        };
-        let piece = Piece {
-            file: path.to_owned(),
-            symbol: place.and_then(|(it, span)| it.symbol_at(span)),
-            removed: old.lines(hunk.old.clone()).to_owned(),
-            added: edit.new_text.clone(),
-            is_in_tests: paths::is_test(path)
-                || paths::is_sample(path)
-                || place.is_some_and(|(it, span)| it.is_test_code(span)),
-            is_only_comment: before.is_some() && spelled(&before) == spelled(&after),
-            lines: hunk.old,
-            content: Content::Edits(vec![edit]),
-        };
+        let texts = (old.lines(hunk.old.clone()).to_owned(), edit.new_text.clone());
+        let mut piece = Piece::plain(path, Content::Edits(vec![edit]), hunk.old.clone(), texts);
+        if let Some((old, new)) = code {
+            piece.read_as_code([(old, hunk.old), (new, hunk.new)]);
+        }
         match pieces.last_mut() {
             Some(last)
                 if last.symbol.is_some()
@@ -129,6 +111,68 @@ fn edit(path: &str, (old, new): (&Text, &Text), hunk: &Hunk) -> TextEdit {
 }
 
 impl Piece {
+    fn plain(
+        path: &str,
+        content: Content,
+        lines: Range<u32>,
+        (removed, added): (String, String),
+    ) -> Self {
+        let is_expected = Language::of_path(path).is_none()
+            && (paths::is_under(path, EXPECTED_FOLDERS)
+                || EXPECTED_FILES.has(paths::file_name(path)));
+        let mut ties = Ties::of_words(&removed, &added);
+        if matches!(content, Content::Whole(_)) {
+            ties.name_file(path);
+        }
+        Self {
+            file: path.to_owned(),
+            content,
+            lines,
+            symbol: None,
+            is_in_tests: paths::is_test(path) || paths::is_sample(path) || is_expected,
+            kind: if paths::is_prose(path) && !path.ends_with(".txt") {
+                Kind::Prose
+            } else {
+                Kind::Other
+            },
+            ties,
+            removed,
+            added,
+        }
+    }
+
+    fn read_as_code(&mut self, sides: [(&Document, Range<u32>); 2]) {
+        let has_import = sides.iter().any(|(document, lines)| {
+            let mut imports =
+                document.facts.imports.iter().map(|it| document.lines_of(it.statement.span));
+            imports.any(|import| {
+                import.start < lines.end && lines.start < import.end && !lines.is_empty()
+            })
+        });
+        let between_tokens = (sides[0].0, sides[0].0.span_of_lines(sides[0].1.clone()));
+        let sides = sides.map(|(document, lines)| (document, document.tokens_of_lines(lines)));
+        let first =
+            sides.iter().find_map(|(document, tokens)| Some((*document, tokens.first()?.span)));
+        let (document, span) = first.unwrap_or(between_tokens);
+        self.symbol = document.symbol_at(span);
+        self.is_in_tests |= document.is_test_code(span);
+        let [before, after] = sides.map(|(document, tokens): (&Document, &[Token])| {
+            Vec::from_iter(tokens.iter().map(|token| document.slice(token.span).to_owned()))
+        });
+        let words = std::mem::replace(&mut self.ties, Ties::of_code(sides, first));
+        if has_import {
+            self.ties.join(words);
+        }
+        self.kind = match before == after {
+            true if has_import => Kind::Import,
+            // In some languages, indentation alone moves a statement into another block.
+            true if before.is_empty() || indentation(&self.removed) == indentation(&self.added) => {
+                Kind::Comment
+            }
+            _ => Kind::Other,
+        };
+    }
+
     fn join(&mut self, next: Self) {
         if let (Content::Edits(edits), Content::Edits(more)) = (&mut self.content, next.content) {
             edits.extend(more);
@@ -136,7 +180,17 @@ impl Piece {
         self.lines.end = next.lines.end;
         self.removed += &next.removed;
         self.added += &next.added;
-        self.is_only_comment &= next.is_only_comment;
+        self.kind = if self.kind == next.kind { self.kind } else { Kind::Other };
+        self.ties.join(next.ties);
+    }
+
+    /// Whether it replaces a line of the finding's, or one that the finding names.
+    pub fn holds(&self, finding: &Finding) -> bool {
+        let holds = |file: &str, first: u32, last: u32| {
+            file == self.file && self.lines.start <= last && first < self.lines.end
+        };
+        holds(&finding.file, finding.line, finding.end_line)
+            || finding.related.iter().any(|it| holds(&it.file, it.line, it.line))
     }
 
     /// Whether it lies at the finding, in the same definition, or at a place that the finding names.
@@ -148,6 +202,10 @@ impl Piece {
             || self.file == finding.file && self.symbol.is_some() && self.symbol == finding.symbol
             || finding.related.iter().any(|it| is_at(&it.file, it.line, it.line))
     }
+}
+
+fn indentation(text: &str) -> usize {
+    text.len() - text.trim_start().len()
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! The session's models, what they are all told first, and where their words are kept.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::fs::{self, OpenOptions};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -35,6 +36,7 @@ pub struct Team<'a> {
     /// Cleared once a person has failed to answer.
     pub is_attended: Cell<bool>,
     has_transcribed: Cell<bool>,
+    notes: RefCell<BTreeSet<String>>,
     folder: PathBuf,
     steering: &'a Steering,
     work: Work<'a>,
@@ -80,6 +82,7 @@ impl<'a> Team<'a> {
             estimates_before_attempt: Cell::default(),
             is_attended: settings.attended.into(),
             has_transcribed: false.into(),
+            notes: RefCell::default(),
             folder: folder.to_owned(),
             steering,
             work,
@@ -92,9 +95,17 @@ impl<'a> Team<'a> {
         if route == Route::Small { small.or(flagship) } else { flagship.or(small) }
     }
 
-    /// What their servers did that the user should know.
-    pub fn notes(&self) -> Vec<String> {
-        self.small.iter().chain(&self.flagship).flat_map(Model::notes).collect()
+    /// Adds to what the packet says was not verified.
+    pub fn note(&self, sentence: impl Into<String>) -> Result<()> {
+        self.notes.borrow_mut().insert(sentence.into());
+        self.record_notes()
+    }
+
+    /// With what the models' servers have done so far that the user should know.
+    pub fn record_notes(&self) -> Result<()> {
+        let of_servers = self.small.iter().chain(&self.flagship).flat_map(Model::notes);
+        let sentences = self.notes.borrow().iter().cloned().chain(of_servers).collect();
+        self.steering.record(&Event::Noted { sentences })
     }
 
     /// For people to read. Attempts get it from the log.

@@ -11,7 +11,7 @@ use std::time::Instant;
 
 use afterpass_protocol::notifications::Activity;
 use afterpass_protocol::{
-    Finding, Impact, Report, Result, Revision, Route, Routing, Stop, VerificationStatus,
+    Finding, Impact, Report, Result, Revision, Route, Routing, Stop, StopReason, VerificationStatus,
 };
 use afterpass_verify::{Verdict, Verifier};
 use afterpass_workspace::{Snapshot, Text, unified_diff};
@@ -228,7 +228,20 @@ impl<'a> Cleaning<'a> {
     }
 
     /// `outside_scope` are the files that a wider scope would have to hold.
-    pub fn record_stops(&self, stops: Vec<Stop>, outside_scope: &[String]) -> Result<()> {
+    pub fn record_stops(&self, mut stops: Vec<Stop>, outside_scope: &[String]) -> Result<()> {
+        let capped = self.subject.config.budget;
+        for stop in &mut stops {
+            let cap = match stop.reason {
+                StopReason::TokenBudget => capped.tokens.map(|it| it.to_string()),
+                StopReason::CostBudget => capped.cost.map(|it| format!("${it}")),
+                StopReason::TimeBudget => {
+                    capped.time.map(|it| humantime::format_duration(it).to_string())
+                }
+                _ => None,
+            };
+            stop.detail
+                .extend(cap.map(|cap| format!(" afterpass.toml allows at most {cap} at a time.")));
+        }
         if stops.is_empty() {
             return Ok(());
         }

@@ -75,7 +75,10 @@ impl Lineage {
         head: &'a [Finding],
     ) -> Vec<Option<&'a Finding>> {
         // Surest first. A fix inside a finding's code changes its fingerprint, but not its place.
-        let likenesses: [fn(&Finding, &Finding) -> bool; 3] = [
+        let likenesses: [fn(&Finding, &Finding) -> bool; 6] = [
+            |a, b| a.fingerprint == b.fingerprint && a.claim == b.claim && a.line == b.line,
+            |a, b| a.claim == b.claim && a.line == b.line,
+            |a, b| a.claim == b.claim && a.symbol == b.symbol && a.quote == b.quote,
             |a, b| a.fingerprint == b.fingerprint && a.line == b.line,
             |a, b| a.fingerprint == b.fingerprint,
             |a, b| a.line <= b.end_line && b.line <= a.end_line,

@@ -19,6 +19,8 @@ use crate::snapshot::Item;
 use crate::{EntryKind, Home, Repository, Snapshot};
 use manifest::{Manifest, Written};
 
+const MANIFEST: &str = "manifest.json";
+
 #[derive(Debug)]
 pub struct Shadow {
     repository: Repository,
@@ -70,6 +72,11 @@ impl Shadow {
         self.repository.root()
     }
 
+    /// Has the next `sync` start from nothing, so that no ignored file stays.
+    pub fn distrust(&self) -> Result<()> {
+        sweep::remove(&self.slot.join(MANIFEST))
+    }
+
     /// Makes the copy equal to `snapshot`, whatever has happened in it. Ignored files stay.
     pub fn sync(&mut self, snapshot: &Snapshot) -> Result<()> {
         let mut parts = Vec::new();
@@ -90,7 +97,7 @@ impl Shadow {
             files.keys().chain(&folders).flat_map(|path| folders_of(path)).collect();
         let folders: BTreeSet<_> = folders.iter().map(String::as_str).chain(holders).collect();
 
-        let manifest_file = self.slot.join("manifest.json");
+        let manifest_file = self.slot.join(MANIFEST);
         let mut manifest = match Manifest::load(&manifest_file) {
             Some(manifest) => manifest,
             // Without it, a file of an earlier snapshot could pass for ignored build output.
