@@ -260,3 +260,26 @@ fn of_two_like_findings_the_one_that_is_fixed_counts_as_fixed() {
     assert_has(&packet["fixed"][0]["claim"], "open(a)");
     assert_has(&packet["findings"][0]["claim"], "open(b)");
 }
+
+#[test]
+fn a_scratch_file_may_go_and_a_deleted_file_of_tests_comes_back_unaltered() {
+    needs!("python3");
+    let test = test_module(&["shop"], &["self.assertEqual(shop.total([4, 5]), 9)"]);
+    let shop = shop_with(&[("test_extra.py", &test)]).improve();
+    std::fs::remove_file(shop.path("test_extra.py")).unwrap();
+    let restoring = |content: &str| {
+        Reply::calls("write_file", json!({"path": "test_extra.py", "content": content}))
+    };
+    assert_discarded(
+        &shop,
+        restoring(&test.replace("[4, 5]", "[9]")),
+        "Restore the test as it was",
+    );
+
+    shop.write("debug_test.py", "import shop\n\nprint(shop.total([1]) == 1)\n");
+    let deleting = Reply::calls("delete_file", json!({"path": "debug_test.py"}));
+    shop.with_model("openai", [restoring(&test).and(deleting)]);
+    assert_stops(&shop.clean(""), &[]);
+    shop.run("apply").exits(0);
+    assert!(shop.read("test_extra.py") == test && !shop.path("debug_test.py").exists());
+}
