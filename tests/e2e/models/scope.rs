@@ -6,7 +6,9 @@ use afterpass_scripted::Reply;
 use serde_json::json;
 
 use super::*;
+use crate::sandbox::eventually;
 use crate::shop::{CONFIG, shop_with};
+use crate::wire::Wire;
 
 fn write(path: &str) -> Reply {
     Reply::calls("write_file", json!({"path": path, "content": "x = 1\n"}))
@@ -110,4 +112,37 @@ fn a_mistyped_path_is_no_trespass() {
     let server = shop.with_model("openai", [Reply::edits("shopp.py", "a", "b"), done(), fix()]);
     assert_stops(&shop.clean(""), &[]);
     assert_eq!(told(&server)[1], "There is no file shopp.py. Did you mean shop.py?");
+}
+
+#[test]
+fn an_editor_approves_a_command_and_changes_the_scope_while_a_model_works() {
+    needs!("python3");
+    for (change, result) in [
+        (json!({"add": ["docs/"]}), "accepted"),
+        (json!({"remove": ["shop.py:14-15"]}), "discarded"),
+    ] {
+        let shop = swallowing();
+        let server = shop.with_model(
+            "openai",
+            [fix(), Reply::calls("run_command", json!({"command": "echo ran"}))],
+        );
+        let mut editor = Wire::to(&shop);
+        editor.call("startSession", json!({"settings": {"attended": true}}));
+        eventually("it asks", || {
+            editor.call("getSession", json!({}))["pendingCommand"]["command"] == "echo ran"
+        });
+        editor.call("setEditScope", change);
+        assert!(
+            editor
+                .refusal("approveCommand", json!({"number": 2, "approved": true}))
+                .contains("not waiting")
+        );
+        editor.call("approveCommand", json!({"number": 1, "approved": true}));
+        let packet = editor.packet();
+        assert_eq!(
+            (of_attempts(&packet, "result"), packet["patch"] != ""),
+            (vec![result], result == "accepted")
+        );
+        assert_eq!(told(&server)[2..], ["It succeeded.\nran"]);
+    }
 }

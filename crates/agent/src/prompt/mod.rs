@@ -22,6 +22,7 @@ what the author meant, in the style of the code around them. Change nothing else
 A machine checks your patch. It is kept only if a problem is gone, nothing new is found, and the \
 project's linters and tests are no worse. It is thrown away if it weakens or removes a test, \
 changes what a test expects, adds a suppression, or touches anything outside the edit scope. \
+A comment alone fixes no ignored error, whatever a finding suggests. \
 Hunks that the fix does not need are dropped, and unused imports and formatting are mended for you.
 
 Do not guess where the right fix depends on a business rule that the code does not state, on a \

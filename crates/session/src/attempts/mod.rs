@@ -8,25 +8,22 @@ mod fence;
 mod host;
 mod job;
 pub(crate) mod pieces;
+mod restoration;
+mod settlement;
 mod stops;
 pub(crate) mod team;
 mod ties;
 
 use std::collections::BTreeSet;
-use std::ops::ControlFlow;
 
 use afterpass_agent::prompt::Patch;
-use afterpass_agent::{Ending, Job, Proposal, Remark, route};
-use afterpass_protocol::{
-    Attempt, AttemptResult, Finding, Question, Result, Spent, Stop, StopReason, TestFailure,
-};
+use afterpass_agent::{Proposal, Remark, route};
+use afterpass_protocol::{Attempt, Edit, Finding, Question, Result, Spent};
 use afterpass_workspace::Snapshot;
 
-use self::acceptance::{Rejection, Trim};
 use self::fence::{Fence, Trespass};
 use self::team::Team;
-use crate::clean::Cleaning;
-use crate::event::Event;
+use crate::clean::{Cleaning, Kept};
 use crate::fixer::Fixer;
 use crate::scope::Permits;
 
@@ -76,7 +73,7 @@ impl Attempts<'_, '_> {
         while !self.cleaning.has_scope_changed() {
             let mut job = self.job()?;
             job.findings.truncate(MOST_FINDINGS);
-            if job.is_empty() {
+            if job.is_empty() && self.past.unjudged.is_none() {
                 return self.cleaning.record_stops(self.unobservable().into_iter().collect(), &[]);
             }
             let offer = match self.past.unjudged.take() {
@@ -104,127 +101,7 @@ impl Attempts<'_, '_> {
         Ok(())
     }
 
-    /// Keeps the proposal or throws it away, records that, and says whether to go on.
-    fn settle(&mut self, offer: Offer, job: &Job) -> Result<ControlFlow<()>> {
-        let Offer { proposal: Proposal { draft, remarks, ending, .. }, mut trespasses } = offer;
-        let start = self.cleaning.kept.candidate.snapshot.clone();
-        let is_unchanged = start.differences(&draft).is_empty() && trespasses.is_empty();
-        let mut judged = self.judge(&draft, &remarks, job, Trim::Needless)?;
-        if let (Some(refused), true) = (trespasses.first(), start.differences(&draft).is_empty()) {
-            judged = Err(Rejection::because(&refused.why));
-        }
-        // With nothing left open, the answer could change nothing.
-        if let (Ending::Asked(..), Ok(kept)) = (&ending, &judged)
-            && self.is_all_done(kept, job)
-        {
-            judged = Err(Rejection::because("Its edits await the developer's answer."));
-        }
-
-        let (mut stops, mut failures) = (Vec::new(), Vec::<TestFailure>::new());
-        let (mut result, mut detail) = (AttemptResult::Accepted, String::new());
-        match judged {
-            Ok(kept) => {
-                detail = self.gains(&kept, job);
-                self.keep(kept)?;
-            }
-            Err(rejection) => {
-                result =
-                    if is_unchanged { AttemptResult::NoChange } else { AttemptResult::Discarded };
-                if matches!(ending, Ending::Done | Ending::CutShort(_)) {
-                    stops.extend(self.repetition(&draft, rejection.symptom()));
-                }
-                let patch = Patch::between(&start, &draft, &self.team.veil)?;
-                self.cleaning.record(Event::ThrownAway { patch: patch.0.clone() })?;
-                self.past.last_patch = Some(patch);
-                detail += &rejection.reason;
-                failures = rejection.failures;
-                stops.extend(rejection.stop.map(|reason| Stop { reason, detail: detail.clone() }));
-                trespasses.extend(rejection.trespasses);
-            }
-        }
-        let has_work = !self.job()?.is_empty();
-        match ending {
-            Ending::Done => {}
-            Ending::CutShort(why) => detail = format!("{why} {detail}"),
-            Ending::Asked(question, reason) => {
-                result =
-                    if result == AttemptResult::Accepted { result } else { AttemptResult::Asked };
-                let detail =
-                    "The code does not settle it. `afterpass resume --answer TEXT` goes on.";
-                stops.push(Stop { reason, detail: detail.to_owned() });
-                self.cleaning.record(Event::Asked(question.clone()))?;
-                self.past.questions.push(question);
-            }
-            Ending::Stopped(stop) => {
-                if is_unchanged {
-                    (result, detail) = (AttemptResult::Stopped, stop.detail.clone());
-                }
-                match has_work {
-                    true => stops.push(stop),
-                    false => self.team.note(format!(
-                        "The last attempt was cut short, and its edits until then were enough. {}",
-                        stop.detail
-                    ))?,
-                }
-            }
-        }
-        self.update_attempt(|attempt| {
-            (attempt.result, attempt.detail, attempt.failures) = (result, detail, failures);
-        })?;
-
-        trespasses.retain(|_| has_work);
-        stops
-            .extend(trespasses.iter().map(|it| Stop { reason: it.reason, detail: it.why.clone() }));
-        if stops.is_empty() {
-            return Ok(ControlFlow::Continue(()));
-        }
-        if stops.iter().all(|it| it.reason == StopReason::RepeatedHypothesis) {
-            stops.extend(self.reasons_not_to_try());
-        }
-        stops.extend(self.unobservable());
-        let outside = Vec::from_iter(trespasses.into_iter().filter_map(|it| it.outside));
-        self.cleaning.record_stops(stops, &outside).map(ControlFlow::Break)
-    }
-
-    /// What models did before a resumption or a change of scope faces the checks again, for free.
-    fn restore(&mut self) -> Result<ControlFlow<()>> {
-        let Some((earlier, remarks)) = self.past.accepted.clone() else {
-            return Ok(ControlFlow::Continue(()));
-        };
-        let start = self.cleaning.kept.candidate.snapshot.clone();
-        let mut permitted = Vec::new();
-        for path in start.differences(&earlier) {
-            permitted.extend(self.fence().check(&earlier, path)?.is_none().then_some(path));
-        }
-        let draft = start.with_paths_of(&earlier, &|path| permitted.contains(&path));
-        let job = self.job()?;
-        match self.judge(&draft, &remarks, &job, Trim::Nothing)? {
-            Ok(kept) => self.keep(kept),
-            // It could not be judged, and stays in the packet as it was.
-            Err(Rejection {
-                stop: Some(reason @ (StopReason::TimeBudget | StopReason::FlakyTest)),
-                reason: detail,
-                ..
-            }) => {
-                return self
-                    .cleaning
-                    .record_stops(vec![Stop { reason, detail }], &[])
-                    .map(ControlFlow::Break);
-            }
-            Err(rejection) => {
-                let why = if permitted.is_empty() {
-                    "They lie outside the scope."
-                } else {
-                    &rejection.reason
-                };
-                self.team.note(format!("A model's earlier edits were left out. {why}"))?;
-                self.cleaning.release()
-            }
-        }
-        .map(ControlFlow::Continue)
-    }
-
-    fn keep(&mut self, kept: crate::clean::Kept) -> Result<()> {
+    fn keep(&mut self, kept: Kept) -> Result<()> {
         let remarks = remarks(&kept.candidate.edits);
         self.past.accepted = Some((kept.candidate.snapshot.clone(), remarks));
         self.cleaning.kept = kept;
@@ -260,8 +137,8 @@ impl Attempts<'_, '_> {
     }
 }
 
-pub fn remarks(edits: &[afterpass_protocol::Edit]) -> Vec<Remark> {
-    let remark = |edit: &afterpass_protocol::Edit| Remark {
+pub fn remarks(edits: &[Edit]) -> Vec<Remark> {
+    let remark = |edit: &Edit| Remark {
         file: edit.file.clone(),
         text: String::new(),
         reason: edit.reason.clone(),
