@@ -68,10 +68,12 @@ pub fn bundles<'p>(pieces: &[&'p Piece]) -> Vec<Vec<&'p Piece>> {
         let is_inert =
             |piece: &Piece| piece.is_in_tests || matches!(piece.kind, Kind::Comment | Kind::Prose);
         let (one, other) = (&a.ties, &b.ties);
-        !(is_inert(a) || is_inert(b))
-            && !(one.altered.is_disjoint(&other.altered)
-                && one.owners.is_disjoint(&other.used)
-                && other.owners.is_disjoint(&one.used))
+        let pairs = [
+            (&one.altered, &other.altered),
+            (&one.owners, &other.used),
+            (&other.owners, &one.used),
+        ];
+        !is_inert(a) && !is_inert(b) && pairs.iter().any(|(some, others)| !some.is_disjoint(others))
     };
     let mut bundles: Vec<Vec<&Piece>> = Vec::new();
     for &piece in pieces {
