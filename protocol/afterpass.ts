@@ -7,6 +7,14 @@ export const PROTOCOL_VERSION = 1;
 export interface Requests {
   "afterpass/check": { params: Check; result: Report };
   "afterpass/verify": { params: Verify; result: Report };
+  "afterpass/review": { params: ReviewChange; result: Reviewed };
+  "afterpass/gate": { params: Gate; result: Gated };
+  "afterpass/decideGate": { params: DecideGate; result: GateDecision };
+  "afterpass/calibrate": { params: Calibrate; result: Calibrated };
+  "afterpass/buildLabels": { params: BuildLabels; result: LabelsBuilt };
+  "afterpass/sampleFindings": { params: SampleFindings; result: FindingSample };
+  "afterpass/confirm": { params: Confirm; result: Confirmed };
+  "afterpass/stats": { params: GetStats; result: Stats };
   "afterpass/listRuns": { params: ListRuns; result: RunList };
   "afterpass/startSession": { params: StartSession; result: SessionStarted };
   "afterpass/cancelSession": { params: CancelSession; result: SessionSummary };
@@ -68,6 +76,18 @@ export type Activity =
       kind: "tool-called";
       name: string;
     }
+  | {
+      kind: "reviewing";
+      part: number;
+      parts: number;
+      pass: Pass;
+    }
+  /** Of a calibration's diffs. */
+  | {
+      done: number;
+      kind: "scoring";
+      total: number;
+    }
   /** For a provider, before another try. */
   | {
       kind: "waiting";
@@ -105,6 +125,8 @@ export interface AgentStopped {
   conversation: string;
   failOn?: FailOn;
 }
+
+export type Approval = "approve" | "reject";
 
 /** Answers a session's `pendingCommand`. Send it only on a person's word. */
 export interface ApproveCommand {
@@ -168,6 +190,57 @@ export interface BudgetUse {
   spent: Spent;
 }
 
+/** Writes a labelled set from the repository's history. */
+export interface BuildLabels {
+  caller?: Caller;
+  /** The default is `.afterpass/labels.tsv`. A file that exists is never replaced. */
+  file?: string | null;
+  progressToken?: string | null;
+  seed?: number | null;
+  /** From 30 to 50 diffs; the default is 40. */
+  size?: number | null;
+}
+
+/** Scores the rules and the reviewer on labelled diffs. Runs no repository code. */
+export interface Calibrate {
+  budget?: SessionBudget;
+  caller?: Caller;
+  /** Counts only the labels marked `findable` for recall. */
+  findable?: boolean;
+  /** The default is `.afterpass/labels.tsv`, or else a set built from the history. */
+  labels?: string | null;
+  noModel?: boolean;
+  progressToken?: string | null;
+  /** Holds the clones that the labels name. */
+  repos?: string | null;
+  /** Also writes the result to the repository's own file. */
+  share?: boolean;
+}
+
+export interface Calibrated {
+  /** Set if the labels were built for this calibration. */
+  built: LabelsBuilt | null;
+  diffs: number;
+  labels: string;
+  notVerified: string[];
+  /** `null` if it reviewed no diff. */
+  reviewer: Scores | null;
+  rules: Scores;
+  schemaVersion: number;
+  setup: ReviewSetup | null;
+  /** The file in the repository that was written, if any. */
+  shared: string | null;
+  spent: Spent;
+  standing: Standing | null;
+}
+
+export type CalibrationState =
+  | "valid"
+  /** No reviewer has been measured. */
+  | "none"
+  /** Only one with another model, prompt or checklist has. */
+  | "void";
+
 /**
  * Where a request comes from. The work is done with this folder and environment, never the
  * server's own.
@@ -201,6 +274,13 @@ export interface CancelSession {
 }
 
 export type Category = "duplicate" | "error-handling" | "test-integrity" | "incomplete-change" | "dead-code" | "leftover" | "convention" | "contract-change" | "migration" | "security" | "dependency" | "inspection" | "logic";
+
+export interface CategoryStanding {
+  blocks: boolean;
+  category: Category;
+  /** From the last calibration, and from what people confirmed and dismissed. */
+  precision: Share;
+}
 
 export type Certainty =
   /** It means the symbol. */
@@ -305,6 +385,23 @@ export interface CommandRequest {
   reason: string;
 }
 
+/** A person's word that a finding is real. It lifts a dismissal. */
+export interface Confirm {
+  caller?: Caller;
+  change?: ChangeSpec;
+  /** A finding's id, or a unique prefix. */
+  finding: string;
+  /** A JSON report to look for the finding in, such as one from CI. */
+  report?: string | null;
+  /** Writes it to the repository's own files, for the whole team. */
+  share?: boolean;
+}
+
+export interface Confirmed {
+  finding: Finding;
+  shared: boolean;
+}
+
 /** Lines without code, and test files, are in neither map. */
 export interface Coverage {
   /** From file to the changed lines that branch, where the tool counts branches. */
@@ -322,6 +419,19 @@ export interface Decide {
   session?: string | null;
   /** Consent to apply a patch that no test has run on. */
   unverified?: boolean;
+}
+
+/** Records a person's decision beside a report of the gate. */
+export interface DecideGate {
+  /** The default is git's `user.name`. */
+  by?: string | null;
+  caller?: Caller;
+  decision: Approval;
+  /** In its place, a folder that holds a `report.json`. */
+  folder?: string | null;
+  reason?: string | null;
+  /** A report's id, or its start. The default is the latest. */
+  report?: string | null;
 }
 
 export interface Decided {
@@ -351,13 +461,17 @@ export interface DiscardedFix {
   reason: string;
 }
 
-/** Looks for the finding in the change, then in recent sessions. */
+/** Looks for the finding in the change, then in recent reviews and sessions. */
 export interface Dismiss {
   caller?: Caller;
   change?: ChangeSpec;
   /** A finding's id, or a unique prefix. */
   finding: string;
   reason?: string | null;
+  /** A JSON report to look for the finding in, such as one from CI. */
+  report?: string | null;
+  /** Writes it to the repository's own files, for the whole team. */
+  share?: boolean;
 }
 
 /** A person's decision that a finding is not to be shown again. */
@@ -370,6 +484,10 @@ export interface Dismissal {
   id: string;
   reason: string | null;
   rule: string;
+  /** A reviewer's finding that has become critical since is shown again. */
+  severity?: Severity | null;
+  /** Whether it is in the repository's own file, for the whole team. */
+  shared?: boolean;
 }
 
 export interface DismissalList {
@@ -379,6 +497,36 @@ export interface DismissalList {
 /** Sends each configured model one small request, with none of the repository's text. */
 export interface Doctor {
   caller?: Caller;
+}
+
+export type DropReason =
+  | "style"
+  /** A key is missing, or has a value that means nothing. */
+  | "malformed"
+  /** Its file is not in the diff that the reviewer was given. */
+  | "file-not-in-diff"
+  /** Its quote is not in the diff at that place. */
+  | "quote-not-in-diff"
+  /** The index shows the opposite. */
+  | "refuted"
+  /** Praise, or a retelling of the change. */
+  | "no-problem"
+  /** Another finding says the same. */
+  | "duplicate"
+  /** The team has turned its category off for that file. */
+  | "turned-off"
+  /** Ten others are worse. */
+  | "over-limit";
+
+/** As far as the reviewer gave its keys. */
+export interface Dropped {
+  claim: string | null;
+  /** One sentence. */
+  detail: string;
+  file: string | null;
+  line: number | null;
+  quote: string | null;
+  reason: DropReason;
 }
 
 export interface Edit {
@@ -455,6 +603,8 @@ export interface FindReferences {
  * first column after the finding.
  */
 export interface Finding {
+  /** A reviewer's, in a category that has not earned the right to block. */
+  advice?: boolean;
   category: Category;
   claim: string;
   column: number;
@@ -479,6 +629,11 @@ export interface Finding {
   symbol?: string | null;
 }
 
+export interface FindingSample {
+  findings: Finding[];
+  schemaVersion: number;
+}
+
 /** A mechanical fix. Its edits never overlap. */
 export interface Fix {
   edits: TextEdit[];
@@ -489,6 +644,91 @@ export interface Frame {
   file: string;
   function: string | null;
   line: number;
+}
+
+/** Machine gates, review and routing, under the policy of the base. */
+export interface Gate {
+  budget?: SessionBudget;
+  caller?: Caller;
+  change?: ChangeSpec;
+  failOn?: FailOn;
+  noModel?: boolean;
+  /** The `rounds` of the last report on this pull request. */
+  previous?: Rounds | null;
+  progressToken?: string | null;
+  /** Decides the order of the files. The default follows from the change. */
+  seed?: number | null;
+  /** What the change was meant to do. The default is its commit messages. */
+  task?: string | null;
+  /** Variables that no project code may see, besides the usual keys and tokens. */
+  withhold?: string[];
+}
+
+export interface GateDecision {
+  /** RFC 3339. */
+  at: string;
+  by: string | null;
+  decision: Approval;
+  /** Where it was written. */
+  file: string;
+  /** As in its `rounds`. */
+  push: string;
+  reason: string | null;
+  /** The report's id. */
+  report: string;
+  route: GateRoute;
+  schemaVersion: number;
+}
+
+export type GateRoute = "auto-merge-eligible" | "quick-look" | "return-to-author" | "escalate" | "restate-task";
+
+export interface Gated {
+  /** What the change adds to public contracts. These are not findings. */
+  additions: Addition[];
+  change: ChangeSummary;
+  /** Head's commit and, if that is a merge, its parents. */
+  commits: string[];
+  /** From base to head, with secret values masked. `null` if it is too large. */
+  diff: string | null;
+  dropped: Dropped[];
+  failOn: FailOn;
+  /** Worst first. */
+  findings: Finding[];
+  /** Names the stored report. */
+  id: string;
+  /** Why it did not cover all that can be reviewed, with the remedy. `null` if it did. */
+  incomplete: string | null;
+  leftOut: LeftOut[];
+  /** Suppressions and looser settings that the change itself added. */
+  loosened: Loosening[];
+  /** How many more such places there are. */
+  moreToRead: number;
+  /** Sentences that say what was not looked at. */
+  notVerified: string[];
+  /** The commit whose policy was used. */
+  policy: string;
+  /** What a person should read, the most important first. */
+  read: Passage[];
+  /** Sentences, the deciding ones first. */
+  reasons: string[];
+  /** Whether the rules, the inspections or the tests sent it back. */
+  red: boolean;
+  /** The files whose whole diff both passes answered for. */
+  reviewedFiles: string[];
+  /** `null` if no model was asked. */
+  reviewer: Reviewer | null;
+  rounds: Rounds;
+  route: GateRoute;
+  schemaVersion: number;
+  /** Findings that a comment or a dismissal keeps out of `findings`. */
+  silenced: Silenced[];
+  spent: Spent;
+  /** RFC 3339. */
+  startedAt: string;
+  task: string | null;
+  verdict: ReviewVerdict;
+  verification?: Verification | null;
+  zones: Zone[];
 }
 
 export interface GetEvidence {
@@ -508,6 +748,14 @@ export interface GetLog {
 export interface GetSession {
   caller?: Caller;
   session?: string | null;
+}
+
+export interface GetStats {
+  caller?: Caller;
+  /** Folders with artifacts of the gate, at any depth, to count too. */
+  folders?: string[];
+  /** Looks back only so far. */
+  seconds?: number | null;
 }
 
 /** What the server is doing. */
@@ -565,6 +813,22 @@ export interface Inspection {
 /** As editors rate them. An error is a `high` finding, a warning `medium`, and the rest `low`. */
 export type InspectionSeverity = "error" | "warning" | "information" | "hint";
 
+export interface LabelsBuilt {
+  controls: number;
+  file: string;
+  notVerified: string[];
+  planted: number;
+  schemaVersion: number;
+  /** How many diffs hold a bug that a later commit fixed. */
+  traced: number;
+}
+
+export interface LeftOut {
+  file: string;
+  /** A few words, such as "generated" or "over the budget". */
+  reason: string;
+}
+
 export interface LineBranches {
   covered: number;
   line: number;
@@ -607,7 +871,17 @@ export type LooseningKind =
   /** A comment that silences a rule. */
   | "suppression"
   /** A setting in `afterpass.toml`. */
-  | "setting";
+  | "setting"
+  /** An entry of `.afterpass/dismissals.json`. */
+  | "dismissal";
+
+export interface Mismatch {
+  category: string;
+  claim: string;
+  commit: string;
+  file: string;
+  line: number;
+}
 
 export interface Mutant {
   /** The first test that failed. */
@@ -676,6 +950,8 @@ export interface Packet {
   patchTested: boolean;
   /** On a handoff, the last one may be waiting for its answer. */
   questions: Question[];
+  /** The last one. `null` if none was made; `notVerified` then says why. */
+  review: Review | null;
   /** Every choice of the router's, the deterministic ones too. */
   routing: Routing[];
   schemaVersion: number;
@@ -699,6 +975,27 @@ export interface Packet {
   /** The absolute path of all that was sent to models and came back, if anything did. */
   transcript: string | null;
   verification?: Verification | null;
+}
+
+export type Pass = "defects" | "contracts";
+
+export interface Passage {
+  endLine: number;
+  file: string;
+  /** Its first lines, as in a unified diff. Empty if it is no part of the diff. */
+  hunk: string;
+  line: number;
+  why: string[];
+}
+
+export interface PrecisionPoint {
+  /** The day of a calibration, or the Monday of a week of feedback. */
+  day: string;
+  /** Whether people's feedback gave it, rather than a labelled set. */
+  fromFeedback: boolean;
+  /** The reviewer's model. `null` for the rules. */
+  model: string | null;
+  precision: Share;
 }
 
 /** For a request that gave a `progressToken`. */
@@ -913,10 +1210,108 @@ export interface ResumeSession {
   tokens?: number | null;
 }
 
+export interface Review {
+  dropped: Dropped[];
+  /** Why it did not cover all that can be reviewed, with the remedy. `null` if it did. */
+  incomplete: string | null;
+  leftOut: LeftOut[];
+  /** The files whose whole diff both passes answered for. */
+  reviewedFiles: string[];
+  /** `null` if no model was asked. */
+  reviewer: Reviewer | null;
+  spent: Spent;
+  verdict: ReviewVerdict;
+}
+
+/** Asks the reviewer alone. Runs no repository code. */
+export interface ReviewChange {
+  budget?: SessionBudget;
+  caller?: Caller;
+  change?: ChangeSpec;
+  progressToken?: string | null;
+  /** Decides the order of the files. The default follows from the change. */
+  seed?: number | null;
+  /** What the change was meant to do. The default is its commit messages. */
+  task?: string | null;
+}
+
+/** What a measurement of the reviewer holds for. */
+export interface ReviewSetup {
+  checklistsHash: string;
+  model: string;
+  promptHash: string;
+}
+
+export type ReviewVerdict =
+  | "findings" | "critical"
+  /** Both passes read all that can be reviewed, and no finding was kept. */
+  | "pass"
+  /** Some or all of the change was not reviewed, and no finding blocks. */
+  | "not-reviewed";
+
+export interface Reviewed {
+  /** What the change adds to public contracts. These are not findings. */
+  additions: Addition[];
+  change: ChangeSummary;
+  dropped: Dropped[];
+  /** Worst first. */
+  findings: Finding[];
+  /** Names the stored report. */
+  id: string;
+  /** Why it did not cover all that can be reviewed, with the remedy. `null` if it did. */
+  incomplete: string | null;
+  leftOut: LeftOut[];
+  /** Suppressions and looser settings that the change itself added. */
+  loosened: Loosening[];
+  /** Sentences that say what was not looked at. */
+  notVerified: string[];
+  /** The files whose whole diff both passes answered for. */
+  reviewedFiles: string[];
+  /** `null` if no model was asked. */
+  reviewer: Reviewer | null;
+  schemaVersion: number;
+  /** Findings that a comment or a dismissal keeps out of `findings`. */
+  silenced: Silenced[];
+  spent: Spent;
+  /** RFC 3339. */
+  startedAt: string;
+  verdict: ReviewVerdict;
+  verification?: Verification | null;
+}
+
+/** What a measurement of the reviewer holds for. */
+export interface Reviewer {
+  /** The checklists' names. */
+  checklists: string[];
+  checklistsHash: string;
+  model: string;
+  promptHash: string;
+  seed: number;
+  /** Whether the same model also writes the fixes. */
+  sharesAuthorModel: boolean;
+  standing: Standing;
+  /** `null` for the provider's default, which fixes are written at. */
+  temperature: number | null;
+}
+
 export type Revision =
   | "base" | "head"
   /** Head with the clean-up on top. */
   | "candidate";
+
+/** What one report hands on to the next. */
+export interface Rounds {
+  /** How many earlier pushes went back to the author. */
+  earlier?: number;
+  /** Identifies the push, so that a repeated job is no new round. */
+  push?: string;
+  /** Whether this one had findings for the author too. */
+  returned?: boolean;
+  /** When the first push was seen; RFC 3339. */
+  since?: string;
+  /** A hash of the task, if one was given. */
+  task?: string | null;
+}
 
 export type Route =
   | "small" | "flagship"
@@ -1045,6 +1440,13 @@ export type Safety =
   /** A person decides. */
   | "suggested";
 
+/** Recent findings that nobody has confirmed or dismissed, the reviewer's first. */
+export interface SampleFindings {
+  caller?: Caller;
+  /** From 5 to 10; the default is 10. */
+  count?: number | null;
+}
+
 /** What limited a run's writes. */
 export type Sandbox = "none" | "landlock";
 
@@ -1060,6 +1462,34 @@ export interface ScopeSet {
   excluded: string[];
   /** `null` for the next session. */
   session: string | null;
+}
+
+export interface Score {
+  /** A finding's category; `defect` for labels that name none; or `all`. */
+  category: string;
+  precision: Share;
+  recall: Share;
+}
+
+export interface Scores {
+  all: Score;
+  categories: Score[];
+  /** How many diffs were scored. */
+  diffs: number;
+  /** The labels that no finding met. */
+  missed: Mismatch[];
+  /** The clean diffs that got no finding above `low`. */
+  quiet: Share;
+  /** The findings that met no label. */
+  unlabelled: Mismatch[];
+}
+
+export interface Series {
+  highest: number | null;
+  mean: number | null;
+  median: number | null;
+  /** Oldest first. */
+  values: number[];
 }
 
 export interface ServerStatus {
@@ -1188,6 +1618,15 @@ export type Severity =
   /** A secret, or a traced injection. */
   | "critical";
 
+/** `hits` of `total`, with its 95% Wilson interval. Without a total, the rest is `null`. */
+export interface Share {
+  high: number | null;
+  hits: number;
+  low: number | null;
+  total: number;
+  value: number | null;
+}
+
 export interface Silenced {
   by: SilencedBy;
   file: string;
@@ -1212,11 +1651,52 @@ export interface Spent {
   tokens: number;
 }
 
+/** What the reviewer has earned. */
+export interface Standing {
+  categories: CategoryStanding[];
+  state: CalibrationState;
+  /** The lower bound of precision from which a category blocks. */
+  threshold: number;
+  /** Sentences. */
+  warnings: string[];
+}
+
 /** Answers as soon as the request proves valid. The session outlives the call. */
 export interface StartSession {
   caller?: Caller;
   change?: ChangeSpec;
   settings?: SessionSettings;
+}
+
+/** A figure that nothing was measured for is `null`. */
+export interface Stats {
+  /** Applied sessions, and approved reports of the gate. */
+  acceptedChanges: number;
+  /** The size of each attempt's first request. */
+  contextTokens: Series;
+  costPerAcceptedChange: number | null;
+  costUsd: number | null;
+  droppedFindings: number;
+  /** The reviewer's findings that each review kept. */
+  findingsAfterReview: Series;
+  gates: number;
+  notVerified: string[];
+  /** Patches of models and agents that passed scope, rules, inspections and tests. */
+  patchesPassed: Share;
+  precisionTrend: PrecisionPoint[];
+  /** Pushes that passed the gate's machine stage. */
+  pushesPassed: Share;
+  /** Attempts after the first, in each session that made one and ended in a handoff. */
+  retriesBeforeHandoff: Series;
+  /** Runs of `review`. */
+  reviews: number;
+  schemaVersion: number;
+  /** From a session's first patch to `apply`, and from a first push to its approval. */
+  secondsToAccept: Series;
+  sessions: number;
+  /** All that was spent, also on changes that were not accepted. */
+  tokens: number;
+  tokensPerAcceptedChange: number | null;
 }
 
 /** Why the attempts ended. */
@@ -1370,4 +1850,10 @@ export interface Verify {
   proveSeconds?: number | null;
   /** The run configurations to use. Empty: all. */
   runs?: string[];
+}
+
+/** A high-risk zone that the change touches. */
+export interface Zone {
+  files: string[];
+  name: string;
 }

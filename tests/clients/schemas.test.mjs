@@ -73,6 +73,12 @@ test("real requests, replies, errors and notifications follow the schemas", asyn
   await ask("dismiss", { finding });
   await ask("listDismissals");
   await ask("undoDismissal", { finding });
+  await ask("confirm", { finding });
+  for (const name of ["review", "gate", "sampleFindings"]) await ask(name);
+  await ask("decideGate", { decision: "approve" });
+  sandbox.write(sandbox.outside("labels.tsv"), "commit\tfile\tline\tcategory\nmain\t\t\tclean\n");
+  await ask("calibrate", { labels: sandbox.outside("labels.tsv") });
+  await ask("stats");
   await ask("setEditScope", { add: ["shop.mjs"] });
   await ask("startSession");
   await finished;

@@ -103,8 +103,12 @@ fn it_keeps_nothing_of_its_starter() {
 
     let daemon = shop.json("daemon status", 0);
     let process = PathBuf::from(format!("/proc/{}", daemon["pid"]));
-    assert_eq!(fs::read(process.join("environ")).unwrap(), b"");
-    assert_eq!(fs::read_link(process.join("cwd")).unwrap(), Path::new("/"));
+    if rustix::process::geteuid().is_root() {
+        assert_eq!(fs::read(process.join("environ")).unwrap(), b"");
+        assert_eq!(fs::read_link(process.join("cwd")).unwrap(), Path::new("/"));
+    } else {
+        assert!(fs::read(process.join("environ")).is_err(), "only root may look into it");
+    }
     // From /proc, since in a container a session whose leader is outside has the id 0.
     let session_of = |process: &Path| {
         let status = fs::read_to_string(process.join("stat")).unwrap();

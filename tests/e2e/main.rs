@@ -24,6 +24,7 @@ mod prove;
 mod refs;
 mod rename;
 mod replay;
+mod review;
 mod runs;
 mod sessions;
 mod shop;

@@ -99,9 +99,14 @@ impl Sandbox {
 
     /// For tests that leave word outside the copy.
     pub fn without_sandbox(self) -> Self {
-        fs::create_dir_all(self.outside("home")).unwrap();
-        fs::write(self.outside("home/config.toml"), "sandbox = false\n").unwrap();
+        self.configure("sandbox = false\n");
         self
+    }
+
+    /// Writes the user's `config.toml`.
+    pub fn configure(&self, settings: &str) {
+        fs::create_dir_all(self.outside("home")).unwrap();
+        fs::write(self.outside("home/config.toml"), settings).unwrap();
     }
 
     /// In the repository.
@@ -255,4 +260,10 @@ pub fn each<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
     let mut values: Vec<&str> = objects.map(|object| object[key].as_str().unwrap()).collect();
     values.sort_unstable();
     values
+}
+
+#[track_caller]
+pub fn assert_has(value: &Value, text: &str) {
+    let whole = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    assert!(whole.contains(text), "no {text:?} in {value:#}");
 }

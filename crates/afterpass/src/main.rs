@@ -6,6 +6,7 @@ mod approval;
 mod args;
 mod commands;
 mod daemon;
+mod github;
 mod hook;
 mod lsp;
 mod progress;
@@ -26,6 +27,9 @@ use crate::commands::Status;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    // So that a project's code cannot read keys out of this process, even without a sandbox.
+    #[cfg(target_os = "linux")]
+    rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable).ok();
     let args = match Args::try_parse() {
         Ok(args) => args,
         Err(error) => return refuse_arguments(&error),

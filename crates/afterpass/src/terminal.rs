@@ -44,7 +44,15 @@ pub fn print(text: &str) -> Result<()> {
 
 pub fn tell(text: &str) {
     // If stderr is closed, there is nobody left to tell.
-    io::stderr().write_all(text.as_bytes()).ok();
+    io::stderr().write_all(inert_in_ci(text.to_owned()).as_bytes()).ok();
+}
+
+/// GitHub's runner takes commands from a job's output.
+pub fn inert_in_ci(text: String) -> String {
+    match env::var_os("GITHUB_ACTIONS") {
+        Some(_) => crate::render::no_workflow_commands(&text),
+        None => text,
+    }
 }
 
 /// Whether someone can be asked.

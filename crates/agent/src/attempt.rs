@@ -52,9 +52,9 @@ pub enum Ending {
 }
 
 /// A model at work, with or without the right to do more than look.
-struct Sitting<'a> {
+pub(crate) struct Sitting<'a> {
     model: &'a Model,
-    conversation: Conversation<'a>,
+    pub conversation: Conversation<'a>,
     allowance: Allowance,
     is_helper: bool,
     context_tokens: u64,
@@ -90,7 +90,7 @@ impl<'a> Harness<'a> {
         Ok(Proposal { draft, remarks, summary, context_tokens: sitting.context_tokens, ending })
     }
 
-    fn sitting(
+    pub(crate) fn sitting(
         &self,
         model: &'a Model,
         name: String,
@@ -164,7 +164,7 @@ impl<'a> Harness<'a> {
     }
 
     /// Compacts the conversation for as long as it does not fit.
-    fn reply(&self, sitting: &mut Sitting) -> Result<Result<Reply, Stop>> {
+    pub(crate) fn reply(&self, sitting: &mut Sitting) -> Result<Result<Reply, Stop>> {
         let Sitting { model, conversation, allowance, .. } = sitting;
         let purse = Purse {
             ledger: self.ledger,
@@ -202,7 +202,7 @@ impl<'a> Harness<'a> {
         }
     }
 
-    fn answer(
+    pub(crate) fn answer(
         &self,
         call: &Call,
         sitting: &Sitting,
@@ -296,7 +296,7 @@ impl<'a> Harness<'a> {
 }
 
 /// Leaves what can be acted on, and what a server will take back.
-fn tidy(said: &mut Said, is_cut_off: bool) {
+pub(crate) fn tidy(said: &mut Said, is_cut_off: bool) {
     if is_cut_off {
         // Some servers close the JSON of a call that was cut, so even a readable one may be half.
         said.calls.pop();

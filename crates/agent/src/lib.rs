@@ -1,4 +1,4 @@
-//! Asks models for edits: their APIs, the prompt, the tools, the budget and the router.
+//! Asks models for edits and reviews: their APIs, the prompts, the tools, the budget, the router.
 //!
 //! It never knows clients or the user's checkout. A model edits a snapshot in memory, and the
 //! [`Host`] decides what it may write and whether the result is kept.
@@ -11,6 +11,7 @@ pub mod installed;
 mod model;
 mod probe;
 pub mod prompt;
+pub mod review;
 mod router;
 mod text;
 mod tools;

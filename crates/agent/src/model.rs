@@ -41,6 +41,8 @@ pub struct Model {
     has_answered: Cell<bool>,
     has_new_limit_name: Cell<bool>,
     max_output: Cell<u64>,
+    /// `None` for the provider's default, also once it has refused another.
+    pub(crate) temperature: Cell<Option<f64>>,
     /// How far its count of the input has exceeded our estimate.
     density: Cell<f64>,
     pub(crate) has_called_tools: Cell<bool>,
@@ -78,6 +80,7 @@ impl Model {
             has_answered: false.into(),
             has_new_limit_name: settings.url.host_str().is_some_and(is_openai).into(),
             max_output: settings.max_output.into(),
+            temperature: None.into(),
             density: 1.0.into(),
             has_called_tools: false.into(),
             notes: RefCell::default(),
@@ -151,6 +154,10 @@ impl Model {
                     let what = format!("has too small a context ({why})");
                     return Ok(Err(Unanswered::TooLong(self.failure(&what, remedy))));
                 }
+                Fault::NoTemperature(_) if self.temperature.take().is_some() => {
+                    tries -= 1;
+                    continue;
+                }
                 Fault::LimitName(_) if tries == 1 => {
                     self.has_new_limit_name.update(|it| !it);
                     continue;
@@ -180,8 +187,9 @@ impl Model {
         messages: &'a [Message],
         max_output: u64,
     ) -> Request<'a> {
+        let (settings, temperature) = (&self.settings, self.temperature.get());
         let has_new_limit_name = self.has_new_limit_name.get();
-        Request { settings: &self.settings, prefix, messages, max_output, has_new_limit_name }
+        Request { settings, prefix, messages, max_output, temperature, has_new_limit_name }
     }
 
     /// Charges what the server reports, and estimates what it does not.
@@ -248,9 +256,13 @@ impl Model {
                 format!("does not take `tools` ({why})"),
                 "Turn tool calls on in the server, or choose another `model`",
             ),
-            (Fault::LimitName(why) | Fault::LimitTooHigh(why) | Fault::Other(why), _) => {
-                (format!("refused the request ({why})"), "Check the account and the settings")
-            }
+            (
+                Fault::LimitName(why)
+                | Fault::LimitTooHigh(why)
+                | Fault::NoTemperature(why)
+                | Fault::Other(why),
+                _,
+            ) => (format!("refused the request ({why})"), "Check the account and the settings"),
             (other, _) => (format!("failed ({other:?})"), "Try again later"),
         };
         self.failure(&what, &format!("{remedy} under [models.{}]", self.role))

@@ -58,6 +58,12 @@ impl Veil {
         Ok(veil)
     }
 
+    /// Also hides what `policy`, which may be newer than the change's base, does.
+    pub fn under(mut self, policy: &Snapshot) -> Result<Self> {
+        self.sources.push(Patterns::in_files(policy, IGNORE_FILE)?);
+        Ok(self)
+    }
+
     pub fn hides(&self, path: &str) -> bool {
         let is_ignored = || self.head.get(path).is_none() && self.ignored.cover(path);
         self.is_listed(path) || self.moved.contains(path) || is_ignored()

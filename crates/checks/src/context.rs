@@ -66,10 +66,7 @@ pub struct FileChange {
 impl<'a> Context<'a> {
     pub fn new(inputs: &Inputs<'a>) -> Result<Self> {
         let change = inputs.change;
-        let path_of = |file: &'a ChangedFile| {
-            file.path.as_ref().or(file.old_path.as_ref()).map_or("", String::as_str)
-        };
-        let paths: Vec<&str> = change.files.iter().map(path_of).collect();
+        let paths: Vec<&str> = change.files.iter().map(ChangedFile::name).collect();
         let marked = change.marked_generated(&paths)?;
         let load = |(file, path): (&ChangedFile, &&str)| match marked.contains(*path) {
             true => Err(Skip::Generated),
@@ -176,6 +173,18 @@ impl FileChange {
             .map_or(&empty, |it| &it.text)
             .diff(head.as_ref().map_or(&empty, |it| &it.text));
         Ok(Self { base, head, hunks })
+    }
+
+    /// For a file that the rules skip. It is not parsed.
+    pub fn as_text(change: &Change, file: &ChangedFile) -> Option<Self> {
+        let (old, new) = change.texts(file).ok()??;
+        let hunks = old.diff(&new);
+        let document = |path: &Option<String>, text| {
+            let mut document = Document::empty(path.as_ref()?);
+            document.text = text;
+            Some(Arc::new(document))
+        };
+        Some(Self { base: document(&file.old_path, old), head: document(&file.path, new), hunks })
     }
 
     fn head_path(&self) -> Option<&str> {

@@ -27,10 +27,11 @@ use afterpass_workspace::{CONFIG_FILE, Change, Config, Level, Text};
 use rayon::prelude::*;
 
 use crate::context::Context;
-pub use crate::experiments::{Case, Experiments, Mutation, experiments};
+pub use crate::experiments::{Case, Experiments, Mutation, Plant, experiments, plants};
 pub use crate::observed::{Observation, admit};
 use crate::problem::Problem;
 use crate::rules::{Detector, Outcome, Rule};
+pub use crate::unchecked::LOGIC_UNJUDGED;
 
 pub struct Inputs<'a> {
     pub change: &'a Change,
@@ -77,7 +78,9 @@ pub fn check(inputs: &Inputs<'_>) -> Result<Report> {
         let usual = |name: &str| {
             rules::every().filter(|rule| rule.answers_to(name)).map(|rule| rule.severity).max()
         };
-        loosened.extend(inputs.config.loosened_since(&before, &usual));
+        // The policy in force may be the base's.
+        let after = Config::load(&inputs.change.head, &rule_names());
+        loosened.extend(after.as_ref().unwrap_or(inputs.config).loosened_since(&before, &usual));
     }
     Ok(Report {
         schema_version: SCHEMA_VERSION,
@@ -98,7 +101,8 @@ fn under_policy(
     document: &dyn Fn(&str) -> Option<Arc<Document>>,
 ) -> (Vec<Finding>, Vec<Silenced>) {
     problems.retain_mut(|(rule, problem)| {
-        let level = inputs.config.policy.level(rule.name, rule.category, &problem.document.path);
+        let category = problem.category.unwrap_or(rule.category);
+        let level = inputs.config.policy.level(rule.name, category, &problem.document.path);
         if let Some(Level::At(severity)) = level {
             problem.severity = Some(severity);
         }

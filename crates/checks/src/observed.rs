@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use afterpass_index::Document;
-use afterpass_protocol::{Error, Finding, Fix, Related, Result, Severity, Silenced};
+use afterpass_protocol::{Category, Error, Finding, Fix, Related, Result, Severity, Silenced};
 use afterpass_syntax::{Depth, Span};
 use afterpass_workspace::{Position, Text};
 use rustc_hash::FxHashMap;
@@ -23,6 +23,7 @@ pub struct Observation {
     pub end: Option<(u32, u32)>,
     /// `None` for the rule's usual one.
     pub severity: Option<Severity>,
+    pub category: Option<Category>,
     /// What it is about, in words that stay the same when its code moves. Ids are made from it.
     pub identity: String,
     pub claim: String,
@@ -56,8 +57,8 @@ pub fn admit(
             .says(seen.claim, seen.evidence, seen.remedy)
             .identified_by(seen.identity)
             .with_fix(seen.fix);
-        problems
-            .push((*rule, Problem { severity: seen.severity, related: seen.related, ..problem }));
+        let Observation { severity, category, related, .. } = seen;
+        problems.push((*rule, Problem { severity, category, related, ..problem }));
     }
     Ok(crate::under_policy(problems, inputs, &|path| documents.get(path).cloned()))
 }

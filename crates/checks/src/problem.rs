@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
+use afterpass_formats::secrets;
 use afterpass_index::Document;
 use afterpass_protocol::{Category, Finding, Fix, Related, Severity, Source};
 use afterpass_syntax::Span;
+use afterpass_workspace::Text;
 use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 
 use crate::rules::Rule;
+use crate::rules::observed::review;
 
 const QUOTED_LINES: u32 = 6;
 const QUOTED_CHARACTERS: usize = 2000;
@@ -19,6 +22,7 @@ pub struct Problem {
     pub span: Span,
     /// `None` for the rule's usual one.
     pub severity: Option<Severity>,
+    pub category: Option<Category>,
     /// What the problem is about, in words that stay the same when its code moves. It is hashed
     /// into ids that users store: changing what a rule puts here voids their dismissals.
     pub identity: String,
@@ -36,6 +40,7 @@ impl Problem {
             document: document.clone(),
             span,
             severity: None,
+            category: None,
             identity: code_of(document, span),
             claim: String::new(),
             evidence: String::new(),
@@ -96,6 +101,7 @@ pub fn into_findings(mut problems: Vec<(&Rule, Problem)>) -> Vec<Finding> {
     });
     let mut seen: FxHashMap<String, u32> = FxHashMap::default();
     let mut in_file: FxHashMap<(String, String), u32> = FxHashMap::default();
+    let mut masked: FxHashMap<String, Text> = FxHashMap::default();
     let finding = |(rule, problem): (&Rule, Problem)| {
         let document = &problem.document;
         let symbol = document.symbol_at(problem.span);
@@ -107,17 +113,24 @@ pub fn into_findings(mut problems: Vec<(&Rule, Problem)>) -> Vec<Finding> {
         let trimmed = document.slice(problem.span).trim_end().len();
         let end = document.text.position(problem.span.start as usize + trimmed);
         let quoted = start.line..(end.line + 1).min(start.line + QUOTED_LINES);
-        let quote = quoted.map(|line| document.text.line(line)).collect::<Vec<_>>().join("\n");
+        // Masked as a whole, since a key is known only by its first line.
+        let shown = masked.entry(document.path.clone()).or_insert_with(|| {
+            Text::decode(secrets::mask(document.text.as_str()).into_owned().into())
+                .unwrap_or_default()
+        });
+        let quote = quoted.map(|line| shown.line(line)).collect::<Vec<_>>().join("\n");
+        let [claim, evidence, suggested_fix] = [problem.claim, problem.evidence, problem.remedy]
+            .map(|words| secrets::mask(&words).into_owned());
         Finding {
             id: id[..8].to_owned(),
             fingerprint,
             rule: rule.name.to_owned(),
-            category: rule.category,
+            category: problem.category.unwrap_or(rule.category),
             severity: problem.severity.unwrap_or(rule.severity),
-            source: if rule.category == Category::Inspection {
-                Source::Inspection
-            } else {
-                Source::Rule
+            source: match rule.category {
+                _ if rule.name == review::RULE.name => Source::Reviewer,
+                Category::Inspection => Source::Inspection,
+                _ => Source::Rule,
             },
             file: document.path.clone(),
             line: start.line,
@@ -125,12 +138,13 @@ pub fn into_findings(mut problems: Vec<(&Rule, Problem)>) -> Vec<Finding> {
             column: start.column,
             end_column: end.column,
             symbol,
-            claim: problem.claim,
+            claim,
             quote: quote.chars().take(QUOTED_CHARACTERS).collect(),
-            evidence: problem.evidence,
+            evidence,
             related: problem.related,
-            suggested_fix: problem.remedy,
+            suggested_fix,
             fix: problem.fix,
+            advice: false,
         }
     };
     problems.into_iter().map(finding).collect()

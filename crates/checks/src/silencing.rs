@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
+use afterpass_formats::secrets::mask;
 use afterpass_index::{Document, paths};
-use afterpass_protocol::{Finding, Loosening, LooseningKind, Silenced, SilencedBy};
+use afterpass_protocol::{
+    Finding, Loosening, LooseningKind, Severity, Silenced, SilencedBy, Source,
+};
 use rustc_hash::FxHashMap;
 
 use crate::Inputs;
@@ -74,13 +77,16 @@ pub fn apply(
         let suppressions = document.as_deref().map(suppressions).unwrap_or_default();
         for finding in in_file {
             let comment = suppressions.iter().find(|suppression| suppression.covers(finding));
+            let is_grave =
+                finding.source == Source::Reviewer && finding.severity == Severity::Critical;
             // A dismissal follows its file to a new name, but not to a twin in another file.
             let dismissal = inputs.dismissals.iter().find(|it| {
                 it.fingerprint == finding.fingerprint
+                    && (!is_grave || it.severity == Some(Severity::Critical))
                     && (it.file == finding.file || inputs.change.head.get(&it.file).is_none())
             });
             let (by, reason) = match (comment.and_then(|comment| comment.reason), dismissal) {
-                (Some(reason), _) => (SilencedBy::Comment, Some(reason.to_owned())),
+                (Some(reason), _) => (SilencedBy::Comment, Some(mask(reason).into_owned())),
                 (None, Some(dismissal)) => (SilencedBy::Dismissal, dismissal.reason.clone()),
                 (None, None) => {
                     let mut finding = finding.clone();
@@ -120,7 +126,7 @@ pub fn added_suppressions(context: &Context<'_>) -> Vec<Loosening> {
     added.retain(|(_, new)| !take(&mut removed, &(new.names.clone(), new.reason)));
     let describe = |(head, suppression): (&std::sync::Arc<Document>, Suppression<'_>)| {
         let names = suppression.names.join(", ");
-        let is_known = |name: &&str| crate::rules::ALL.iter().any(|rule| rule.answers_to(name));
+        let is_known = |name: &&str| crate::rules::every().any(|rule| rule.answers_to(name));
         let description =
             match (suppression.names.iter().find(|it| !is_known(it)), suppression.reason) {
                 (_, None) => {
@@ -132,6 +138,7 @@ pub fn added_suppressions(context: &Context<'_>) -> Vec<Loosening> {
                 (None, Some(reason)) => format!("A comment suppresses {names}: {reason}"),
             };
         let (file, line) = (head.path.clone(), suppression.line);
+        let description = mask(&description).into_owned();
         Loosening { kind: LooseningKind::Suppression, file, line, description }
     };
     added.into_iter().map(describe).collect()

@@ -8,6 +8,8 @@ use afterpass_workspace::CONFIG_FILE;
 use crate::context::Context;
 use crate::phrases::{counted, listed};
 
+pub const LOGIC_UNJUDGED: &str = "Logic: the rules do not judge whether the code is right.";
+
 pub fn sentences(context: &Context<'_>) -> Vec<String> {
     let mut sentences = context.change.not_verified.clone();
     let mut note = |what: &str, files: &[&str]| {
@@ -38,7 +40,10 @@ pub fn sentences(context: &Context<'_>) -> Vec<String> {
         .iter()
         .filter(|head| head.language.is_none() && !crate::rules::contracts::reads(head))
         .map(|it| it.path.as_str());
-    note("in no supported language, read only for conflict markers", &foreign.collect::<Vec<_>>());
+    note(
+        "in no supported language, read only for conflict markers and secrets",
+        &foreign.collect::<Vec<_>>(),
+    );
 
     let broken = others.iter().filter_map(|head| {
         Some(format!("{}:{}", head.path, head.line_of(*head.facts.errors.first()?)))
@@ -54,7 +59,7 @@ pub fn sentences(context: &Context<'_>) -> Vec<String> {
     note("too large or deep to index, so not searched for uses", &unindexed.collect::<Vec<_>>());
 
     if context.sources().next().is_some() {
-        sentences.push("Logic: the rules do not judge whether the code is right.".to_owned());
+        sentences.push(LOGIC_UNJUDGED.to_owned());
     }
     sentences
 }

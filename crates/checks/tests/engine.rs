@@ -23,7 +23,17 @@ fn ids(report: &Report) -> Vec<&str> {
 
 fn dismissal(finding: &Finding) -> Dismissal {
     let Finding { id, fingerprint, rule, file, claim, .. } = finding.clone();
-    Dismissal { id, fingerprint, rule, file, claim, reason: None, at: String::new() }
+    Dismissal {
+        id,
+        fingerprint,
+        rule,
+        file,
+        claim,
+        severity: None,
+        reason: None,
+        at: String::new(),
+        shared: false,
+    }
 }
 
 /// Users store these in dismissals.

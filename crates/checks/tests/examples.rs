@@ -46,7 +46,7 @@ fn parse(section: &str) -> Example {
         for line in body.split('\n') {
             let (mark, code) = line.split_at_checked(1).unwrap_or((" ", ""));
             // A visible stand-in for a trailing space, which editors would strip.
-            let code = format!("{}\n", code.replace('·', " "));
+            let code = format!("{}\n", code.replace('·', " ").replace('¦', ""));
             if matches!(mark, " " | "?" | "-") {
                 base += &code;
             }

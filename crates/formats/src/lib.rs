@@ -1,9 +1,10 @@
-//! Files that are not source code: manifests, API schemas and SQL.
+//! Files that are not source code: manifests, API schemas, SQL and credentials.
 //!
 //! It never knows IO, changes or rules.
 
 mod lexer;
 pub mod schema;
+pub mod secrets;
 pub mod sql;
 pub mod tree;
 

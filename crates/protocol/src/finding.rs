@@ -65,6 +65,17 @@ impl FailOn {
     }
 }
 
+impl Finding {
+    pub fn blocks(&self, fail_on: FailOn) -> bool {
+        !self.advice && fail_on.is_reached_by(self.severity)
+    }
+
+    /// Whether it is for a person to decide, and not for the author to fix.
+    pub fn needs_decision(&self) -> bool {
+        matches!(self.category, Category::ContractChange | Category::Migration)
+    }
+}
+
 objects! {
     /// Lines and columns count from 1, in characters of the head version. `endColumn` is the
     /// first column after the finding.
@@ -93,6 +104,9 @@ objects! {
         pub suggested_fix: String,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub fix: Option<Fix>,
+        /// A reviewer's, in a category that has not earned the right to block.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub advice: bool,
     }
 
     pub struct Related {
@@ -124,9 +138,15 @@ objects! {
         pub rule: String,
         pub file: String,
         pub claim: String,
+        /// A reviewer's finding that has become critical since is shown again.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub severity: Option<Severity>,
         pub reason: Option<String>,
         /// RFC 3339.
         pub at: String,
+        /// Whether it is in the repository's own file, for the whole team.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub shared: bool,
     }
 
     /// A rule's entry in the reference.

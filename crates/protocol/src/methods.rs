@@ -40,6 +40,14 @@ macro_rules! methods {
 methods! {
     "afterpass/check": Check => Report,
     "afterpass/verify": Verify => Report,
+    "afterpass/review": crate::ReviewChange => crate::Reviewed,
+    "afterpass/gate": crate::Gate => crate::Gated,
+    "afterpass/decideGate": crate::DecideGate => crate::GateDecision,
+    "afterpass/calibrate": crate::Calibrate => crate::Calibrated,
+    "afterpass/buildLabels": crate::BuildLabels => crate::LabelsBuilt,
+    "afterpass/sampleFindings": crate::SampleFindings => crate::FindingSample,
+    "afterpass/confirm": crate::Confirm => crate::Confirmed,
+    "afterpass/stats": crate::GetStats => crate::Stats,
     "afterpass/listRuns": crate::ListRuns => crate::RunList,
     "afterpass/startSession": StartSession => SessionStarted,
     "afterpass/cancelSession": CancelSession => SessionSummary,
@@ -231,7 +239,7 @@ objects! {
         pub notes: Vec<String>,
     }
 
-    /// Looks for the finding in the change, then in recent sessions.
+    /// Looks for the finding in the change, then in recent reviews and sessions.
     pub struct Dismiss {
         pub caller: Caller,
         #[serde(default)]
@@ -239,6 +247,11 @@ objects! {
         /// A finding's id, or a unique prefix.
         pub finding: String,
         pub reason: Option<String>,
+        /// Writes it to the repository's own files, for the whole team.
+        #[serde(default)]
+        pub share: bool,
+        /// A JSON report to look for the finding in, such as one from CI.
+        pub report: Option<std::path::PathBuf>,
     }
 
     pub struct UndoDismissal {

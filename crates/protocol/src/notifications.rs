@@ -37,6 +37,16 @@ pub enum Activity {
     ToolCalled {
         name: String,
     },
+    Reviewing {
+        part: usize,
+        parts: usize,
+        pass: crate::Pass,
+    },
+    /// Of a calibration's diffs.
+    Scoring {
+        done: usize,
+        total: usize,
+    },
     /// For a provider, before another try.
     Waiting {
         seconds: f64,
@@ -109,6 +119,11 @@ impl std::fmt::Display for Activity {
             }
             Self::Attempting { number, model } => write!(out, "Attempt {number}: asking {model}"),
             Self::ToolCalled { name } => write!(out, "The model calls {name}"),
+            Self::Reviewing { parts: 1, pass, .. } => write!(out, "Reviewing for {pass}"),
+            Self::Reviewing { part, parts, pass } => {
+                write!(out, "Reviewing part {part} of {parts} for {pass}")
+            }
+            Self::Scoring { done, total } => write!(out, "Scoring: {done} of {total} diffs"),
             Self::Waiting { seconds } => write!(out, "Trying the model again in {seconds:.0} s"),
             Self::ApprovalNeeded { .. } => write!(out, "Waiting for a command's approval"),
             Self::RunFinished { run } => write!(out, "Finished {}", run.name),

@@ -101,6 +101,9 @@ objects! {
         /// The absolute path of all that was sent to models and came back, if anything did.
         #[serde(default)]
         pub transcript: Option<String>,
+        /// The last one. `null` if none was made; `notVerified` then says why.
+        #[serde(default)]
+        pub review: Option<crate::Review>,
     }
 
     pub struct Edit {

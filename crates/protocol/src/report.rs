@@ -13,6 +13,8 @@ words! {
         Suppression,
         /// A setting in `afterpass.toml`.
         Setting,
+        /// An entry of `.afterpass/dismissals.json`.
+        Dismissal,
     }
 
     pub enum AdditionKind {

@@ -1,7 +1,8 @@
 //! A model server for tests and benchmarks: real HTTP in both APIs' shapes, with scripted replies.
 //!
-//! It never knows Afterpass's own client, so that a mistake there is not made here too.
+//! Beside it stands as much of GitHub as the gate talks to. It never knows Afterpass's own client, so that a mistake there is not made here too.
 
+pub mod github;
 mod manners;
 mod wire;
 
@@ -20,6 +21,7 @@ pub struct Server {
 
 #[derive(Clone, Debug)]
 pub struct Request {
+    pub method: String,
     pub path: String,
     /// With names in lower case.
     pub headers: Vec<(String, String)>,
@@ -135,7 +137,9 @@ fn read(stream: &mut TcpStream) -> io::Result<Request> {
             .iter()
             .map(|it| (it.name.to_lowercase(), String::from_utf8_lossy(it.value).into()));
         let (path, headers) = (head.path.unwrap_or_default().to_owned(), headers.collect());
-        let request = Request { path, headers, body: Value::Null, billed: Usage::default() };
+        let method = head.method.unwrap_or_default().to_owned();
+        let request =
+            Request { method, path, headers, body: Value::Null, billed: Usage::default() };
         if bytes.len() - start >= request.header("content-length").parse().unwrap_or(0) {
             return Ok(Request {
                 body: serde_json::from_slice(&bytes[start..]).unwrap_or_default(),

@@ -106,9 +106,10 @@ pub fn build(state: Arc<State>) -> RpcModule<State> {
         state.work(cancel, token, |work| project.rename(&request, &unsaved, work))
     });
 
-    table.add(|Dismiss { caller, change, finding, reason }, state, cancel| {
-        let project = Project::open(caller)?;
-        state.work(cancel, None, |work| project.dismiss(&change, &finding, reason, work))
+    add_review_methods(&mut table);
+    table.add(|request: Dismiss, state, cancel| {
+        let project = Project::open(request.caller.clone())?;
+        state.work(cancel, None, |work| project.dismiss(&request, work))
     });
     table.add(|UndoDismissal { caller, finding }, _, _| {
         Project::open(caller)?.undo_dismissal(&finding)
@@ -121,6 +122,41 @@ pub fn build(state: Arc<State>) -> RpcModule<State> {
     });
 
     table.into_module()
+}
+
+fn add_review_methods(table: &mut Table) {
+    use afterpass_protocol::{
+        BuildLabels, Calibrate, Confirm, DecideGate, Gate, GetStats, ReviewChange, SampleFindings,
+    };
+    table.add(|request: ReviewChange, state, cancel| {
+        let project = Project::open(request.caller.clone())?;
+        state.work(cancel, request.progress_token.as_deref(), |work| project.review(&request, work))
+    });
+    table.add(|request: Gate, state, cancel| {
+        let project = Project::open(request.review.caller.clone())?;
+        let token = request.review.progress_token.as_deref();
+        state.work(cancel, token, |work| project.gate(&request, work))
+    });
+    table.add(|request: DecideGate, _, _| {
+        Project::open(request.caller.clone())?.decide_gate(&request)
+    });
+    table.add(|request: Calibrate, state, cancel| {
+        let token = request.progress_token.as_deref();
+        state.work(cancel, token, |work| afterpass_session::calibrate(&request, work))
+    });
+    table.add(|request: BuildLabels, state, cancel| {
+        let project = Project::open(request.caller.clone())?;
+        let token = request.progress_token.as_deref();
+        state.work(cancel, token, |work| project.build_labels(&request, work))
+    });
+    table.add(|SampleFindings { caller, count }, _, _| {
+        Project::open(caller)?.sample_findings(count)
+    });
+    table.add(|request: Confirm, state, cancel| {
+        let project = Project::open(request.caller.clone())?;
+        state.work(cancel, None, |work| project.confirm(&request, work))
+    });
+    table.add(|request: GetStats, _, _| Project::open(request.caller.clone())?.stats(&request));
 }
 
 #[cfg(test)]

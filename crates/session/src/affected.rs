@@ -12,7 +12,7 @@ use crate::project::Subject;
 impl Subject {
     pub fn affected(&self, work: Work) -> Affected {
         let head = &self.change.head;
-        let reaching = self.impact(work).tests.into_iter();
+        let reaching = self.impact(&self.change, work).tests.into_iter();
         let reaching: Vec<TestCase> = reaching
             .map(|test| TestCase { file: test.file, name: Some(test.name), group: None })
             .collect();

@@ -11,6 +11,7 @@ use afterpass_protocol::{
 use serde::{Deserialize, Serialize};
 
 use crate::prove::Proved;
+use crate::review::Reviewed;
 
 pub const FORMAT: u64 = 1;
 
@@ -72,6 +73,8 @@ pub enum Event {
     /// The clean-up so far, which replaces any before it. The first is head itself.
     Accepted(Accepted),
     Discarded(Discard),
+    /// Of the clean-up so far. It replaces any before it.
+    Reviewed(Reviewed),
     /// What `--prove` found on head.
     Proved(Proved),
     OutOfTime,
@@ -126,6 +129,11 @@ pub struct Accepted {
     /// Open findings that only the patch brings to light, as when it makes the code build.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub exposed: Vec<Finding>,
+    /// The reviewer's findings that it has edits for. They are fixed once a review agrees.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub answered: Vec<Finding>,
+    #[serde(default)]
+    pub at: Option<String>,
     /// Whether a model or an agent wrote any of it.
     #[serde(default)]
     pub has_proposal: bool,

@@ -11,6 +11,7 @@ use crate::event::{Accepted, Discard, Ending, Event, Start};
 use crate::limits::Earlier;
 use crate::log::{self, Contents};
 use crate::prove::Proved;
+use crate::review::Reviewed;
 use crate::scope;
 
 pub struct History {
@@ -28,6 +29,10 @@ pub struct History {
     pub accepted: Option<Accepted>,
     pub discarded: Vec<Discard>,
     pub proved: Option<Proved>,
+    /// Every one, in order.
+    pub reviews: Vec<Reviewed>,
+    pub first_patch_at: Option<String>,
+    pub decided_at: Option<String>,
     pub out_of_time: bool,
     /// Once a test has been flaky, a later pass proves little.
     pub flaky: Option<Vec<TestFailure>>,
@@ -113,6 +118,9 @@ impl History {
             accepted: None,
             discarded: Vec::new(),
             proved: None,
+            reviews: Vec::new(),
+            first_patch_at: None,
+            decided_at: None,
             out_of_time: false,
             flaky: None,
             ending: None,
@@ -172,6 +180,9 @@ impl History {
                     if accepted.verification.status == VerificationStatus::Flaky {
                         history.flaky = Some(accepted.verification.new_failures.clone());
                     }
+                    if !accepted.files.is_empty() && history.first_patch_at.is_none() {
+                        history.first_patch_at.clone_from(&accepted.at);
+                    }
                     if accepted.has_proposal {
                         history.models.accepted = Some(accepted.clone());
                     } else if accepted.files.is_empty() {
@@ -180,6 +191,7 @@ impl History {
                     history.accepted = Some(accepted);
                 }
                 Event::Discarded(discard) => history.discarded.push(discard),
+                Event::Reviewed(reviewed) => history.reviews.push(reviewed),
                 Event::Proved(proved) => history.proved = Some(proved),
                 Event::OutOfTime => history.out_of_time = true,
                 Event::Ended { ending, seconds } => {
@@ -195,8 +207,8 @@ impl History {
                 Event::NothingWritten => {
                     (history.unfinished, history.written_in) = before_writing.clone();
                 }
-                Event::Decided { decision, already_fixed, .. } => {
-                    history.already_fixed = already_fixed;
+                Event::Decided { decision, already_fixed, at } => {
+                    (history.already_fixed, history.decided_at) = (already_fixed, Some(at));
                     (history.state, history.unfinished) = (state_after(decision), None);
                 }
             }

@@ -81,6 +81,7 @@ fn reported(cause: &[Diagnostic]) -> Observation {
         column: (first.column > 1 || first.end.is_some()).then_some(first.column),
         end: first.end,
         severity: cause.iter().map(|it| it.severity).max(),
+        category: None,
         identity: format!("{tool} {code} {} {quote}", first.gist()),
         claim: claim(first),
         evidence: format!("{tool} reports this with the change, and not without it."),

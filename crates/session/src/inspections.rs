@@ -126,6 +126,7 @@ fn finding(file: &str, text: &Text, result: &Inspection) -> Finding {
         evidence: format!("Reported by {tool}{check}, on a line that the change wrote."),
         related: Vec::new(),
         suggested_fix: "Resolve it in your editor.".to_owned(),
+        advice: false,
         fix: None,
     }
 }

@@ -1,7 +1,8 @@
 //! The limits that a session runs under, and how much of each is used.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use afterpass_agent::Allowance;
 use afterpass_protocol::{BudgetUse, Error, ErrorKind, Result, SessionBudget, Spent};
 use afterpass_workspace::{Budget, Models};
 
@@ -22,13 +23,15 @@ pub fn within(
     asked: &SessionBudget,
     usual: Budget,
     repository: &Budget,
-    models: &Models,
+    (models, reviews): (&Models, bool),
 ) -> Result<SessionBudget> {
     if [asked.seconds, asked.cost_usd].into_iter().flatten().any(|limit| limit < 0.0) {
         let remedy = "Give a limit of zero or more, or leave it out.";
         return Err(Error::new(ErrorKind::Usage, "a budget is negative", remedy));
     }
-    let otherwise = if models.can_fix() { USUAL_WITH_MODELS } else { Budget::default() };
+    let reviewer = models.reviewing().filter(|_| reviews);
+    let otherwise =
+        if models.can_fix() || reviewer.is_some() { USUAL_WITH_MODELS } else { Budget::default() };
     let own = Budget {
         attempts: asked.attempts.or(usual.attempts).or(otherwise.attempts),
         tokens: asked.tokens.or(usual.tokens).or(otherwise.tokens),
@@ -36,9 +39,10 @@ pub fn within(
         time: duration(asked.seconds).or(usual.time),
     };
     let Budget { attempts, tokens, cost, time } = own.lowered_by(repository);
-    let mut fixing =
-        models.roles().filter(|(role, _)| *role != "reviewer" && models.agent.is_none());
-    if let Some((role, _)) = fixing.find(|(_, model)| cost.is_some() && model.price.is_none()) {
+    let fixing = models.roles().filter(|(role, _)| *role != "reviewer" && models.agent.is_none());
+    if let Some((role, _)) =
+        fixing.chain(reviewer).find(|(_, model)| cost.is_some() && model.price.is_none())
+    {
         return Err(Error::new(
             ErrorKind::Configuration,
             format!("there is a cost budget, and the {role} model has no price"),
@@ -71,6 +75,11 @@ pub fn budget_use(
     BudgetUse { limits, attempts, spent }
 }
 
-pub fn duration(seconds: Option<f64>) -> Option<Duration> {
+pub fn allowance(limits: &SessionBudget, began: Instant) -> Allowance {
+    let deadline = duration(limits.seconds).and_then(|time| began.checked_add(time));
+    Allowance { tokens: limits.tokens, cost: limits.cost_usd, deadline }
+}
+
+fn duration(seconds: Option<f64>) -> Option<Duration> {
     seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
 }

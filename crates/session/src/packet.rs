@@ -4,17 +4,18 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use afterpass_protocol::{
-    Category, ChangeSummary, DiscardedFix, Finding, Outcome, Packet, Report, Result,
-    SCHEMA_VERSION, SessionState, SessionSummary, Source, StopReason, Verification,
+    Category, ChangeSummary, DiscardedFix, Finding, Outcome, Packet, Report, Result, Review,
+    ReviewVerdict, SCHEMA_VERSION, SessionState, SessionSummary, Source, StopReason, Verification,
     VerificationStatus,
 };
 
-use crate::attempts::team::TRANSCRIPT;
 use crate::event::{Discard, Ending};
 use crate::fixer::safe_fix;
 use crate::history::History;
 use crate::limits::budget_use;
 use crate::log;
+use crate::review::{Reviewed, is_same_problem};
+use crate::transcript::TRANSCRIPT;
 
 impl History {
     pub fn summary(&self) -> SessionSummary {
@@ -54,6 +55,7 @@ impl History {
                 report.not_verified.push(sentence);
             }
         }
+        self.reviews.last().inspect(|reviewed| reviewed.annotate(&mut report));
         let patch = match self.accepted.as_ref().and_then(|accepted| accepted.patch.as_ref()) {
             Some(name) => String::from_utf8_lossy(&log::artifact(&self.folder, name)?).into_owned(),
             None => String::new(),
@@ -95,6 +97,12 @@ impl History {
             questions: self.models.questions.clone(),
             commands: self.models.commands.clone(),
             transcript: transcript.exists().then(|| transcript.to_string_lossy().into_owned()),
+            review: self.reviews.last().map(|reviewed| match self.present_review() {
+                None if reviewed.review.verdict == ReviewVerdict::Pass => {
+                    Review { verdict: ReviewVerdict::NotReviewed, ..reviewed.review.clone() }
+                }
+                _ => reviewed.review.clone(),
+            }),
         })
     }
 
@@ -120,7 +128,7 @@ impl History {
 
     /// The open findings at or above the session's threshold.
     pub fn blocking(&self) -> impl Iterator<Item = &Finding> {
-        self.open().filter(|finding| self.start.settings.fail_on.is_reached_by(finding.severity))
+        self.open().filter(|finding| finding.blocks(self.start.settings.fail_on))
     }
 
     /// A finding that is not looked for in the patch is fixed only if its lines are gone.
@@ -131,8 +139,29 @@ impl History {
                 let mut deleted = files.flat_map(|file| &file.deleted);
                 deleted.any(|lines| lines.contains(&finding.line) && finding.end_line < lines.end)
             };
-            accepted.fixed.iter().chain(self.of_head_alone().filter(is_deleted))
+            let agreed = self.answered().filter(|_| self.is_review_complete());
+            accepted.fixed.iter().chain(self.of_head_alone().filter(is_deleted)).chain(agreed)
         })
+    }
+
+    /// The last one, unless the patch has changed since.
+    fn present_review(&self) -> Option<&Reviewed> {
+        let tree = self.accepted.as_ref().map(|accepted| &accepted.verification.tree);
+        self.reviews.last().filter(|reviewed| Some(&reviewed.tree) == tree)
+    }
+
+    fn is_review_complete(&self) -> bool {
+        self.present_review().is_some_and(|reviewed| reviewed.review.incomplete.is_none())
+    }
+
+    fn of_reviewer(&self) -> impl Iterator<Item = &Finding> {
+        self.reviews.last().into_iter().flat_map(|reviewed| &reviewed.findings)
+    }
+
+    /// Those with edits in the patch that the last review does not have.
+    fn answered(&self) -> impl Iterator<Item = &Finding> {
+        let answered = self.accepted.iter().flat_map(|accepted| &accepted.answered);
+        answered.filter(|old| !self.of_reviewer().any(|new| is_same_problem(old, new)))
     }
 
     fn open(&self) -> impl Iterator<Item = &Finding> {
@@ -140,7 +169,8 @@ impl History {
         let found = self.report.iter().flat_map(|report| &report.findings);
         let exposed = self.accepted.iter().flat_map(|accepted| &accepted.exposed);
         let is_open = move |finding: &&Finding| !fixed.contains(&*finding.id);
-        found.chain(self.of_head_alone()).filter(is_open).chain(exposed)
+        let found = found.chain(self.of_head_alone()).chain(self.answered());
+        found.filter(is_open).chain(exposed).chain(self.of_reviewer())
     }
 
     fn of_head_alone(&self) -> impl Iterator<Item = &Finding> {
@@ -252,10 +282,15 @@ impl History {
             sentences.push("The session did not get as far as checking the change.".to_owned());
         }
         sentences.extend(self.proved.iter().flat_map(|proved| proved.not_verified.clone()));
+        if self.reviews.last().is_some_and(|it| it.review.reviewer.is_some())
+            && self.present_review().is_none()
+        {
+            sentences.push("The patch has changed since the review.".to_owned());
+        }
         sentences.extend(self.models.notes.iter().cloned());
         if self.accepted.as_ref().is_some_and(|accepted| accepted.has_proposal) {
             sentences.push(
-                "A model wrote part of the patch. Rules and runs judged it, and they cannot tell \
+                "A model wrote part of the patch. No check can tell for sure \
                  whether it does what the author meant."
                     .to_owned(),
             );

@@ -11,7 +11,9 @@ use afterpass_protocol::{
     Caller, ChangeSpec, Dismissal, Error, Finding, Impact, Report, Result, Silenced,
 };
 use afterpass_verify::{Cancel, Progress, Setup, Verifier};
-use afterpass_workspace::{Change, Config, Home, Repository};
+use afterpass_workspace::{Change, Config, Home, Repository, Snapshot};
+
+use crate::dismissals;
 
 pub struct Project {
     pub(crate) caller: Caller,
@@ -43,7 +45,11 @@ impl Work<'_> {
 pub(crate) struct Subject {
     pub change: Change,
     pub config: Config,
-    dismissals: Vec<Dismissal>,
+    /// Where the team's own files are read: head, unless the change may have no say.
+    pub policy: Snapshot,
+    /// Set if it may have none. No run sees these variables.
+    pub withheld: Option<Vec<String>>,
+    pub dismissals: Vec<Dismissal>,
     cache_folder: PathBuf,
 }
 
@@ -63,13 +69,28 @@ impl Project {
     }
 
     pub(crate) fn subject_of(&self, change: Change) -> Result<Subject> {
-        let config = Config::load(&change.head, &afterpass_checks::rule_names())?;
+        let policy = change.head.clone();
+        let mut subject = self.subject_under(change, policy)?;
+        subject.dismissals.extend(self.own_dismissals()?);
+        Ok(subject)
+    }
+
+    /// With only what the team has committed.
+    pub(crate) fn subject_under(&self, change: Change, policy: Snapshot) -> Result<Subject> {
         Ok(Subject {
             change,
-            config,
-            dismissals: self.dismissals()?,
+            config: Config::load(&policy, &afterpass_checks::rule_names())?,
+            dismissals: dismissals::shared(&policy)?,
+            policy,
+            withheld: None,
             cache_folder: self.home.cache_dir(),
         })
+    }
+
+    /// What the change was meant to do, if nobody has said.
+    pub(crate) fn task(&self, spec: &ChangeSpec, change: &Change) -> Result<Option<String>> {
+        let messages = self.repository.commit_messages(spec, change)?;
+        Ok((!messages.is_empty()).then(|| messages.join("\n\n")))
     }
 
     pub(crate) fn verifier<'a>(
@@ -87,6 +108,8 @@ impl Project {
             repository: &self.repository,
             change: &subject.change,
             config: &subject.config,
+            definitions: subject.withheld.as_ref().map(|_| &subject.policy),
+            withheld: subject.withheld.as_deref().unwrap_or_default(),
             only,
             fresh,
             logs,
@@ -107,7 +130,13 @@ impl Project {
 impl Subject {
     /// `change` is the subject's own, or the same with a candidate as its head.
     pub fn check(&self, change: &Change, work: Work) -> Result<Report> {
-        self.with_inputs(change, work, afterpass_checks::check)
+        let mut report = self.with_inputs(change, work, afterpass_checks::check)?;
+        report.loosened.extend(dismissals::added(change));
+        Ok(report)
+    }
+
+    pub fn reader<'a>(&'a self, snapshot: &'a Snapshot, work: Work<'a>) -> Reader<'a> {
+        Reader { snapshot, cache: work.cache, cache_folder: Some(&self.cache_folder) }
     }
 
     /// What runs showed on the head of `change`, as findings to show and silenced ones.
@@ -132,11 +161,10 @@ impl Subject {
     }
 
     /// A fault here costs the impact, not the session.
-    pub fn impact(&self, work: Work) -> Impact {
-        let (snapshot, cache_folder) = (&self.change.head, Some(&*self.cache_folder));
-        let head = Reader { snapshot, cache: work.cache, cache_folder };
+    pub fn impact(&self, change: &Change, work: Work) -> Impact {
+        let head = self.reader(&change.head, work);
         let goes_on = |_, _| !work.cancel.is_cancelled();
-        let impact = AssertUnwindSafe(|| afterpass_index::impact(&self.change, head, &goes_on));
+        let impact = AssertUnwindSafe(|| afterpass_index::impact(change, head, &goes_on));
         let impact = catch_unwind(impact).unwrap_or_else(|_| Err(Error::internal("that is a bug")));
         impact.unwrap_or_else(|error| Impact {
             limits: vec![format!("The impact was not worked out: {error}.")],

@@ -84,6 +84,7 @@ fn past(history: &History, subject: &Subject) -> Result<Past> {
         let files =
             accepted.files.iter().map(|it| Ok((it.path.clone(), history.artifact(&it.after)?)));
         let snapshot = subject.change.head.with_files(files.collect::<Result<Vec<_>>>()?);
+        past.objections.clone_from(&accepted.answered);
         past.accepted = Some((snapshot, remarks(&accepted.edits)));
     }
     Ok(past)

@@ -8,6 +8,7 @@ use std::time::Instant;
 use afterpass_agent::Tool;
 use afterpass_protocol::notifications::Activity;
 use afterpass_protocol::{ChangeSpec, Error, Result, SessionSettings, Silenced, SilencedBy};
+use afterpass_verify::Secrets;
 use afterpass_workspace::{Change, Models, UserSettings, unified_diff};
 
 use crate::attempts::Past;
@@ -16,6 +17,7 @@ use crate::clean::Cleaning;
 use crate::event::{Ending, Event, FORMAT, Start};
 use crate::limits::{self, Earlier};
 use crate::log::Log;
+use crate::masking::Masking;
 use crate::project::Subject;
 use crate::scope::{self, Permits};
 use crate::store::{self, Stored};
@@ -54,8 +56,7 @@ impl Session {
         Permits::new(&scope, &subject)?;
         settings.scope = scope.entries.clone();
         if settings.task.is_none() {
-            let messages = project.repository.commit_messages(change, &subject.change)?;
-            settings.task = (!messages.is_empty()).then(|| messages.join("\n\n"));
+            settings.task = project.task(change, &subject.change)?;
         }
         Tool::allowed(&settings.tools)?;
         let models = project.freeze(&mut settings, &subject)?;
@@ -64,10 +65,11 @@ impl Session {
         // Only a verifier knows which names exist, and which values are secret.
         let (choice, logs) = ((&*settings.runs, true), stored.folder.join(RUN_LOGS));
         let verifier = project.verifier(&subject, choice, logs, None, work)?;
-        if models.can_fix() {
-            project.veil(&subject, &verifier)?;
-        }
         let secrets = verifier.secrets();
+        let reviews = !settings.no_review && project.reviewer(&models, &subject)?.is_some();
+        if models.can_fix() || reviews {
+            project.veil(&subject, secrets.clone())?;
+        }
         drop(verifier);
         let start = Start {
             format: FORMAT,
@@ -80,7 +82,7 @@ impl Session {
             tree: subject.change.head.tree_id(),
             settings: settings.clone(),
             excluded: scope.excluded.clone(),
-            diff: diff(&subject.change)?.map(|diff| secrets.mask(&diff).into_owned()),
+            diff: diff(&subject.change, &secrets)?,
         };
         let log = Log::create(&stored.folder, &Event::Started(start))?;
         if is_prepared {
@@ -106,8 +108,7 @@ impl Session {
         steering: Arc<Steering>,
         began: Instant,
     ) -> Self {
-        let deadline =
-            limits::duration(settings.budget.seconds).and_then(|time| began.checked_add(time));
+        let deadline = limits::allowance(&settings.budget, began).deadline;
         let Stored { id, folder } = stored;
         Self { id, project, subject, settings, models, past, folder, steering, deadline }
     }
@@ -161,7 +162,8 @@ impl Session {
         if self.models.can_fix() {
             self.steering.record(&Event::HasModels)?;
         }
-        let team = (self.models.can_fix() || past.accepted.is_some()).then(|| {
+        let reviews = !self.settings.no_review && self.models.reviewing().is_some();
+        let team = (self.models.can_fix() || reviews || past.accepted.is_some()).then(|| {
             let subject = (&self.project, &self.subject, &verifier);
             Team::new(
                 subject,
@@ -185,7 +187,7 @@ impl Session {
         if found.is_empty() {
             return Ok(());
         }
-        let dismissals = self.project.dismissals()?;
+        let dismissals = &self.subject.dismissals;
         let (dismissed, findings) = found
             .into_iter()
             .partition::<Vec<_>, _>(|it| dismissals.iter().any(|dismissal| dismissal.id == it.id));
@@ -210,16 +212,18 @@ impl Project {
     ) -> Result<Models> {
         let UserSettings { budget, models, .. } = UserSettings::load(&self.home, &self.caller.env)?;
         let models = if settings.no_model { Models::default() } else { models };
-        settings.budget =
-            limits::within(&settings.budget, budget, &subject.config.budget, &models)?;
+        let asked = (&models, !settings.no_review);
+        settings.budget = limits::within(&settings.budget, budget, &subject.config.budget, asked)?;
         Ok(models)
     }
 }
 
 /// `None` for a change that is too large to keep.
-fn diff(change: &Change) -> Result<Option<String>> {
+pub(crate) fn diff(change: &Change, secrets: &Secrets) -> Result<Option<String>> {
     if change.summary.lines_added.saturating_add(change.summary.lines_removed) > MOST_DIFF_LINES {
         return Ok(None);
     }
-    Ok(Some(unified_diff(&change.base, &change.head)?).filter(|diff| diff.len() <= LARGEST_DIFF))
+    let diff = Some(unified_diff(&change.base, &change.head)?);
+    let diff = diff.filter(|diff| diff.len() <= LARGEST_DIFF);
+    diff.map(|diff| Ok(Masking::of(change, secrets)?.diff(&diff))).transpose()
 }

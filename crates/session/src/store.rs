@@ -121,6 +121,11 @@ pub fn now() -> String {
     humantime::format_rfc3339_seconds(SystemTime::now()).to_string()
 }
 
+pub fn json(value: &impl serde::Serialize) -> Result<Vec<u8>> {
+    let json = serde_json::to_string_pretty(value).map_err(|it| Error::internal(it.to_string()))?;
+    Ok((json + "\n").into_bytes())
+}
+
 /// Sessions hold source code and test output, so only their owner may look inside.
 pub fn create_private_folder(folder: &Path) -> Result<()> {
     DirBuilder::new()

@@ -63,11 +63,18 @@ impl Environment {
 
     /// Takes out `names`, and any other variable that holds one of their values. Returns the values.
     pub fn withhold(&mut self, names: &[String]) -> Vec<String> {
-        let values = Vec::from_iter(names.iter().filter_map(|name| self.variables.remove(name)));
+        Self::withhold_from(&mut self.variables, names)
+    }
+
+    pub fn withhold_from(
+        variables: &mut BTreeMap<String, String>,
+        names: &[String],
+    ) -> Vec<String> {
+        let values = Vec::from_iter(names.iter().filter_map(|name| variables.remove(name)));
         let values = Vec::from_iter(values.iter().map(|value| value.trim().to_owned()));
         // A local server's key may be a mere word, such as `ollama`.
         let keys = Vec::from_iter(values.into_iter().filter(|value| value.len() >= SHORTEST_KEY));
-        self.variables.retain(|_, value| !keys.iter().any(|key| value.contains(key)));
+        variables.retain(|_, value| !keys.iter().any(|key| value.contains(key)));
         keys
     }
 

@@ -3,12 +3,14 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
+use afterpass_formats::secrets;
+pub(crate) use afterpass_formats::secrets::MASK;
 use regex::{Captures, Regex, RegexBuilder};
 
+use crate::environment::Environment;
 use crate::plan::Plan;
 use crate::results::pattern;
 
-pub(crate) const MASK: &str = "***";
 /// Hiding a shorter value wherever it stands would hide ordinary words.
 const SHORTEST: usize = 6;
 /// A shorter value is hidden only where it is a whole word.
@@ -69,6 +71,22 @@ impl Secrets {
         secrets
     }
 
+    /// For work without runs. `keys` name the variables that are secret whatever they are called.
+    pub fn among(variables: &BTreeMap<String, String>, keys: &[String]) -> Self {
+        let mut variables = variables.clone();
+        let values = Environment::withhold_from(&mut variables, keys);
+        Self::with_keys([], variables, &values)
+    }
+
+    pub(crate) fn with_keys<'a>(
+        plans: impl IntoIterator<Item = &'a Plan>,
+        mut variables: BTreeMap<String, String>,
+        keys: &[String],
+    ) -> Self {
+        variables.extend(keys.iter().zip(0..).map(|(key, n)| (format!("{n}_KEY"), key.clone())));
+        Self::of(plans, &variables)
+    }
+
     fn is_secret(&self, name: &str, value: &str) -> bool {
         let telling = pattern!(
             r"(?i)(secret|token|passw(or)?d|passphrase|credential|api.?key|private.?key|access.?key|authorization)s?($|[^a-z])|(^|[^a-z])(key|pass|pat|auth|dsn|salt|cookie)$|.pwd$"
@@ -83,21 +101,10 @@ impl Secrets {
     /// Also hides a private key, what looks like a provider's token, and the password in a URL.
     /// No line is added or removed.
     pub fn mask<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        let token = pattern!(
-            r"(?-u:\b)(gh[pousr]_[A-Za-z0-9]{30,}|github_pat_[A-Za-z0-9_]{30,}|glpat-[A-Za-z0-9_-]{20,}|sk-[A-Za-z0-9_-]{20,}|[rs]k_(live|test)_[A-Za-z0-9]{16,}|xox[abprs]-[A-Za-z0-9-]{10,}|(AKIA|ASIA)[A-Z0-9]{16}|AIza[A-Za-z0-9_-]{35}|npm_[A-Za-z0-9]{36}|hf_[A-Za-z0-9]{30,}|pypi-[A-Za-z0-9_-]{50,}|SG\.[A-Za-z0-9_-]{20,}\.[A-Za-z0-9_-]{20,}|eyJ[A-Za-z0-9_-]{10,}\.eyJ[A-Za-z0-9_-]{10,}\.[A-Za-z0-9_-]{10,})"
-        );
-        let password = pattern!(r"(://[^\s/:@]*:)[^\s/@]+@");
-        let header = pattern!(
-            r#"(?i)(authorization["']?\s*[:=]\s*["']?(?:bearer|basic|token) +)[\w.~+/=-]{8,}"#
-        );
-        let known = self.values.iter().map(|values| (values, MASK));
-        known.chain([(token, MASK), (password, "${1}***@"), (header, "${1}***")]).fold(
-            without_private_keys(text),
-            |text, (pattern, mask)| match pattern.is_match(&text) {
-                true => Cow::Owned(pattern.replace_all(&text, mask).into_owned()),
-                false => text,
-            },
-        )
+        match self.values.as_ref().filter(|values| values.is_match(text)) {
+            Some(values) => secrets::mask(&values.replace_all(text, MASK)).into_owned().into(),
+            None => secrets::mask(text),
+        }
     }
 
     pub(crate) fn mask_words(&self, words: &[String]) -> Vec<String> {
@@ -135,21 +142,6 @@ impl Secrets {
         };
         variables.iter().map(mask).collect()
     }
-}
-
-/// A key may stand in a string literal, or be cut short. Code may name only its first line.
-fn without_private_keys(text: &str) -> Cow<'_, str> {
-    let key = pattern!(r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)(.*?)(-----END|\z)");
-    key.replace_all(text, |found: &Captures| {
-        let body = match (pattern!("[A-Za-z0-9+/]{30}").is_match(&found[2]), found[3].is_empty()) {
-            (false, _) => found[2].into(),
-            (true, true) => pattern!("[A-Za-z0-9+/=]{30,}").replace_all(&found[2], MASK),
-            (true, false) => {
-                pattern!(r"(\\[nr])?[A-Za-z0-9+/=]{4,}").replace_all(&found[2], "${1}***")
-            }
-        };
-        format!("{}{body}{}", &found[1], &found[3])
-    })
 }
 
 /// A pattern for `value`, also as test runners shorten it.

@@ -42,7 +42,8 @@ impl<'a> Verifier<'a> {
             python::has_pytest(&environment, &setup.cancel)
         };
         let (snapshot, root) = (&setup.change.head, setup.repository.root());
-        let checkout = plan::Checkout { snapshot, root, environment: &workshop.environment };
+        let (definitions, environment) = (setup.definitions, &workshop.environment);
+        let checkout = plan::Checkout { snapshot, definitions, root, environment };
         let choice = plan::choose(setup.change, setup.config, setup.only, checkout, &has_pytest)?;
         Ok(Self {
             workshop,
@@ -67,10 +68,8 @@ impl<'a> Verifier<'a> {
 
     /// Those of the caller and of the chosen runs, and the models' keys.
     pub fn secrets(&self) -> Secrets {
-        let mut variables = self.workshop.environment.variables().clone();
-        let keys = self.workshop.keys.iter().enumerate();
-        variables.extend(keys.map(|(number, key)| (format!("{number}_KEY"), key.clone())));
-        Secrets::of(&self.choice.plans, &variables)
+        let variables = self.workshop.environment.variables().clone();
+        Secrets::with_keys(&self.choice.plans, variables, &self.workshop.keys)
     }
 
     /// The name and the command of each chosen run.

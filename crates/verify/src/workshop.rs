@@ -28,6 +28,10 @@ pub struct Setup<'a> {
     pub repository: &'a Repository,
     pub change: &'a Change,
     pub config: &'a Config,
+    /// Where editors' run configurations and env files are read, if head may have no say.
+    pub definitions: Option<&'a Snapshot>,
+    /// Variables that no run may see, besides the models' keys.
+    pub withheld: &'a [String],
     /// The names of the runs to make, besides the required ones. Empty for all.
     pub only: &'a [String],
     /// Whether to run again what an earlier verification has a result for.
@@ -87,7 +91,7 @@ impl<'a> Workshop<'a> {
         let UserSettings { sandbox: is_wanted, models, .. } =
             UserSettings::load(setup.home, &setup.caller.env)?;
         let mut environment = Environment::of(setup.caller);
-        let keys = environment.withhold(&models.key_variables());
+        let keys = environment.withhold(&[&models.key_variables(), setup.withheld].concat());
         let sandbox = if is_wanted { sandbox::available() } else { Sandbox::None };
         let why = if is_wanted { sandbox::ABSENT } else { sandbox::TURNED_OFF };
         Ok(Self {

@@ -10,6 +10,7 @@ mod content;
 mod disk;
 mod git;
 mod globs;
+mod history;
 mod home;
 mod installed;
 mod patch;
@@ -25,12 +26,13 @@ mod working_tree;
 pub use apply::{Applied, FileEdit, apply_edits, recover};
 pub use change::{Change, ChangedFile};
 pub use config::{
-    AgentSettings, Api, Before, Budget, CONFIG_FILE, CheckPolicy, Config, InspectionSettings,
-    Level, ModelSettings, Models, Preset, Price, RunSettings, ScopeSettings, UserSettings,
-    VerifySettings, decode_settings, parse_duration,
+    AgentSettings, Api, Before, Budget, CONFIG_FILE, CheckPolicy, Config, GatePolicy,
+    InspectionSettings, Level, ModelSettings, Models, Preset, Price, RunSettings, ScopeSettings,
+    UserSettings, VerifySettings, decode_settings, parse_duration,
 };
 pub use content::{ContentId, Entry, EntryKind};
 pub use disk::{remove_old_files, write_atomically};
+pub use history::{Blamed, Commit};
 pub use home::Home;
 pub use patch::unified_diff;
 pub use repository::Repository;

@@ -214,6 +214,10 @@ impl Repository {
         self.0.settings.get(key).map(String::as_str)
     }
 
+    pub(crate) fn settings(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.0.settings.iter()
+    }
+
     pub(crate) fn is_turned_off(&self, key: &str) -> bool {
         let is_no = |value: &str| matches!(&*value.to_lowercase(), "false" | "no" | "off" | "0");
         self.setting(key).is_some_and(is_no)

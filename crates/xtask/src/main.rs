@@ -13,7 +13,6 @@ mod generate;
 mod renames;
 mod replay;
 mod sampling;
-mod score;
 mod test;
 
 use std::ffi::OsString;
@@ -34,8 +33,7 @@ These measure accuracy, and each takes --help:
 cargo xtask agreement     Compare name resolution with a language server's
 cargo xtask diff-cover    Compare changed-line coverage with diff-cover's
 cargo xtask renames       Rename sampled symbols in a copy of a repository, and run its tests
-cargo xtask replay        Check a repository's last commits, and count the findings per rule
-cargo xtask score         Say how many of a file's labelled problems are found";
+cargo xtask replay        Check a repository's last commits, and count the findings per rule";
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
@@ -49,7 +47,6 @@ fn main() -> ExitCode {
         Some((task, [])) if task == "generate" => generate::run(),
         Some((task, rest)) if task == "renames" => renames::run(&options(task, rest)),
         Some((task, rest)) if task == "replay" => replay::run(&options(task, rest)),
-        Some((task, rest)) if task == "score" => score::run(&options(task, rest)),
         Some((task, rest)) if task == "test" => test::run(rest),
         Some((task, [])) if task == "--help" || task == "-h" => {
             println!("{USAGE}");

@@ -14,7 +14,7 @@ mod stops;
 use afterpass_scripted::{APIS, Reply, Server};
 use serde_json::{Value, json};
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, assert_has};
 use crate::shop::shop;
 
 const SWALLOW: &str = "    except Exception:\n        pass\n";
@@ -43,11 +43,6 @@ fn in_both_apis(test: impl Fn(&'static str)) {
 }
 
 impl Sandbox {
-    fn configure(&self, settings: &str) {
-        std::fs::create_dir_all(self.outside("home")).unwrap();
-        std::fs::write(self.outside("home/config.toml"), settings).unwrap();
-    }
-
     fn with_model(&self, api: &str, replies: impl IntoIterator<Item = Reply>) -> Server {
         let server = Server::playing(replies).unwrap();
         self.configure(&server.settings("flagship", api));
@@ -57,7 +52,7 @@ impl Sandbox {
     /// Any outcome will do.
     #[track_caller]
     fn clean(&self, flags: &str) -> Value {
-        let output = self.run(&format!("clean --format json {flags}"));
+        let output = self.run(&format!("clean --no-review --format json {flags}"));
         assert!(matches!(output.code, 0 | 3), "{}", output.stderr);
         output.json()
     }
@@ -73,12 +68,6 @@ fn assert_stops(packet: &Value, reasons: &[&str]) {
         json!([outcome, reasons]),
         "{story:#}"
     );
-}
-
-#[track_caller]
-fn assert_has(value: &Value, text: &str) {
-    let whole = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    assert!(whole.contains(text), "no {text:?} in {value:#}");
 }
 
 /// In order.

@@ -127,7 +127,7 @@ fn an_editor_approves_a_command_and_changes_the_scope_while_a_model_works() {
             [fix(), Reply::calls("run_command", json!({"command": "echo ran"}))],
         );
         let mut editor = Wire::to(&shop);
-        editor.call("startSession", json!({"settings": {"attended": true}}));
+        editor.call("startSession", json!({"settings": {"attended": true, "noReview": true}}));
         eventually("it asks", || {
             editor.call("getSession", json!({}))["pendingCommand"]["command"] == "echo ran"
         });

@@ -1,6 +1,6 @@
 //! What models did in a session, as sentences that are not yet escaped.
 
-use afterpass_protocol::{AttemptResult, Outcome, Packet, Route};
+use afterpass_protocol::{AttemptResult, Outcome, Packet, Route, Spent};
 
 use super::cut;
 
@@ -64,8 +64,8 @@ pub fn commands(packet: &Packet) -> Vec<String> {
     lines.collect()
 }
 
-pub fn spent(packet: &Packet) -> Option<String> {
-    let spent = Some(packet.spent).filter(|spent| spent.tokens > 0)?;
+pub fn spent(spent: Spent) -> Option<String> {
+    let spent = Some(spent).filter(|spent| spent.tokens > 0)?;
     let parts = [
         Some(format!("{}{} tokens", if spent.estimated { "about " } else { "" }, spent.tokens)),
         (spent.cached_tokens > 0).then(|| format!("{} of them cached", spent.cached_tokens)),

@@ -1,7 +1,7 @@
 //! A work order for a coding agent: what to change, where, and how to know that it is done.
 
 use afterpass_protocol::{
-    AttemptResult, Category, Finding, SessionState, Source, Verification, VerificationStatus,
+    AttemptResult, Finding, SessionState, Source, Verification, VerificationStatus,
 };
 
 use super::attempts::question;
@@ -18,9 +18,9 @@ const LINE_CHARACTERS: usize = 240;
 
 pub fn brief(view: &View) -> String {
     let (findings, low) = view.shown_and_folded();
-    let is_decision =
-        |it: &&Finding| matches!(it.category, Category::ContractChange | Category::Migration);
-    let (decisions, findings): (Vec<_>, Vec<_>) = findings.into_iter().partition(is_decision);
+    let (advice, findings): (Vec<_>, Vec<_>) = findings.into_iter().partition(|it| it.advice);
+    let (decisions, findings): (Vec<_>, Vec<_>) =
+        findings.into_iter().partition(|it| it.needs_decision());
     let mut tasks = Vec::from_iter(view.report.verification.as_ref().and_then(failing_tests));
     let needs_runs = !tasks.is_empty() || findings.iter().any(|it| it.source == Source::Inspection);
     tasks.extend(findings.iter().map(|it| finding(view, it)));
@@ -44,6 +44,10 @@ pub fn brief(view: &View) -> String {
         "These are for the developer to decide. Undo one that the task did not call for; leave \
          the others, and tell the developer:",
         decisions,
+    ));
+    blocks.extend(list(
+        "A reviewer whose precision is not proven says this. Fix it only if you find it true:",
+        advice.iter().map(|it| format!("{}:{}: {} {}", it.file, it.line, it.claim, it.evidence)),
     ));
     if !low.is_empty() {
         blocks.push(format!("Left out: {}.", count(low.len(), "low finding")));
@@ -148,6 +152,7 @@ fn finding(view: &View, finding: &Finding) -> String {
 fn finish(view: &View, needs_runs: bool) -> String {
     let check = match view.origin {
         Origin::Check(change) => format!("`afterpass check{}`", change_flags(change)),
+        Origin::Review(_, change) => format!("`afterpass review{}`", change_flags(change)),
         Origin::Verify(request) => format!("`afterpass verify{}`", verify_flags(request)),
         _ if view.packet().is_some_and(|packet| packet.settings.prove) => {
             "`afterpass check` and `afterpass verify --prove`".to_owned()

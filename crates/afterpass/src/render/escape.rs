@@ -41,7 +41,17 @@ pub fn json(value: &impl Serialize) -> String {
             escaped.push(character);
         }
     }
-    escaped
+    // GitHub's runner would take that for a command, anywhere in a line.
+    escaped.replace("##[", "#\\u0023[")
+}
+
+/// A word joiner keeps GitHub's runner from taking any of the text for a command.
+pub fn no_workflow_commands(text: &str) -> String {
+    let lines = text.split_inclusive('\n').map(|line| match line.trim_start().starts_with("::") {
+        true => line.replacen("::", ":\u{2060}:", 1),
+        false => line.to_owned(),
+    });
+    String::from_iter(lines).replace("##[", "#\u{2060}#[")
 }
 
 /// One word of a command that the reader may paste into a shell.

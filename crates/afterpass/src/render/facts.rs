@@ -6,7 +6,7 @@ use super::evidence::{coverage, digests, proof, runs};
 use super::references::impact;
 use super::stops::stops;
 use super::verdict::safe_fixes;
-use super::{Origin, View, attempts, count};
+use super::{Origin, View, attempts, count, review};
 
 const LISTED_ADDITIONS: usize = 5;
 const LISTED_CASES: usize = 2;
@@ -30,8 +30,12 @@ pub fn facts(view: &View) -> Vec<Fact> {
         verification.and_then(|it| Some(proof::lines(it.proof.as_ref()?, &shown, LISTED_CASES)));
     let is_flaky =
         verification.is_some_and(|it| it.status == afterpass_protocol::VerificationStatus::Flaky);
+    let spent = packet.map(|it| it.spent).or(view.review().map(|it| it.spent));
     let facts = [
         ("Question", packet.map(attempts::question).unwrap_or_default()),
+        ("Route", view.gate().map(review::route).unwrap_or_default()),
+        ("Read", view.gate().map(review::passages).unwrap_or_default()),
+        ("Zones", view.gate().map(review::zones).unwrap_or_default()),
         ("Low", low(view)),
         ("Loosened", loosened.collect()),
         ("Adds", additions(&report.additions)),
@@ -54,13 +58,24 @@ pub fn facts(view: &View) -> Vec<Fact> {
         ("Proof", proof.unwrap_or_default()),
         ("Inspected", verification.map(runs::inspected).unwrap_or_default()),
         ("Reused", verification.map(runs::reused).unwrap_or_default()),
+        ("Review", view.review().map(review::summary).unwrap_or_default()),
+        ("Dropped", view.review().map(review::dropped).unwrap_or_default()),
+        (
+            "Calibration",
+            view.review()
+                .and_then(|it| it.reviewer.as_ref())
+                .map(|it| review::standing(&it.standing))
+                .unwrap_or_default(),
+        ),
         ("Attempts", packet.map(attempts::history).unwrap_or_default()),
         ("Commands", packet.map(attempts::commands).unwrap_or_default()),
-        ("Spent", packet.and_then(attempts::spent).into_iter().collect()),
+        ("Spent", spent.and_then(attempts::spent).into_iter().collect()),
         ("Not checked", report.not_verified.clone()),
         ("Stopped", packet.map(stops).unwrap_or_default()),
         ("Base", vec![base]),
-        ("Task", packet.and_then(task).into_iter().collect()),
+        ("Policy", view.gate().map(|it| format!("that of {:.8}", it.policy)).into_iter().collect()),
+        ("Task", task(view).into_iter().collect()),
+        ("Report", view.gate().map(|it| it.reviewed.id.clone()).into_iter().collect()),
         ("Session", packet.map(|packet| packet.session.clone()).into_iter().collect()),
     ];
     let facts = facts.into_iter().map(|(label, lines)| Fact { label, lines });
@@ -68,8 +83,9 @@ pub fn facts(view: &View) -> Vec<Fact> {
 }
 
 /// Its first line: commit messages could fill the screen.
-fn task(packet: &Packet) -> Option<String> {
-    let mut lines = packet.settings.task.as_deref()?.trim().lines();
+fn task(view: &View) -> Option<String> {
+    let task = view.packet().map(|it| &it.settings.task).or(view.gate().map(|it| &it.task))?;
+    let mut lines = task.as_deref()?.trim().lines();
     let first = lines.next()?;
     Some(if lines.next().is_some() { format!("{first} …") } else { first.to_owned() })
 }

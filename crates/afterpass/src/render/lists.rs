@@ -75,7 +75,12 @@ pub fn decided(decided: &Decided, palette: Palette) -> String {
 
 pub fn dismissed(dismissal: &Dismissal) -> String {
     let undo = format!("afterpass dismiss --undo {}", plain(&dismissal.id));
-    format!("Dismissed {}\n  {}\n\n{undo}\n", name(dismissal), plain(&dismissal.claim))
+    let shared = if dismissal.shared {
+        "Commit .afterpass/ to share it. The gate heeds it once it is on the base.\n"
+    } else {
+        ""
+    };
+    format!("Dismissed {}\n  {}\n{shared}\n{undo}\n", name(dismissal), plain(&dismissal.claim))
 }
 
 pub fn restored(dismissal: &Dismissal) -> String {
@@ -91,8 +96,10 @@ pub fn dismissals(dismissals: &[Dismissal], palette: Palette) -> String {
         return "No finding is dismissed in this repository.\n".to_owned();
     }
     let rows = dismissals.iter().cloned();
-    let rows = rows.map(|it| [it.id, it.at, it.rule, it.file, it.reason.unwrap_or_default()]);
-    table(["Finding", "Dismissed", "Rule", "File", "Reason"], rows, palette)
+    let whom = |shared| if shared { "team" } else { "you" }.to_owned();
+    let rows = rows
+        .map(|it| [it.id, it.at, whom(it.shared), it.rule, it.file, it.reason.unwrap_or_default()]);
+    table(["Finding", "Dismissed", "For", "Rule", "File", "Reason"], rows, palette)
 }
 
 pub fn rules(rules: &[RuleDescription], palette: Palette) -> String {
@@ -116,7 +123,7 @@ pub fn rule_pages(rules: &[RuleDescription], palette: Palette) -> String {
     rules.iter().map(page).collect()
 }
 
-fn table<const N: usize>(
+pub(super) fn table<const N: usize>(
     heading: [&str; N],
     rows: impl Iterator<Item = [String; N]>,
     palette: Palette,

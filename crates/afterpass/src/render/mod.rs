@@ -2,10 +2,13 @@
 
 mod attempts;
 mod brief;
+pub mod calibration;
+pub mod diff;
 mod doctor;
 mod escape;
 mod evidence;
 mod facts;
+pub mod forges;
 pub mod html;
 pub mod lists;
 mod markdown;
@@ -13,29 +16,32 @@ mod next;
 mod palette;
 mod references;
 mod replay;
+pub mod review;
 mod runs;
 mod sarif;
 mod screen;
 mod set_up;
 mod snippet;
+pub mod stats;
 mod stops;
 mod verdict;
 
 use afterpass_protocol::methods::Verify;
 use afterpass_protocol::{
-    ChangeSpec, Error, FailOn, Finding, Packet, Report, SCHEMA_VERSION, Severity,
+    ChangeSpec, Error, FailOn, Finding, Gated, Packet, Report, Review, Reviewed, SCHEMA_VERSION,
+    Severity, Source,
 };
 
 pub use self::brief::brief;
 pub use self::doctor::checkup;
-pub use self::escape::{json, plain};
-pub use self::markdown::markdown;
+pub use self::escape::{json, markdown_text, no_workflow_commands, plain};
+pub use self::markdown::{line_comment, markdown, markdown_within};
 pub use self::palette::Palette;
 pub use self::references::{references, renamed};
 pub use self::replay::replayed;
 pub use self::runs::runs;
 pub use self::sarif::sarif;
-pub use self::screen::screen;
+pub use self::screen::{finding, screen};
 pub use self::set_up::set_up;
 
 /// A report, and what its reader asked for.
@@ -51,19 +57,34 @@ pub enum Origin<'a> {
     Verify(&'a Verify),
     Clean(&'a Packet),
     Show(&'a Packet),
+    Review(&'a Reviewed, &'a ChangeSpec),
+    Gate(&'a Gated),
 }
 
 impl<'a> View<'a> {
     pub fn packet(&self) -> Option<&'a Packet> {
         match self.origin {
             Origin::Clean(packet) | Origin::Show(packet) => Some(packet),
-            Origin::Check(_) | Origin::Verify(_) => None,
+            _ => None,
+        }
+    }
+
+    pub fn gate(&self) -> Option<&'a Gated> {
+        if let Origin::Gate(gated) = self.origin { Some(gated) } else { None }
+    }
+
+    pub fn review(&self) -> Option<&'a Review> {
+        match self.origin {
+            Origin::Review(reviewed, _) | Origin::Gate(Gated { reviewed, .. }) => {
+                Some(&reviewed.review)
+            }
+            _ => self.packet()?.review.as_ref(),
         }
     }
 
     /// How many findings reach the threshold.
     pub fn blocking(&self) -> usize {
-        self.report.findings.iter().filter(|it| self.fail_on.is_reached_by(it.severity)).count()
+        self.report.findings.iter().filter(|it| it.blocks(self.fail_on)).count()
     }
 
     /// The findings to spell out, and those to fold into a count.
@@ -86,6 +107,15 @@ pub fn error(error: &Error, palette: Palette) -> String {
 
 pub fn json_error(error: &Error) -> String {
     json(&serde_json::json!({"schemaVersion": SCHEMA_VERSION, "error": error}))
+}
+
+/// Its rule; for a reviewer's, also its category and whether it is advice.
+fn kind(finding: &Finding) -> String {
+    match (finding.source, finding.advice) {
+        (Source::Reviewer, true) => format!("{} (reviewer's advice)", finding.category),
+        (Source::Reviewer, false) => format!("{} (reviewer)", finding.category),
+        _ => finding.rule.clone(),
+    }
 }
 
 /// As in "1 file" and "2 files".

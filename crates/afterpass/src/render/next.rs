@@ -1,7 +1,9 @@
 //! The commands that a report's reader is likely to want next.
 
 use afterpass_protocol::methods::Verify;
-use afterpass_protocol::{ChangeSpec, SessionState, StopReason, VerificationStatus};
+use afterpass_protocol::{
+    CalibrationState, ChangeSpec, GateRoute, SessionState, StopReason, VerificationStatus,
+};
 
 use super::attempts::question;
 use super::escape::shell_word;
@@ -31,6 +33,30 @@ pub fn next_commands(view: &View) -> Vec<String> {
             } else if !request.prove && !view.report.change.files.is_empty() {
                 commands.push(format!("verify{flags} --prove"));
             }
+        }
+        Origin::Review(reviewed, change) => {
+            let flags = change_flags(change);
+            commands.extend(
+                first
+                    .iter()
+                    .flat_map(|id| ["confirm", "dismiss"].map(|it| format!("{it} {id}{flags}"))),
+            );
+            commands.extend(match &reviewed.review.reviewer {
+                None => Some("doctor".to_owned()),
+                Some(it) => {
+                    (it.standing.state != CalibrationState::Valid).then(|| "calibrate".to_owned())
+                }
+            });
+        }
+        Origin::Gate(gated) => {
+            let id = &gated.reviewed.id;
+            match gated.route {
+                GateRoute::ReturnToAuthor => commands.push("clean".to_owned()),
+                GateRoute::AutoMergeEligible => {}
+                _ => commands
+                    .extend(["approve", "reject"].map(|it| format!("gate decide {it} {id}"))),
+            }
+            commands.extend(first.map(|id| format!("dismiss {id} --share")));
         }
         Origin::Check(change) => {
             let flags = change_flags(change);

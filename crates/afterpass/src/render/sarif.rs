@@ -35,6 +35,12 @@ pub fn sarif(view: &View, rules: &[RuleDescription]) -> Value {
         properties["outcome"] = json!(packet.outcome);
         properties["stopReasons"] = json!(packet.stop_reasons);
     }
+    if let Some(review) = view.review() {
+        properties["verdict"] = json!(review.verdict);
+    }
+    if let Some(gated) = view.gate() {
+        properties["route"] = json!(gated.route);
+    }
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -77,7 +83,7 @@ fn result(finding: &Finding, rules: &[RuleDescription]) -> Value {
     });
     let mut result = json!({
         "ruleId": finding.rule,
-        "level": level(finding.severity),
+        "level": if finding.advice { "note" } else { level(finding.severity) },
         "message": message(&format!("{claim} {evidence} {suggested_fix}")),
         "locations": [location(&finding.file, place)],
         "relatedLocations": Vec::from_iter(related),

@@ -18,7 +18,12 @@ pub fn screen(view: &View, palette: Palette) -> String {
         if verdict.is_good { palette.good(verdict.words) } else { palette.bad(verdict.words) };
     let extent = palette.faint(plain(&extent(view)));
     let mut blocks = vec![format!("{words}{}     {extent}", verdict.rest())];
-    blocks.extend(view.shown_and_folded().0.into_iter().map(|it| finding(view, it, palette)));
+    blocks.extend(view.shown_and_folded().0.into_iter().map(|it| {
+        let why = view
+            .discarded(it)
+            .map(|why| format!("\n  {} {}", palette.strong("Not fixed:"), plain(why)));
+        finding(it, palette) + &why.unwrap_or_default()
+    }));
     blocks.push(table(&facts(view), palette));
     if let Origin::Show(packet) = view.origin {
         let patch = plain_lines(&packet.patch);
@@ -29,12 +34,12 @@ pub fn screen(view: &View, palette: Palette) -> String {
     blocks.join("\n\n") + "\n"
 }
 
-fn finding(view: &View, finding: &Finding, palette: Palette) -> String {
+pub fn finding(finding: &Finding, palette: Palette) -> String {
     let mut lines = vec![format!(
         "{}  {}  {}  {}",
         palette.severity(finding.severity, finding.severity),
         palette.strong(format_args!("{}:{}", plain(&finding.file), finding.line)),
-        plain(&finding.rule),
+        plain(&super::kind(finding)),
         palette.faint(plain(&finding.id)),
     )];
     lines.extend(snippet(finding, palette));
@@ -47,9 +52,6 @@ fn finding(view: &View, finding: &Finding, palette: Palette) -> String {
         if !finding.evidence.contains(&place) && !finding.claim.contains(&place) {
             lines.push(format!("  See {}: {}", plain(&place), plain(&related.note)));
         }
-    }
-    if let Some(reason) = view.discarded(finding) {
-        lines.push(format!("  {} {}", palette.strong("Not fixed:"), plain(reason)));
     }
     lines.join("\n")
 }

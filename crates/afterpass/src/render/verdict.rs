@@ -1,7 +1,8 @@
 //! The first line of a report, in words that every format shares.
 
 use afterpass_protocol::{
-    Outcome, Packet, Safety, SessionState, StopReason, Verification, VerificationStatus,
+    GateRoute, Gated, Outcome, Packet, Review, ReviewVerdict, Safety, SessionState, StopReason,
+    Verification, VerificationStatus,
 };
 
 use super::evidence::runs::is_narrowed;
@@ -17,6 +18,8 @@ pub fn verdict(view: &View) -> Verdict {
     let report = view.report;
     let (words, detail, is_good) = match (view.origin, &report.verification) {
         (Origin::Clean(packet) | Origin::Show(packet), _) => return session_verdict(view, packet),
+        (Origin::Review(reviewed, _), _) => return review_verdict(view, &reviewed.review),
+        (Origin::Gate(gated), _) => return gate_verdict(view, gated),
         (_, Some(verification)) => return tested_verdict(view, verification),
         _ if report.change.files.is_empty() => {
             ("Nothing to check", "the change is empty".into(), true)
@@ -26,6 +29,55 @@ pub fn verdict(view: &View) -> Verdict {
         _ => ("Needs you", open(view).unwrap_or_default(), false),
     };
     Verdict { words, detail, is_good }
+}
+
+fn review_verdict(view: &View, review: &Review) -> Verdict {
+    let words = match review.verdict {
+        _ if view.blocking() > 0 => "Needs you",
+        _ if review.incomplete.is_some() && review.reviewed_files.is_empty() => "Not reviewed",
+        _ if review.incomplete.is_some() => "Reviewed only in part",
+        _ if view.report.change.files.is_empty() => "Nothing to review",
+        ReviewVerdict::Pass => "The reviewer has no findings",
+        _ => "Nothing that blocks",
+    };
+    let is_good = view.blocking() == 0 && review.incomplete.is_none();
+    Verdict {
+        words,
+        detail: Vec::from_iter(open(view).into_iter().chain(advice(view))).join(", "),
+        is_good,
+    }
+}
+
+fn gate_verdict(view: &View, gated: &Gated) -> Verdict {
+    let (words, is_good) = match gated.route {
+        GateRoute::AutoMergeEligible => ("Eligible for auto-merge", true),
+        GateRoute::QuickLook => ("Ready for a quick look", true),
+        GateRoute::ReturnToAuthor => ("Back to the author", false),
+        GateRoute::Escalate => ("Needs a person", false),
+        GateRoute::RestateTask => ("Restate the task", false),
+    };
+    let tests = gated.reviewed.report.verification.as_ref().map(|it| match it.status {
+        VerificationStatus::Passed => "tests pass",
+        VerificationStatus::Failed => "tests fail",
+        VerificationStatus::Flaky => "a test is flaky",
+        VerificationStatus::NotRun => unverified(view),
+    });
+    let zones = Some(gated.zones.len()).filter(|&it| it > 0).map(|it| count(it, "high-risk zone"));
+    let parts = [zones, open(view), advice(view), tests.map(str::to_owned), unreviewed(view)];
+    Verdict { words, detail: Vec::from_iter(parts.into_iter().flatten()).join(", "), is_good }
+}
+
+fn advice(view: &View) -> Option<String> {
+    let advice = view.shown_and_folded().0.iter().filter(|it| it.advice).count();
+    (advice > 0).then(|| format!("{} as advice", count(advice, "finding")))
+}
+
+fn unreviewed(view: &View) -> Option<String> {
+    let review = view.review().filter(|it| it.incomplete.is_some())?;
+    Some(
+        if review.reviewed_files.is_empty() { "not reviewed" } else { "reviewed in part" }
+            .to_owned(),
+    )
 }
 
 fn tested_verdict(view: &View, verification: &Verification) -> Verdict {
@@ -66,7 +118,7 @@ pub fn is_stale(view: &View) -> bool {
 
 fn open(view: &View) -> Option<String> {
     let (shown, folded) = view.shown_and_folded();
-    match (shown.len(), folded.len()) {
+    match (shown.iter().filter(|it| !it.advice).count(), folded.len()) {
         (0, 0) => None,
         (0, low) => Some(count(low, "low finding")),
         (shown, _) => Some(count(shown, "finding")),
@@ -83,12 +135,14 @@ fn session_verdict(view: &View, packet: &Packet) -> Verdict {
         StopReason::ProviderError => Some("the model failed".into()),
         StopReason::BusinessRule => Some("a question".into()),
         StopReason::TokenBudget | StopReason::CostBudget => Some("out of budget".into()),
+        StopReason::ReviewRounds => Some("the reviewer still objects".into()),
         StopReason::FlakyTest => Some("a test is flaky".into()),
         StopReason::TestsFailed => Some("the change fails tests".into()),
         StopReason::Unverified => Some(unverified(view).into()),
         _ => None,
     }));
     parts.extend(open(view).map(|open| format!("{open} open")));
+    parts.extend(advice(view));
     if !packet.fixed.is_empty() {
         let proof = if passed { " and verified" } else { "" };
         parts.push(format!("{} fixed{proof}", packet.fixed.len()));
@@ -101,6 +155,7 @@ fn session_verdict(view: &View, packet: &Packet) -> Verdict {
     } else if parts.is_empty() && passed {
         parts.push("no findings, and the tests pass".into());
     }
+    parts.extend(unreviewed(view).filter(|_| packet.outcome != Outcome::Handoff));
     let words = match (packet.state, packet.outcome) {
         (SessionState::Running, _) => "Still running",
         (SessionState::Applied, _) => "Applied",

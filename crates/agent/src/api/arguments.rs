@@ -25,6 +25,17 @@ pub(crate) fn of(value: &Value) -> Arguments {
     }
 }
 
+/// The object that a message holds, with or without words around it.
+pub(crate) fn object_in_text(text: &str) -> Option<Map<String, Value>> {
+    let text = text.rsplit("</think>").next()?;
+    let fenced = text.split("```").skip(1).step_by(2).map(|it| it.trim_start_matches("json"));
+    let braced = text.find('{').zip(text.rfind('}')).and_then(|(start, end)| text.get(start..=end));
+    let whole = braced.and_then(lenient).into_iter();
+    let mut objects = whole.chain(fenced.filter_map(lenient)).filter_map(|it| of(&it).ok());
+    let first = objects.next()?;
+    objects.all(|other| other == first).then_some(first)
+}
+
 /// A call that a server has left in the message, if the message ends with it.
 pub(crate) fn call_in_text(text: &str, is_tool: impl Fn(&str) -> bool) -> Option<Call> {
     let value = lenient(text).or_else(|| lenient(enclosed(text)?))?;

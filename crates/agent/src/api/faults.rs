@@ -25,6 +25,7 @@ pub(crate) enum Fault {
     /// The limit on the output has another name here.
     LimitName(String),
     LimitTooHigh(String),
+    NoTemperature(String),
     NoTools(String),
     /// Not an answer of this API's.
     Foreign(String),
@@ -56,6 +57,7 @@ impl Fault {
                 Self::NoTools(why)
             }
             500.. => Self::Passing { why, wait: wait(headers) },
+            _ if says("(?i)temperature") => Self::NoTemperature(why),
             _ if says(
                 r"(?is)(unsupported|unrecognized|unknown|not permitted|not supported).*max_(completion_)?tokens",
             ) =>

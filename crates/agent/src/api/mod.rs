@@ -98,6 +98,7 @@ pub(crate) struct Request<'a> {
     pub prefix: &'a Prefix,
     pub messages: &'a [Message],
     pub max_output: u64,
+    pub temperature: Option<f64>,
     /// OpenAI has replaced `max_tokens`, which many of its imitators alone understand.
     pub has_new_limit_name: bool,
 }
@@ -113,10 +114,14 @@ trait Assembler {
 
 impl Request<'_> {
     pub fn body(&self) -> Value {
-        match self.settings.api {
+        let mut body = match self.settings.api {
             Api::OpenAi => openai::body(self),
             Api::Anthropic => anthropic::body(self),
+        };
+        if let Some(temperature) = self.temperature {
+            body["temperature"] = temperature.into();
         }
+        body
     }
 
     fn assembler(&self) -> Box<dyn Assembler> {

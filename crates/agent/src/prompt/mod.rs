@@ -39,7 +39,7 @@ pub(crate) fn side_question(question: &str) -> String {
 }
 
 /// Repository text between tags that it cannot close.
-fn quoted(tag: &str, text: &str) -> String {
+pub(crate) fn quoted(tag: &str, text: &str) -> String {
     format!(
         "<{tag}>\n{}\n</{tag}>",
         text.trim_end().replace(&format!("</{tag}"), &format!("<\\/{tag}"))

@@ -31,6 +31,38 @@ pub trait Host {
     fn strayed(&mut self, typed: &str);
 }
 
+/// A host for those who may only look. It is asked for a symbol's references.
+pub(crate) struct ReadOnly<'a>(pub &'a dyn Fn(&Snapshot, &str) -> Result<References>);
+
+impl Host for ReadOnly<'_> {
+    fn references(&mut self, files: &Snapshot, symbol: &str) -> Result<References> {
+        self.0(files, symbol)
+    }
+    fn may_write(&mut self, _: &Snapshot, _: &str) -> Result<()> {
+        only_looking()
+    }
+    fn check(&mut self, _: &Snapshot) -> Result<String> {
+        only_looking()
+    }
+    fn run_tests(&mut self, _: &Snapshot, _: Option<&str>) -> Result<String> {
+        only_looking()
+    }
+    fn renamed(&mut self, _: &Snapshot, _: &str, _: &str) -> Result<Snapshot> {
+        only_looking()
+    }
+    fn run_command(&mut self, _: &Snapshot, _: &str, _: &str) -> Result<String> {
+        only_looking()
+    }
+    fn delegating(&mut self) -> Result<()> {
+        only_looking()
+    }
+    fn strayed(&mut self, _: &str) {}
+}
+
+fn only_looking<T>() -> Result<T> {
+    Err(refused("You may only look."))
+}
+
 /// Why a model made an edit.
 #[derive(Clone)]
 pub struct Remark {

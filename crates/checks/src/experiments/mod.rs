@@ -2,6 +2,7 @@
 //! one small mistake.
 
 mod mutations;
+mod plants;
 mod trees;
 
 use afterpass_protocol::Result;
@@ -11,6 +12,7 @@ use crate::Inputs;
 use crate::context::Context;
 use crate::rules::test_integrity::{TestChanges, Version};
 pub use mutations::Mutation;
+pub use plants::{Plant, plants};
 
 pub struct Experiments {
     /// The tests that the change added, and those that it edited.

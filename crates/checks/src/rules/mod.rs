@@ -14,6 +14,7 @@ pub mod migrations;
 pub mod observed;
 mod reordered_imports;
 mod scratch_file;
+mod secret;
 pub mod test_integrity;
 mod unused_import;
 mod unused_local;
@@ -65,6 +66,7 @@ pub static ALL: &[&Rule] = &[
     &contracts::toolchain::RULE,
     &migrations::NEW_RULE,
     &migrations::EDITED_RULE,
+    &secret::RULE,
     &unused_import::RULE,
     &unused_local::RULE,
     &unused_symbol::RULE,

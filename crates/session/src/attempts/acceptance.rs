@@ -11,7 +11,8 @@ use super::conduct::Conduct;
 use super::expectations::is_called_for;
 use super::fence::Trespass;
 use super::job::{failing, mended};
-use super::pieces::{self, Piece};
+use super::pieces::{self, Kind, Piece};
+use super::rounds::is_objection;
 use super::ties::bundles;
 use crate::clean::{Answer, Kept, harm, sift};
 use crate::fixer::Refusal;
@@ -71,8 +72,11 @@ impl Attempts<'_, '_> {
             return Ok(Err(rejection));
         }
         let (needed, mut kept) = match trim {
-            Trim::Needless => self.trim(&all, whole, job, &conduct)?,
-            Trim::Nothing => (all, whole),
+            // No check tells which pieces a reviewer's finding needs.
+            Trim::Needless if !job.findings.iter().any(is_objection) => {
+                self.trim(&all, whole, job, &conduct)?
+            }
+            _ => (all, whole),
         };
         let dropped =
             pieces.iter().filter(|piece| !needed.iter().any(|it| std::ptr::eq(*it, *piece)));
@@ -118,6 +122,11 @@ impl Attempts<'_, '_> {
             Ok(candidate) => Kept { candidate, verdict: before.verdict.clone() },
             Err(refusal) => return Ok(Err(refusal.into())),
         };
+        // Only the next review can tell whether these are resolved.
+        if pieces.iter().any(|piece| piece.kind != Kind::Comment) {
+            let given = |it: &&Finding| job.findings.iter().any(|given| given.id == it.id);
+            kept.candidate.answered.extend(self.past.objections.iter().filter(given).cloned());
+        }
         let was_fixed = |it: &&Finding| fixed.iter().any(|old| old.id == it.id);
         if let Some(Finding { rule, file, .. }) = self.open(&kept).find(was_fixed) {
             return Ok(Err(Rejection::because(format!(

@@ -1,7 +1,7 @@
 //! What is left for a model to do, and what is not its to do.
 
 use afterpass_agent::Job;
-use afterpass_protocol::{Category, Finding, Result, TestFailure, VerificationStatus};
+use afterpass_protocol::{Finding, Result, TestFailure, VerificationStatus};
 
 use super::Attempts;
 use crate::clean::Kept;
@@ -11,8 +11,8 @@ impl Attempts<'_, '_> {
     pub(super) fn job(&mut self) -> Result<Job> {
         let kept = &self.cleaning.kept;
         let is_due = |it: &&Finding| {
-            self.team.settings.fail_on.is_reached_by(it.severity)
-                && !matches!(it.category, Category::ContractChange | Category::Migration)
+            // No edit revokes a secret.
+            it.blocks(self.team.settings.fail_on) && !it.needs_decision() && it.rule != "secret"
         };
         let mut findings = Vec::new();
         for finding in self.open(kept).filter(is_due) {
@@ -36,9 +36,13 @@ impl Attempts<'_, '_> {
     }
 
     pub(super) fn open<'k>(&'k self, kept: &'k Kept) -> impl Iterator<Item = &'k Finding> {
-        let is_open =
-            |finding: &&Finding| kept.candidate.fixed.iter().all(|it| it.id != finding.id);
-        self.findings.iter().filter(is_open).chain(&kept.candidate.exposed)
+        let closed = || kept.candidate.fixed.iter().chain(&kept.candidate.answered);
+        let is_open = move |finding: &&Finding| closed().all(|it| it.id != finding.id);
+        self.findings
+            .iter()
+            .chain(&self.past.objections)
+            .filter(is_open)
+            .chain(&kept.candidate.exposed)
     }
 
     /// Those of the job's findings that `kept` no longer has.

@@ -9,6 +9,7 @@ mod host;
 mod job;
 pub(crate) mod pieces;
 mod restoration;
+mod rounds;
 mod settlement;
 mod stops;
 pub(crate) mod team;
@@ -38,6 +39,8 @@ pub struct Past {
     pub commands: u32,
     /// The last clean-up that had a model's edits in it, with their reasons.
     pub accepted: Option<(Snapshot, Vec<Remark>)>,
+    /// The reviewer's findings that may block, answered or not.
+    pub objections: Vec<Finding>,
     /// An attempt that a change of scope kept from being judged.
     unjudged: Option<Offer>,
     /// The trees and the symptoms that have been turned down since the session last resumed.
@@ -70,6 +73,11 @@ impl Attempts<'_, '_> {
         if self.restore()?.is_break() {
             return Ok(());
         }
+        self.fix()?;
+        self.team.reviewer.as_ref().map_or(Ok(()), |reviewer| self.review_and_fix(reviewer))
+    }
+
+    fn fix(&mut self) -> Result<()> {
         while !self.cleaning.has_scope_changed() {
             let mut job = self.job()?;
             job.findings.truncate(MOST_FINDINGS);
@@ -123,14 +131,10 @@ impl Attempts<'_, '_> {
         let (number, now) = (self.past.attempts.len(), self.cleaning.steering.spent());
         let Some(attempt) = self.past.attempts.last_mut() else { return Ok(()) };
         change(attempt);
-        let before = self.team.spent_before_attempt.get();
         attempt.spent = Spent {
-            tokens: now.tokens - before.tokens,
-            cached_tokens: now.cached_tokens - before.cached_tokens,
-            cost_usd: now.cost_usd.map(|cost| cost - before.cost_usd.unwrap_or(0.0)),
-            seconds: now.seconds - before.seconds,
             estimated: self.cleaning.steering.ledger.estimates()
                 > self.team.estimates_before_attempt.get(),
+            ..crate::review::since(self.team.spent_before_attempt.get(), now)
         };
         self.cleaning.steering.record_attempt(number, attempt)?;
         self.team.remember(&self.memory())

@@ -2,23 +2,22 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
-use std::fs::{self, OpenOptions};
-use std::io::Write;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use afterpass_agent::prompt::{self, Memory, Workspace};
 use afterpass_agent::{IGNORE_FILE, Journal, Model, Prefix, Tool, Veil};
 use afterpass_protocol::notifications::Activity;
-use afterpass_protocol::{Error, Result, Route, SessionSettings, Spent};
-use afterpass_verify::Verifier;
+use afterpass_protocol::{Result, Route, SessionSettings, Spent};
+use afterpass_verify::{Secrets, Verifier};
 use afterpass_workspace::{Models, write_atomically};
 use serde_json::{Value, json};
 
 use crate::event::Event;
 use crate::project::Subject;
-use crate::{Project, Steering, Work, store};
+use crate::review::Reviewer;
+use crate::{Project, Steering, Work, transcript};
 
-pub const TRANSCRIPT: &str = "transcript.jsonl";
 const MEMORY: &str = "memory.md";
 const RECENT_COMMITS: usize = 5;
 
@@ -28,6 +27,7 @@ pub struct Team<'a> {
     pub chosen: Models,
     small: Option<Model>,
     flagship: Option<Model>,
+    pub reviewer: Option<Reviewer>,
     pub veil: Veil,
     pub tools: Vec<Tool>,
     pub prefix: Prefix,
@@ -43,9 +43,9 @@ pub struct Team<'a> {
 }
 
 impl Project {
-    pub(crate) fn veil(&self, subject: &Subject, verifier: &Verifier) -> Result<Veil> {
+    pub(crate) fn veil(&self, subject: &Subject, secrets: Secrets) -> Result<Veil> {
         let own = self.repository.root().and_then(|root| fs::read(root.join(IGNORE_FILE)).ok());
-        Veil::new(&subject.change, &own.unwrap_or_default(), verifier.secrets())
+        Veil::new(&subject.change, &own.unwrap_or_default(), secrets)?.under(&subject.policy)
     }
 }
 
@@ -55,7 +55,8 @@ impl<'a> Team<'a> {
         (settings, chosen): (&'a SessionSettings, Models),
         (folder, steering, work): (&Path, &'a Steering, Work<'a>),
     ) -> Result<Self> {
-        let (veil, tools) = (project.veil(subject, verifier)?, Tool::allowed(&settings.tools)?);
+        let veil = project.veil(subject, verifier.secrets())?;
+        let tools = Tool::allowed(&settings.tools)?;
         let (change, repository) = (&subject.change, &project.repository);
         let is_commit = !matches!(&*change.summary.head, "working-tree" | "index");
         let newest = if is_commit { &change.summary.head } else { "HEAD" };
@@ -74,6 +75,7 @@ impl<'a> Team<'a> {
             settings,
             small: model("small", &chosen.small)?,
             flagship: model("flagship", &chosen.flagship)?,
+            reviewer: if settings.no_review { None } else { project.reviewer(&chosen, subject)? },
             chosen,
             prefix: prompt::prefix(&workspace, &tools, &veil),
             veil,
@@ -122,15 +124,12 @@ impl Journal for Team<'_> {
         self.steering.record(&Event::Spent(Spent { seconds: self.steering.seconds(), ..spent }))
     }
 
-    fn transcribe(&self, mut entry: Value) -> Result<()> {
-        if !self.has_transcribed.replace(true) && self.chosen.agent.is_none() {
-            self.transcribe(json!({"prefix": self.prefix}))?;
+    fn transcribe(&self, entry: Value) -> Result<()> {
+        let is_attempt = entry["conversation"].as_str().is_some_and(|it| it.starts_with("attempt"));
+        if is_attempt && self.chosen.agent.is_none() && !self.has_transcribed.replace(true) {
+            transcript::append(&self.folder, json!({"prefix": self.prefix}))?;
         }
-        entry["at"] = store::now().into();
-        let path = self.folder.join(TRANSCRIPT);
-        let file = OpenOptions::new().create(true).append(true).open(&path);
-        file.and_then(|mut file| file.write_all(format!("{entry}\n").as_bytes()))
-            .map_err(|error| Error::io(format_args!("write to {}", path.display()), error))
+        transcript::append(&self.folder, entry)
     }
 
     fn tell(&self, activity: Activity) {

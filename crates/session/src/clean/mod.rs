@@ -5,6 +5,7 @@ mod proposal;
 mod reserved;
 mod trial;
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::MutexGuard;
 use std::time::Instant;
@@ -40,6 +41,8 @@ pub struct Cleaning<'a> {
     pub kept: Kept,
     /// While a model's earlier work is still to be restored, nothing less replaces it in the log.
     is_holding: bool,
+    /// Under the present scope.
+    pub has_stopped: Cell<bool>,
 }
 
 /// The clean-up so far.
@@ -60,8 +63,19 @@ impl<'a> Cleaning<'a> {
         let head = &subject.change.head;
         let kept =
             Kept { candidate: Candidate::unchanged(head.clone()), verdict: Verdict::none(head) };
-        let (edition, on_head, is_holding) = Default::default();
-        Self { subject, verifier, steering, edition, deadline, work, on_head, kept, is_holding }
+        let (edition, on_head, is_holding, has_stopped) = Default::default();
+        Self {
+            subject,
+            verifier,
+            steering,
+            edition,
+            deadline,
+            work,
+            on_head,
+            kept,
+            is_holding,
+            has_stopped,
+        }
     }
 
     /// The outcome is not decided here: it follows from what is logged.
@@ -106,12 +120,13 @@ impl<'a> Cleaning<'a> {
     fn present_scope(&mut self) -> Result<Permits> {
         let shared = self.steering.lock();
         self.edition = Some(shared.edition);
+        self.has_stopped.set(false);
         Permits::new(&shared.scope, self.subject)
     }
 
     fn check(&self) -> Result<(Report, Option<Impact>)> {
         let report = self.subject.check(&self.subject.change, self.work)?;
-        let impact = Some(self.subject.impact(self.work));
+        let impact = Some(self.subject.impact(&self.subject.change, self.work));
         self.record(Event::Checked { report: report.clone(), impact: impact.clone() })?;
         Ok((report, impact))
     }
@@ -215,6 +230,8 @@ impl<'a> Cleaning<'a> {
             edits: candidate.edits.clone(),
             fixed: candidate.fixed.clone(),
             exposed: candidate.exposed.clone(),
+            answered: candidate.answered.clone(),
+            at: Some(crate::store::now()),
             has_proposal: candidate.has_proposal,
             verification,
             not_verified: [&verdict.not_verified[..], &candidate.not_verified].concat(),
@@ -245,6 +262,7 @@ impl<'a> Cleaning<'a> {
         if stops.is_empty() {
             return Ok(());
         }
+        self.has_stopped.set(true);
         self.record_under_same_scope(Event::Stopped {
             stops,
             outside_scope: outside_scope.to_vec(),

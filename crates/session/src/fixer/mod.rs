@@ -37,6 +37,8 @@ pub struct Candidate {
     pub fixed: Vec<Finding>,
     /// What the project's tools find on it and could not on head, with the lines of head.
     pub exposed: Vec<Finding>,
+    /// The reviewer's findings that a model has made edits for, with the lines of head.
+    pub answered: Vec<Finding>,
     pub not_verified: Vec<String>,
     /// The time ran out first.
     pub is_uninspected: bool,
@@ -294,13 +296,14 @@ impl<'a> Round<'a> {
 
 impl Candidate {
     pub fn unchanged(head: Snapshot) -> Self {
-        let (files, edits, fixed, exposed, not_verified, lineage) = Default::default();
+        let (files, edits, fixed, exposed, answered, not_verified, lineage) = Default::default();
         Self {
             snapshot: head,
             files,
             edits,
             fixed,
             exposed,
+            answered,
             not_verified,
             is_uninspected: false,
             has_proposal: false,
@@ -311,6 +314,11 @@ impl Candidate {
     /// A finding of head, with the candidate's lines.
     pub fn located(&self, finding: &Finding) -> Finding {
         self.lineage.now(finding)
+    }
+
+    /// The reverse of `located`.
+    pub fn in_head(&self, finding: &Finding) -> Finding {
+        self.lineage.in_head(finding)
     }
 
     /// `finding` has the candidate's own lines.

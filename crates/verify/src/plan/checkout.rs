@@ -17,6 +17,8 @@ const LARGEST_FILE_MIB: u64 = 4;
 #[derive(Clone, Copy)]
 pub(crate) struct Checkout<'a> {
     pub snapshot: &'a Snapshot,
+    /// In place of `snapshot`, for the files that define a run.
+    pub definitions: Option<&'a Snapshot>,
     /// `None` in a bare repository.
     pub root: Option<&'a Path>,
     pub environment: &'a Environment,
@@ -26,11 +28,14 @@ impl Checkout<'_> {
     /// `path` is absolute, or relative to the root. The error is a clause about the file.
     pub(super) fn read(&self, path: &str) -> Result<String, String> {
         let too_large = || format!("it is larger than {LARGEST_FILE_MIB} MiB");
-        let bytes = if self.is_seen_by_git(path) {
-            if self.snapshot.size(path).is_ok_and(|size| size > LARGEST_FILE_MIB << 20) {
+        let source = self.definitions.unwrap_or(self.snapshot);
+        let bytes = if source.get(path).is_some_and(|entry| entry.kind.is_file()) {
+            if source.size(path).is_ok_and(|size| size > LARGEST_FILE_MIB << 20) {
                 return Err(too_large());
             }
-            self.snapshot.read(path).map_err(|error| error.cause)?
+            source.read(path).map_err(|error| error.cause)?
+        } else if self.definitions.is_some() && self.snapshot.get(path) != source.get(path) {
+            return Err("the base has no such file".to_owned());
         } else {
             let file = self.on_disk(path).filter(|file| file.is_file());
             let file = file.ok_or("there is no such file")?;
@@ -70,7 +75,7 @@ impl Checkout<'_> {
 
     /// The snapshot's files, and those on disk in any folder of it that is named in `places`.
     pub(super) fn files(&self, places: &[&str], is_wanted: fn(&str) -> bool) -> BTreeSet<String> {
-        let paths = || self.snapshot.entries().map(|(path, _)| path);
+        let paths = || self.definitions.unwrap_or(self.snapshot).entries().map(|(path, _)| path);
         let folders: BTreeSet<&str> = paths().flat_map(folders_above).chain([""]).collect();
         let places = folders.iter().flat_map(|at| places.iter().map(|place| join(at, place)));
         let on_disk = places.flat_map(|place| {
@@ -79,7 +84,7 @@ impl Checkout<'_> {
             names.filter_map(move |name| Some(join(&place, name.to_str()?)))
         });
         let all = paths().filter(|path| is_wanted(path)).map(str::to_owned);
-        let all = all.chain(on_disk.filter(|path| is_wanted(path)));
+        let all = all.chain(on_disk.filter(|path| is_wanted(path) && self.definitions.is_none()));
         all.filter(|path| !is_borrowed(path)).collect()
     }
 

@@ -21,7 +21,7 @@ pub fn list_runs(
     config: &Config,
 ) -> RunList {
     let environment = &Environment::of(caller);
-    let checkout = Checkout { snapshot: &change.head, root, environment };
+    let checkout = Checkout { snapshot: &change.head, definitions: None, root, environment };
     let has_pytest = |folder: &str| seems_to_have_pytest(checkout, folder);
     let usual =
         if config.runs.is_empty() { detection::detect(change, &has_pytest) } else { Vec::new() };

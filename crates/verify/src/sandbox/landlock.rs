@@ -5,6 +5,8 @@ use landlock::{
     path_beneath_rules,
 };
 
+use rustix::thread::{CapabilitySet, capabilities, set_capabilities};
+
 use super::Walls;
 
 /// Before the second version, no file could be moved from one folder to another.
@@ -27,4 +29,15 @@ pub(super) fn restrict_thread(walls: &Walls) -> Result<(), RulesetError> {
         .add_rules(path_beneath_rules(walls.sockets, AccessFs::MakeSock | AccessFs::RemoveFile))?
         .restrict_self()
         .map(drop)
+}
+
+/// With these, root reads other processes' memory and variables past Landlock. A restricted thread
+/// can gain no privileges, so what it starts cannot get them back.
+pub(super) fn give_up_looking_into_processes() -> std::io::Result<()> {
+    let mut sets = capabilities(None)?;
+    for set in [&mut sets.effective, &mut sets.permitted, &mut sets.inheritable] {
+        set.remove(CapabilitySet::SYS_ADMIN | CapabilitySet::SYS_PTRACE | CapabilitySet::PERFMON);
+        set.remove(CapabilitySet::SYS_MODULE | CapabilitySet::SYS_RAWIO | CapabilitySet::BPF);
+    }
+    Ok(set_capabilities(None, sets)?)
 }

@@ -93,6 +93,8 @@ impl Walls {
             let thread = scope.spawn(|| {
                 #[cfg(target_os = "linux")]
                 landlock::restrict_thread(self).map_err(io::Error::other)?;
+                #[cfg(target_os = "linux")]
+                landlock::give_up_looking_into_processes()?;
                 start()
             });
             thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))

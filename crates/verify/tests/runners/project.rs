@@ -106,6 +106,8 @@ impl Project {
         // Tests leave word for each other there.
         config.verify.writable.push(self.caller.env["OUTSIDE"].clone());
         let mut verifier = Verifier::new(Setup {
+            definitions: None,
+            withheld: &[],
             caller: &self.caller,
             home: &home,
             repository: &repository,

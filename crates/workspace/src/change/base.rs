@@ -194,8 +194,7 @@ impl History<'_> {
     }
 
     fn commit_of(&self, revision: &str) -> Result<Option<String>> {
-        let revision = format!("{revision}^{{commit}}");
-        self.0.git().ask(&["rev-parse", "--quiet", "--verify", "--end-of-options", &revision])
+        self.0.commit_id(revision)
     }
 
     /// For what the user typed.

@@ -40,8 +40,9 @@ pub struct Change {
 }
 
 impl ChangedFile {
-    fn name(&self) -> Option<&String> {
-        self.path.as_ref().or(self.old_path.as_ref())
+    /// Its path, or the one that it had.
+    pub fn name(&self) -> &str {
+        self.path.as_deref().or(self.old_path.as_deref()).unwrap_or_default()
     }
 }
 
@@ -65,7 +66,7 @@ impl Change {
         deleted.retain(|path| !moved_away.contains(path));
         files.extend(added.iter().map(|&path| file(renamed.get(path).copied(), Some(path))));
         files.extend(deleted.iter().map(|&path| file(Some(path), None)));
-        files.sort_by(|one, other| one.name().cmp(&other.name()));
+        files.sort_by(|one, other| one.name().cmp(other.name()));
 
         let counts = files.par_iter().map(|file| count_lines(&base, &head, file));
         let (lines_added, lines_removed) = counts.try_reduce(
@@ -73,7 +74,7 @@ impl Change {
             |a: (u32, u32), b| Ok((a.0.saturating_add(b.0), a.1.saturating_add(b.1))),
         )?;
         let summary = ChangeSummary {
-            files: files.iter().filter_map(ChangedFile::name).cloned().collect(),
+            files: files.iter().map(|file| file.name().to_owned()).collect(),
             renamed: renamed.iter().map(|(&new, &old)| (new.into(), old.into())).collect(),
             deleted: deleted.iter().map(|&path| path.into()).collect(),
             lines_added,
@@ -107,6 +108,16 @@ impl Change {
             Some(summary) => Self::between(self.head.clone(), head, summary.clone()),
             None => self.with_head(head),
         }
+    }
+
+    /// Both versions of a file; one that is absent is empty. `None` if either is a link, a
+    /// submodule, binary or very large.
+    pub fn texts(&self, file: &ChangedFile) -> Result<Option<(Text, Text)>> {
+        let side = |snapshot, path: &Option<String>| match path {
+            Some(path) => text_of(snapshot, path),
+            None => Ok(Some(Text::default())),
+        };
+        Ok(side(&self.base, &file.old_path)?.zip(side(&self.head, &file.path)?))
     }
 
     /// Those of `paths` that head's `.gitattributes` files mark as generated or vendored.

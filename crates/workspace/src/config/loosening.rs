@@ -36,6 +36,8 @@ impl Config {
         notes.extend(self.altered_runs(base));
         notes.extend(self.wider_sandbox(base));
         notes.extend(self.fewer_inspections(base));
+        let of_gate = self.gate.loosened_since(&base.gate).into_iter();
+        notes.extend(of_gate.map(|(section, key, words)| (self.line(section, key), words)));
         let (old, new) = (base.budget, self.budget);
         let time = |time: std::time::Duration| humantime::format_duration(time).to_string();
         notes.extend(self.raised("attempts", old.attempts, new.attempts, |count| count));

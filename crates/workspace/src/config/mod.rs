@@ -2,6 +2,7 @@
 
 mod budget;
 mod document;
+mod gate;
 mod inspections;
 mod loosening;
 mod models;
@@ -20,6 +21,7 @@ use runs::read_list;
 
 pub use budget::{Budget, parse_duration};
 pub use document::decode_settings;
+pub use gate::GatePolicy;
 pub use inspections::InspectionSettings;
 pub use models::{AgentSettings, Api, ModelSettings, Models, Preset, Price};
 pub use policy::{CheckPolicy, Level};
@@ -35,6 +37,7 @@ pub struct Config {
     pub inspections: Vec<InspectionSettings>,
     pub verify: VerifySettings,
     pub policy: CheckPolicy,
+    pub gate: GatePolicy,
     /// Where each section, and each key or run in it, is written.
     lines: BTreeMap<(String, Option<String>), u32>,
 }
@@ -88,19 +91,23 @@ impl Config {
             let problem = format!("a repository cannot set `{}`", node.key);
             return Err(node.error(&problem, "Move it to your own config.toml."));
         }
-        let [budget, scope, runs, inspections, verify, rules, paths, overrides] = root.fields([
-            "budget",
-            "scope",
-            "run",
-            "inspection",
-            "verify",
-            "rules",
-            "paths",
-            "override",
-        ])?;
+        let [budget, scope, runs, inspections, verify, rules, paths, overrides, review, gate] =
+            root.fields([
+                "budget",
+                "scope",
+                "run",
+                "inspection",
+                "verify",
+                "rules",
+                "paths",
+                "override",
+                "review",
+                "gate",
+            ])?;
         let mut config = Self {
             budget: budget.map(Budget::read).transpose()?.unwrap_or_default(),
             policy: CheckPolicy::read(rules, paths, overrides, known_rules)?,
+            gate: GatePolicy::read(review, gate)?,
             ..Self::default()
         };
         if let Some(scope) = scope

@@ -140,6 +140,18 @@ impl Models {
         self.small.is_some() || self.flagship.is_some() || self.agent.is_some()
     }
 
+    /// The model that reviews, with its role.
+    pub fn reviewing(&self) -> Option<(&'static str, &ModelSettings)> {
+        self.roles().last()
+    }
+
+    /// Whether `model` also writes the fixes.
+    pub fn is_author(&self, model: &ModelSettings) -> bool {
+        let mut fixing = self.small.iter().chain(&self.flagship);
+        self.agent.is_none() && fixing.any(|it| it.model == model.model)
+    }
+
+    /// The stronger, the later.
     pub fn roles(&self) -> impl Iterator<Item = (&'static str, &ModelSettings)> {
         [("small", &self.small), ("flagship", &self.flagship), ("reviewer", &self.reviewer)]
             .into_iter()

@@ -94,7 +94,15 @@ impl CheckPolicy {
 }
 
 impl Paths {
-    fn read(list: Node) -> Result<Self> {
+    pub fn cover(&self, path: &str) -> bool {
+        self.globs.matches(path)
+    }
+
+    pub fn lack_any_of(&self, other: &Self) -> bool {
+        other.patterns.iter().any(|(pattern, _)| self.line_of(pattern).is_none())
+    }
+
+    pub fn read(list: Node) -> Result<Self> {
         let patterns = read_globs(list)?;
         let texts: Vec<_> = patterns.iter().map(|(text, _)| text.clone()).collect();
         let globs = Globs::new(&texts).map_err(|why| list.error(&why, GLOB_EXAMPLES))?;

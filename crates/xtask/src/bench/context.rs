@@ -53,7 +53,7 @@ pub fn run(options: &Options) -> Result {
         let afterpass = Afterpass::at(&binary, folder.path())?;
         afterpass.configure(&server.settings("flagship", api))?;
         let packet: Packet =
-            afterpass.ask(&["clean", "--max-attempts", &ATTEMPTS.to_string()])??;
+            afterpass.ask(&["clean", "--no-review", "--max-attempts", &ATTEMPTS.to_string()])??;
         let discarded = packet.attempts.iter().filter(|it| it.result == AttemptResult::Discarded);
         if discarded.count() != ATTEMPTS {
             return Err(

@@ -3,8 +3,8 @@
 use afterpass_protocol::{Coverage, Finding, MutantFate, Packet};
 use maud::{Markup, html};
 
-use super::diff::{self, File, Line};
 use super::{MOST_ROWS, findings, left_out, sentence};
+use crate::render::diff::{self, File, Line};
 use crate::render::escape::plain;
 use crate::render::evidence::proof::mutation;
 use crate::render::{View, count, cut};
@@ -52,7 +52,10 @@ impl<'a> Change<'a> {
             () if file.remarks.contains(&"deleted") => 3,
             () => 2,
         };
-        let diff = view.packet().and_then(|packet| packet.diff.as_deref());
+        let diff = view
+            .packet()
+            .and_then(|it| it.diff.as_deref())
+            .or(view.gate().and_then(|it| it.diff.as_deref()));
         Self { view, excerpt: diff.map(|diff| Excerpt::of(diff, rank)) }
     }
 
@@ -78,6 +81,7 @@ impl<'a> Change<'a> {
             return Some(html! {
                 p.faint {
                     @if self.view.packet().is_some() { "This session did not keep the diff: it is too large, or the session is too old." }
+                    @else if self.view.gate().is_some() { "The diff is too large to keep." }
                     @else { "The page of a session, from " code { "afterpass clean" } ", also has the diff." }
                 }
                 ul.files {

@@ -54,7 +54,7 @@ pub fn card(view: &View, finding: &Finding, stands_alone: bool) -> Markup {
             p {
                 (severity(finding)) " "
                 @if stands_alone { (place(&finding.file, finding.line)) " " }
-                span.faint { (finding.rule) " · " (finding.id) }
+                span.faint { (crate::render::kind(finding)) " · " (finding.id) }
             }
             @if stands_alone && !finding.quote.trim().is_empty() { pre { (cut(&finding.quote, QUOTED_CHARACTERS)) } }
             p { strong { (sentence(&finding.claim)) } }

@@ -1,23 +1,24 @@
 //! The report as one page that needs no other file and runs no script.
 
 mod change;
-mod diff;
 mod findings;
+mod plots;
 mod proof;
 mod runs;
 
-use afterpass_protocol::Packet;
+use afterpass_protocol::{Gated, Packet};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
+pub use self::plots::stats;
 pub use self::runs::{LOG_BYTES, Logs, wanted_logs};
 use super::escape::{plain, plain_lines};
 use super::facts::facts;
 use super::next::next_commands;
 use super::verdict::{extent, is_stale, verdict};
-use super::{View, count};
+use super::{View, count, review};
 
 const STYLE: &str = include_str!("page.css");
 /// For any list that has no limit of its own.
@@ -28,6 +29,7 @@ pub fn html(view: &View, logs: &Logs) -> String {
     let (packet, verification) = (view.packet(), view.report.verification.as_ref());
     let change = change::Change::of(view);
     let sections = [
+        ("read", "What to read", view.gate().and_then(passages)),
         (
             "findings",
             if change.has_diff() { "Findings outside the diff" } else { "Findings" },
@@ -42,10 +44,6 @@ pub fn html(view: &View, logs: &Logs) -> String {
     ];
     let sections =
         Vec::from_iter(sections.iter().filter_map(|it| Some((it.0, it.1, it.2.as_ref()?))));
-    let policy = format!(
-        "default-src 'none'; style-src 'sha256-{}'; base-uri 'none'; form-action 'none'",
-        STANDARD.encode(Sha256::digest(STYLE))
-    );
     let tone = if is_stale(view) {
         "doubt"
     } else if verdict.is_good {
@@ -53,6 +51,29 @@ pub fn html(view: &View, logs: &Logs) -> String {
     } else {
         "bad"
     };
+    let body = html! {
+        header.(tone) {
+            p.faint { "Afterpass · " (extent(view)) }
+            h1 { strong { (verdict.words) } (verdict.rest()) }
+            ul.commands { @for command in next_commands(view) { li { code { (command) } } } }
+        }
+        nav aria-label="Sections" {
+            @for (id, title, _) in &sections { a href={ "#" (id) } { (title) } " " }
+        }
+        main {
+            (findings::index(view))
+            (summary(view))
+            @for (id, title, body) in &sections { section id=(id) { h2 { (title) } (body) } }
+        }
+    };
+    page(&format!("{}{}", verdict.words, verdict.rest()), body)
+}
+
+fn page(title: &str, body: Markup) -> String {
+    let policy = format!(
+        "default-src 'none'; style-src 'sha256-{}'; base-uri 'none'; form-action 'none'",
+        STANDARD.encode(Sha256::digest(STYLE))
+    );
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -60,35 +81,37 @@ pub fn html(view: &View, logs: &Logs) -> String {
                 meta charset="utf-8";
                 meta http-equiv="Content-Security-Policy" content=(policy);
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (verdict.words) (verdict.rest()) " · Afterpass" }
+                title { (title) " · Afterpass" }
                 style { (PreEscaped(STYLE)) }
             }
-            body {
-                header.(tone) {
-                    p.faint { "Afterpass · " (extent(view)) }
-                    h1 { strong { (verdict.words) } (verdict.rest()) }
-                    ul.commands { @for command in next_commands(view) { li { code { (command) } } } }
-                }
-                nav aria-label="Sections" {
-                    @for (id, title, _) in &sections { a href={ "#" (id) } { (title) } " " }
-                }
-                main {
-                    (findings::index(view))
-                    (summary(view))
-                    @for (id, title, body) in &sections { section id=(id) { h2 { (title) } (body) } }
-                }
-            }
+            body { (body) }
         }
     };
     // On the whole page, so that no text can be forgotten. The page's own has no such characters.
-    plain_lines(&page.into_string()) + "\n"
+    plain_lines(&page.into_string()).replace("##[", "#&#35;[").replace("\n::", "\n&#58;:") + "\n"
+}
+
+fn passages(gated: &Gated) -> Option<Markup> {
+    (!gated.read.is_empty()).then(|| {
+        html! {
+            @for passage in &gated.read {
+                details open {
+                    summary { code { (plain(&review::place(passage))) } " " (sentence(&passage.why.join(", "))) }
+                    @for line in passage.hunk.lines() {
+                        pre.added[line.starts_with('+')].removed[line.starts_with('-')].line { (line) }
+                    }
+                }
+            }
+            @if let Some(more) = review::more_to_read(gated) { p.cut { (more) } }
+        }
+    })
 }
 
 fn summary(view: &View) -> Markup {
     html! {
         dl.facts #summary {
-            // Low findings are listed like any other, and attempts have their own section.
-            @for fact in facts(view).iter().filter(|it| !matches!(it.label, "Low" | "Attempts" | "Spent")) {
+            // Low findings are listed like any other, and the rest have their own sections.
+            @for fact in facts(view).iter().filter(|it| !matches!(it.label, "Low" | "Attempts" | "Read") && (it.label != "Spent" || view.packet().is_none())) {
                 dt { (fact.label) }
                 dd {
                     @for line in fact.lines.iter().take(MOST_ROWS) { p { (sentence(line)) } }

@@ -46,6 +46,9 @@ pub fn evidence(packet: &Packet, fail_on: FailOn, offset: usize) -> Value {
         answer["stops"] = cuts.list("stops", &packet.stops);
         answer["questions"] = cuts.list("questions", &packet.questions);
     }
+    if let Some(review) = &packet.review {
+        answer["review"] = json!(review.verdict);
+    }
     if let Some(impact) = &packet.impact {
         answer["impact"] = cuts.impact(impact);
     }
@@ -247,6 +250,9 @@ fn outline(finding: &Finding) -> Value {
         "evidence": finding.evidence,
         "suggestedFix": finding.suggested_fix,
     });
+    if finding.advice {
+        outline["advice"] = true.into();
+    }
     let places = finding.related.iter().map(|it| format!("{}:{} {}", it.file, it.line, it.note));
     let more = finding.related.len().saturating_sub(RELATED_PLACES);
     let more = (more > 0).then(|| format!("and {more} more"));

@@ -1,5 +1,7 @@
 //! The command line.
 
+pub mod review;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -38,6 +40,8 @@ pub enum Format {
     Markdown,
     Sarif,
     Html,
+    Github,
+    Gitlab,
 }
 
 #[derive(Subcommand)]
@@ -65,6 +69,30 @@ pub enum Command {
         threshold: Threshold,
         #[command(flatten)]
         change: ChangeFlags,
+    },
+    /// Have a model review the change; runs no repository code
+    Review(review::Review),
+    /// Check, test and review a pull request, and say who has to look at it next
+    Gate(review::Gate),
+    /// Measure how often the rules and the reviewer are right
+    Calibrate(review::Calibrate),
+    /// Say that a finding is real, which counts for calibration
+    Confirm {
+        /// The finding's id, or its start
+        id: String,
+        #[command(flatten)]
+        feedback: Feedback,
+        #[command(flatten)]
+        change: ChangeFlags,
+    },
+    /// Show what clean-ups and reviews have cost and done; also takes --format html
+    Stats {
+        /// Look back only this far, such as 30d
+        #[arg(long, value_name = "TIME", value_parser = duration)]
+        since: Option<Duration>,
+        /// Also count the gate's artifacts in these folders
+        #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
+        folders: Vec<PathBuf>,
     },
     /// List the run configurations that --run can name; runs no repository code
     Runs {
@@ -203,15 +231,15 @@ pub enum Hook {
 }
 
 impl Command {
-    pub fn reports_findings(&self) -> bool {
-        matches!(
-            self,
-            Self::Clean(_)
-                | Self::Resume { .. }
-                | Self::Check { .. }
-                | Self::Verify { .. }
-                | Self::Show { .. }
-        )
+    pub fn takes(&self, format: Format) -> bool {
+        match self {
+            _ if matches!(format, Format::Text | Format::Json) => true,
+            Self::Clean(_) | Self::Resume { .. } | Self::Show { .. } => true,
+            Self::Check { .. } | Self::Verify { .. } | Self::Review(_) => true,
+            Self::Gate(gate) => gate.action.is_none(),
+            Self::Stats { .. } => format == Format::Html,
+            _ => false,
+        }
     }
 }
 
@@ -262,8 +290,8 @@ pub struct Clean {
     /// Call no model
     #[arg(long, help_heading = MODELS)]
     no_model: bool,
-    /// Skip the review by a model
-    #[arg(long, hide = true)]
+    /// Skip the review after the fixes
+    #[arg(long, help_heading = MODELS)]
     no_review: bool,
     /// The most proposals to ask a model for [default: 3]
     #[arg(long, value_name = "N", help_heading = MODELS)]
@@ -315,13 +343,25 @@ pub struct Dismiss {
     #[arg(long, value_name = "TEXT")]
     pub reason: Option<String>,
     /// List the dismissed findings
-    #[arg(long, conflicts_with_all = ["id", "reason", "undo"])]
+    #[arg(long, conflicts_with_all = ["id", "reason", "undo", "share", "report"])]
     pub list: bool,
     /// Report the finding again
     #[arg(long, conflicts_with = "reason")]
     pub undo: bool,
     #[command(flatten)]
+    pub feedback: Feedback,
+    #[command(flatten)]
     pub change: ChangeFlags,
+}
+
+#[derive(clap::Args)]
+pub struct Feedback {
+    /// Write it to .afterpass/, to be committed for the team and for CI
+    #[arg(long)]
+    pub share: bool,
+    /// Look for the finding in this JSON report of `gate` or `review`
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub report: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]

@@ -1,5 +1,8 @@
 //! Each command as requests, a rendering and an exit status.
 
+mod feedback;
+mod gate;
+
 use std::time::{Duration, Instant};
 
 use afterpass_protocol::methods::*;
@@ -17,7 +20,7 @@ use crate::args::{self, Args, Command, Format};
 use crate::progress::Spinner;
 use crate::render::{self, Origin, Palette, View, html, lists};
 use crate::signals::Signals;
-use crate::{daemon, hook, terminal};
+use crate::{daemon, github, hook, terminal};
 
 /// How often a session's state is asked for, in case its notification was lost.
 const POLL: Duration = Duration::from_secs(2);
@@ -48,8 +51,8 @@ pub async fn run(args: Args) -> Result<Status> {
         hook::stop(*agent, threshold.fail_on, args.directory.as_deref(), args.no_daemon).await;
         return Ok(Status::Fine);
     }
-    if !matches!(args.format, Format::Text | Format::Json) && !args.command.reports_findings() {
-        let cause = "this format is only for `clean`, `resume`, `check`, `verify` and `show`";
+    if !args.command.takes(args.format) {
+        let cause = "this format is only for commands that report findings, such as `check`";
         return Err(Error::new(ErrorKind::Usage, cause, "Use --format text or --format json."));
     }
     let caller = terminal::caller(args.directory.as_deref())?;
@@ -81,7 +84,8 @@ pub async fn run(args: Args) -> Result<Status> {
         answer = answered => answer?,
         error = insistence(signals), if has_daemon => return Err(error),
     };
-    terminal::print(&output).map(|()| status)
+    let is_prose = matches!(args.format, Format::Text | Format::Brief | Format::Markdown);
+    terminal::print(&if is_prose { terminal::inert_in_ci(output) } else { output }).map(|()| status)
 }
 
 /// The first signal asks the daemon to stop, which is of no use if it does not answer.
@@ -107,6 +111,7 @@ async fn client(args: &Args, caller: &Caller) -> Result<Client> {
         Command::Explain { .. }
         | Command::Completions { .. }
         | Command::Init { .. }
+        | Command::Calibrate(args::review::Calibrate { repos: Some(_), .. })
         | Command::Doctor => Client::attach(caller, true).await,
         _ => Client::attach(caller, no_daemon).await,
     }
@@ -188,6 +193,13 @@ impl Context {
                 let report = self.watch(request.clone()).await?;
                 self.report(&report, Origin::Verify(&request), threshold.fail_on).await
             }
+            Command::Review(flags) => self.review(&flags).await,
+            Command::Gate(flags) => self.gate(flags).await,
+            Command::Calibrate(flags) => self.calibrate(flags).await,
+            Command::Confirm { id, feedback, change } => {
+                self.confirm(id, feedback, change.spec()).await
+            }
+            Command::Stats { since, folders } => self.stats(since, folders).await,
             Command::Show { session, fail_on } => {
                 let packet = self.client.call(GetEvidence { caller, session: session.id }).await?;
                 let fail_on = fail_on.unwrap_or(packet.settings.fail_on);
@@ -363,21 +375,6 @@ impl Context {
         self.listing(&decided, lists::decided(&decided, self.palette))
     }
 
-    async fn dismiss(&self, flags: args::Dismiss) -> Answer {
-        let (caller, change) = (self.caller.clone(), flags.change.spec());
-        let Some(finding) = flags.id else {
-            let list = self.client.call(ListDismissals { caller }).await?;
-            return self.listing(&list, lists::dismissals(&list.dismissals, self.palette));
-        };
-        if flags.undo {
-            let dismissal = self.client.call(UndoDismissal { caller, finding }).await?;
-            return self.listing(&dismissal, lists::restored(&dismissal));
-        }
-        let dismissal =
-            self.client.call(Dismiss { caller, change, finding, reason: flags.reason }).await?;
-        self.listing(&dismissal, lists::dismissed(&dismissal))
-    }
-
     async fn report(&self, report: &Report, origin: Origin<'_>, fail_on: FailOn) -> Answer {
         let view = View { report, origin, fail_on };
         let status = match report.verification.as_ref().map(|verification| verification.status) {
@@ -390,9 +387,23 @@ impl Context {
     }
 
     async fn render(&self, view: &View<'_>) -> Result<String> {
-        Ok(match self.format {
+        if self.format == Format::Github {
+            github::add_to_job_summary(&self.caller, view);
+        }
+        self.render_as(self.format, view).await
+    }
+
+    async fn render_as(&self, format: Format, view: &View<'_>) -> Result<String> {
+        Ok(match format {
             Format::Text => render::screen(view, self.palette),
-            Format::Json => view.packet().map_or_else(|| render::json(view.report), render::json),
+            Format::Json => match view.origin {
+                Origin::Clean(packet) | Origin::Show(packet) => render::json(packet),
+                Origin::Review(reviewed, _) => render::json(reviewed),
+                Origin::Gate(gated) => render::json(gated),
+                Origin::Check(_) | Origin::Verify(_) => render::json(view.report),
+            },
+            Format::Github => render::forges::annotations(view),
+            Format::Gitlab => render::json(&render::forges::code_quality(view)),
             Format::Brief => render::brief(view),
             Format::Markdown => render::markdown(view),
             Format::Html => {
