@@ -26,6 +26,7 @@ export interface Requests {
   "afterpass/getSession": { params: GetSession; result: SessionSummary };
   "afterpass/listSessions": { params: ListSessions; result: SessionList };
   "afterpass/getEvidence": { params: GetEvidence; result: Packet };
+  "afterpass/getPatch": { params: GetPatch; result: PatchFiles };
   "afterpass/getLog": { params: GetLog; result: LogExcerpt };
   "afterpass/replay": { params: Replay; result: Replayed };
   "afterpass/decide": { params: Decide; result: Decided };
@@ -45,7 +46,52 @@ export interface Notifications {
   "afterpass/sessionChanged": SessionChanged;
   "afterpass/budgetChanged": BudgetChanged;
   "afterpass/progress": Progress;
+  "afterpass/sidebarChanged": SidebarChanged;
 }
+
+/** The argument of the LSP command `afterpass.act`. */
+export interface Act {
+  /** URIs. */
+  paths?: string[];
+  /**
+   * The name of the run configuration that the editor has selected. A session takes it if it
+   * runs tests, and says so otherwise.
+   */
+  selectedRun?: string | null;
+  /** For a session that it starts. */
+  settings?: SessionSettings;
+  text?: string | null;
+  token: string;
+}
+
+/** Its result. */
+export interface Acted {
+  /** To show in the editor's diff view. */
+  diff: FileVersions[];
+  /** An LSP `WorkspaceEdit`, to apply. */
+  edit: unknown;
+}
+
+/**
+ * A client asks for `input`, has `confirmation` confirmed, saves if `saves`, and then sends
+ * an `Act`.
+ */
+export interface Action {
+  /** A question, perhaps in several lines. */
+  confirmation: string | null;
+  input: Input | null;
+  kind: ActionKind;
+  /**
+   * Whether the worktree's unsaved files are to be saved first, inspection results sent,
+   * and open files reloaded afterwards.
+   */
+  saves: boolean;
+  title: string;
+  /** Opaque. */
+  token: string;
+}
+
+export type ActionKind = "start" | "cancel" | "resume" | "answer" | "diff" | "approve" | "reject" | "undo" | "allow" | "deny" | "fix" | "dismiss" | "confirm" | "add-to-scope" | "remove-from-scope";
 
 /** What is being done. */
 export type Activity =
@@ -590,6 +636,13 @@ export interface Explain {
 /** The lowest severity that fails a command. */
 export type FailOn = "low" | "medium" | "high" | "critical" | "never";
 
+/** A version is `null` if the file is absent, or no text. */
+export interface FileVersions {
+  after: string | null;
+  before: string | null;
+  file: string;
+}
+
 /** A symbol's definitions, references, callers and implementations, in the working tree. */
 export interface FindReferences {
   caller?: Caller;
@@ -745,6 +798,12 @@ export interface GetLog {
   log: string;
 }
 
+/** Reads both versions of each file of a session's patch. */
+export interface GetPatch {
+  caller?: Caller;
+  session?: string | null;
+}
+
 export interface GetSession {
   caller?: Caller;
   session?: string | null;
@@ -775,6 +834,11 @@ export interface HealthCheck {
   name: string;
 }
 
+export type Icon =
+  | "error" | "warning" | "info" | "passed" | "running" | "question" | "command" | "file" | "folder" | "selection" | "excluded"
+  /** The item is a button for its first action, whose kind decides the picture. */
+  | "button";
+
 export interface Impact {
   /** Sentences that say where the search was cut short. If there are none, it was not. */
   limits: string[];
@@ -796,6 +860,18 @@ export interface Init {
   mcp?: CodingAgent[];
 }
 
+export interface Input {
+  kind: InputKind;
+  /** Texts to offer. Any other may be typed. */
+  options: string[];
+  prompt: string;
+}
+
+export type InputKind =
+  | "text"
+  /** Files and folders. */
+  | "paths";
+
 /** Lines and columns count from 1, in characters. Without columns it covers whole lines. */
 export interface Inspection {
   /** That tool's name for the check. */
@@ -812,6 +888,23 @@ export interface Inspection {
 
 /** As editors rate them. An error is a `high` finding, a warning `medium`, and the rest `low`. */
 export type InspectionSeverity = "error" | "warning" | "information" | "hint";
+
+export interface Item {
+  actions: Action[];
+  children: Item[];
+  /** Fainter, after the label. */
+  description: string | null;
+  /** Whether its children show at first. */
+  expanded: boolean;
+  icon: Icon | null;
+  /** Unique in its sidebar, and the same in the next, so that folds and selections can stay. */
+  id: string;
+  label: string;
+  /** A click goes there. Without one, it takes the first action of a button or a `diff`. */
+  place: Place | null;
+  /** All of it, in several lines. */
+  tooltip: string | null;
+}
 
 export interface LabelsBuilt {
   controls: number;
@@ -901,6 +994,14 @@ export type MutantFate =
   /** It does not build, and so shows nothing. */
   | "invalid";
 
+/** To be shown once, as a notification. */
+export interface Notice {
+  actions: Action[];
+  id: string;
+  isWarning: boolean;
+  text: string;
+}
+
 /** Something at hand that could make fixes. */
 export interface Offer {
   /** Such as "OPENAI_API_KEY is set". */
@@ -986,6 +1087,17 @@ export interface Passage {
   hunk: string;
   line: number;
   why: string[];
+}
+
+export interface PatchFiles {
+  files: FileVersions[];
+  session: string;
+}
+
+export interface Place {
+  /** From 1. */
+  line: number;
+  uri: string;
 }
 
 export interface PrecisionPoint {
@@ -1484,6 +1596,15 @@ export interface Scores {
   unlabelled: Mismatch[];
 }
 
+export interface Section {
+  /** Never empty. */
+  items: Item[];
+  kind: SectionKind;
+  title: string;
+}
+
+export type SectionKind = "session" | "findings" | "scope" | "attempts" | "evidence";
+
 export interface Series {
   highest: number | null;
   mean: number | null;
@@ -1583,6 +1704,8 @@ export interface SessionSummary {
 export interface SetEditScope {
   add?: string[];
   caller?: Caller;
+  /** For the next session: whether `add` joins the files of the change, in place of replacing them. */
+  keepChangedFiles?: boolean;
   /** An entry that is in the scope leaves it; any other is excluded. */
   remove?: string[];
   session?: string | null;
@@ -1625,6 +1748,31 @@ export interface Share {
   low: number | null;
   total: number;
   value: number | null;
+}
+
+export interface Sidebar {
+  /** What a command palette offers now; at most one of a kind. */
+  actions: Action[];
+  /** The URIs of the files whose inspection results are wanted. */
+  changed: string[];
+  /** The root folder's name. */
+  name: string;
+  notice: Notice | null;
+  /** One of each kind, in order. */
+  sections: Section[];
+  /** The latest one's id. */
+  session: string | null;
+  status: Status;
+  /** For the gutter. It has no file whose lines have moved since the tests ran. */
+  uncovered: Uncovered[];
+}
+
+/** Sent only to a client whose `initializationOptions` have `sidebar: true`. */
+export interface SidebarChanged {
+  /** It replaces the last. `null` once the worktree has left the workspace. */
+  sidebar: Sidebar | null;
+  /** The URI of the worktree's root. */
+  worktree: string;
 }
 
 export interface Silenced {
@@ -1697,6 +1845,14 @@ export interface Stats {
   /** All that was spent, also on changes that were not accepted. */
   tokens: number;
   tokensPerAcceptedChange: number | null;
+}
+
+/** For the status bar. */
+export interface Status {
+  text: string;
+  tone: Tone;
+  /** It has several lines. */
+  tooltip: string;
 }
 
 /** Why the attempts ended. */
@@ -1792,6 +1948,13 @@ export interface TextEdit {
   newText: string;
 }
 
+export type Tone =
+  | "idle" | "running"
+  /** A running session has used 80% of a limit. */
+  | "near-limit"
+  /** A person has something to approve, to answer or to take over. */
+  | "needs-you";
+
 export type Trial =
   | "passed" | "failed"
   /** `notVerified` says why. */
@@ -1803,6 +1966,12 @@ export interface TriedTest {
   line: number;
   name: string;
   result: Trial;
+}
+
+export interface Uncovered {
+  /** From 1. */
+  lines: number[];
+  uri: string;
 }
 
 export interface UndoDismissal {

@@ -59,6 +59,7 @@ methods! {
     "afterpass/getSession": GetSession => SessionSummary,
     "afterpass/listSessions": ListSessions => SessionList,
     "afterpass/getEvidence": GetEvidence => Packet,
+    "afterpass/getPatch": crate::GetPatch => crate::PatchFiles,
     "afterpass/getLog": crate::GetLog => crate::LogExcerpt,
     "afterpass/replay": crate::Replay => crate::Replayed,
     "afterpass/decide": Decide => Decided,
@@ -157,6 +158,9 @@ objects! {
         /// An entry that is in the scope leaves it; any other is excluded.
         #[serde(default)]
         pub remove: Vec<String>,
+        /// For the next session: whether `add` joins the files of the change, in place of replacing them.
+        #[serde(default)]
+        pub keep_changed_files: bool,
     }
 
     pub struct ScopeSet {

@@ -100,6 +100,7 @@ notifications! {
     "afterpass/sessionChanged": SessionChanged,
     "afterpass/budgetChanged": BudgetChanged,
     "afterpass/progress": Progress,
+    "afterpass/sidebarChanged": crate::SidebarChanged,
 }
 
 /// One line of progress. A run's name is the repository's text, and is not escaped.

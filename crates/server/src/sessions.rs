@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use afterpass_protocol::methods::{ScopeSet, SessionStarted};
+use afterpass_protocol::methods::{ScopeSet, SessionStarted, SetEditScope};
 use afterpass_protocol::notifications::Activity;
 use afterpass_protocol::{CommandRequest, Error, ErrorKind, Result, SessionState, SessionSummary};
 use afterpass_session::{Cancel, Project, Session, Steering};
@@ -84,20 +84,17 @@ impl State {
         )
     }
 
-    pub fn set_edit_scope(
-        &self,
-        project: &Project,
-        named: Option<String>,
-        add: &[String],
-        remove: &[String],
-    ) -> Result<ScopeSet> {
+    pub fn set_edit_scope(&self, project: &Project, request: &SetEditScope) -> Result<ScopeSet> {
+        let SetEditScope { session: named, add, remove, keep_changed_files, .. } = request;
         let is_named = named.is_some();
-        if let Some(id) = if is_named { named } else { project.running_session()? } {
+        if let Some(id) = if is_named { named.clone() } else { project.running_session()? } {
             let id = project.session(Some(&id))?.session;
             if let Some(handle) = self.sessions.get(&id)
                 && let Some(scope) = handle.steering.edit_scope(add, remove)?
             {
-                self.notifier.session_changed(&id, SessionState::Running, None);
+                if !add.is_empty() || !remove.is_empty() {
+                    self.notifier.session_changed(&id, SessionState::Running, None);
+                }
                 return Ok(ScopeSet { session: Some(id), scope });
             }
             let is_ending_here = self.sessions.get(&id).is_some();
@@ -112,7 +109,10 @@ impl State {
                 return Err(Error::new(ErrorKind::Refused, cause, remedy));
             }
         }
-        Ok(ScopeSet { session: None, scope: project.edit_next_scope(add, remove)? })
+        Ok(ScopeSet {
+            session: None,
+            scope: project.edit_next_scope(add, remove, *keep_changed_files)?,
+        })
     }
 }
 

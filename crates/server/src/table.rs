@@ -42,8 +42,11 @@ pub fn build(state: Arc<State>) -> RpcModule<State> {
     table.add(|CancelSession { caller, session }, state, _| {
         state.cancel_session(&Project::open(caller)?, session)
     });
-    table.add(|SetEditScope { caller, session, add, remove }, state, _| {
-        state.set_edit_scope(&Project::open(caller)?, session, &add, &remove)
+    table.add(|request: SetEditScope, state, _| {
+        state.set_edit_scope(&Project::open(request.caller.clone())?, &request)
+    });
+    table.add(|afterpass_protocol::GetPatch { caller, session }, _, _| {
+        Project::open(caller)?.patch_files(session.as_deref())
     });
     table.add(|SubmitDiagnostics { caller, file, content, diagnostics }, state, _| {
         let (project, count) = (Project::open(caller)?, diagnostics.len());

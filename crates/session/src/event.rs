@@ -129,7 +129,7 @@ pub struct Accepted {
     /// Open findings that only the patch brings to light, as when it makes the code build.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub exposed: Vec<Finding>,
-    /// The reviewer's findings that it has edits for. They are fixed once a review agrees.
+    /// Editors' and the reviewer's findings that it has edits for. The latter need a new review.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub answered: Vec<Finding>,
     #[serde(default)]

@@ -87,6 +87,13 @@ impl Inspections {
     }
 }
 
+/// Whether one of `ours` has it from a tool that ran here too.
+pub fn is_known(theirs: &Finding, ours: &[Finding]) -> bool {
+    let words = theirs.claim.lines().next().unwrap_or_default().trim_end_matches('.');
+    let mut beside = ours.iter().filter(|it| (&it.file, it.line) == (&theirs.file, theirs.line));
+    beside.any(|it| it.source == Source::Inspection && it.claim.contains(words))
+}
+
 /// Empty where there is no such file, and `None` for a binary one.
 fn text(snapshot: &Snapshot, file: Option<&str>) -> Result<Option<Text>> {
     let file = file.filter(|file| snapshot.get(file).is_some_and(|entry| entry.kind.is_file()));
@@ -125,7 +132,7 @@ fn finding(file: &str, text: &Text, result: &Inspection) -> Finding {
         quote: Vec::from_iter(quoted.lines()).join("\n"),
         evidence: format!("Reported by {tool}{check}, on a line that the change wrote."),
         related: Vec::new(),
-        suggested_fix: "Resolve it in your editor.".to_owned(),
+        suggested_fix: "Change the code so that the editor accepts it.".to_owned(),
         advice: false,
         fix: None,
     }

@@ -10,11 +10,21 @@ use afterpass_workspace::write_atomically;
 use crate::{Project, scope, store};
 
 impl Project {
-    /// As with `--scope`, any entry takes the place of the files of the change.
-    pub fn edit_next_scope(&self, add: &[String], remove: &[String]) -> Result<EditScope> {
+    /// As with `--scope`, a first entry takes the place of the files of the change, unless those are kept.
+    pub fn edit_next_scope(
+        &self,
+        add: &[String],
+        remove: &[String],
+        keeps: bool,
+    ) -> Result<EditScope> {
+        if add.is_empty() && remove.is_empty() {
+            return self.next_scope();
+        }
         let _lock = self.lock_next_scope()?;
-        let mut next = scope::edited(&self.next_scope()?, add, remove)?;
-        next.changed_files = next.entries.is_empty();
+        let old = self.next_scope()?;
+        let mut next = scope::edited(&old, add, remove)?;
+        next.changed_files =
+            next.entries.is_empty() || old.changed_files && (keeps || !old.entries.is_empty());
         let bytes = serde_json::to_vec(&next).map_err(|it| Error::internal(it.to_string()))?;
         write_atomically(&self.next_scope_file(), &bytes).map(|()| next)
     }

@@ -13,9 +13,9 @@ use crate::event::{Discard, Ending};
 use crate::fixer::safe_fix;
 use crate::history::History;
 use crate::limits::budget_use;
-use crate::log;
 use crate::review::{Reviewed, is_same_problem};
 use crate::transcript::TRANSCRIPT;
+use crate::{inspections, log};
 
 impl History {
     pub fn summary(&self) -> SessionSummary {
@@ -131,16 +131,18 @@ impl History {
         self.open().filter(|finding| finding.blocks(self.start.settings.fail_on))
     }
 
-    /// A finding that is not looked for in the patch is fixed only if its lines are gone.
+    /// A finding that is not looked for in the patch is fixed only if its lines are gone, or
+    /// were edited for it.
     fn fixed(&self) -> impl Iterator<Item = &Finding> {
         self.accepted.iter().flat_map(|accepted| {
-            let is_deleted = |finding: &&Finding| {
+            let is_gone = |finding: &&Finding| {
                 let files = accepted.files.iter().filter(|file| file.path == finding.file);
                 let mut deleted = files.flat_map(|file| &file.deleted);
                 deleted.any(|lines| lines.contains(&finding.line) && finding.end_line < lines.end)
+                    || accepted.answered.iter().any(|it| it.id == finding.id)
             };
             let agreed = self.answered().filter(|_| self.is_review_complete());
-            accepted.fixed.iter().chain(self.of_head_alone().filter(is_deleted)).chain(agreed)
+            accepted.fixed.iter().chain(self.of_head_alone().filter(is_gone)).chain(agreed)
         })
     }
 
@@ -161,6 +163,7 @@ impl History {
     /// Those with edits in the patch that the last review does not have.
     fn answered(&self) -> impl Iterator<Item = &Finding> {
         let answered = self.accepted.iter().flat_map(|accepted| &accepted.answered);
+        let answered = answered.filter(|it| it.source == Source::Reviewer);
         answered.filter(|old| !self.of_reviewer().any(|new| is_same_problem(old, new)))
     }
 
@@ -179,12 +182,8 @@ impl History {
 
     /// Less those that an editor has from a tool which ran here too.
     fn of_editors(&self) -> impl Iterator<Item = &Finding> {
-        self.inspections.iter().filter(|theirs| {
-            let ours = self.report.iter().flat_map(|report| &report.findings);
-            let words = theirs.claim.lines().next().unwrap_or_default().trim_end_matches('.');
-            let mut beside = ours.filter(|it| (&it.file, it.line) == (&theirs.file, theirs.line));
-            !beside.any(|it| it.source == Source::Inspection && it.claim.contains(words))
-        })
+        let ours = self.report.as_ref().map_or(&[][..], |report| &report.findings);
+        self.inspections.iter().filter(move |theirs| !inspections::is_known(theirs, ours))
     }
 
     fn discard(&self, finding: &Finding) -> Option<&Discard> {
@@ -286,6 +285,14 @@ impl History {
             && self.present_review().is_none()
         {
             sentences.push("The patch has changed since the review.".to_owned());
+        }
+        if self
+            .accepted
+            .iter()
+            .flat_map(|it| &it.answered)
+            .any(|it| it.source == Source::Inspection)
+        {
+            sentences.push("The editor has not inspected the patch, so its findings count as fixed because their lines were edited.".to_owned());
         }
         sentences.extend(self.models.notes.iter().cloned());
         if self.accepted.as_ref().is_some_and(|accepted| accepted.has_proposal) {

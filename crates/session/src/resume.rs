@@ -6,6 +6,7 @@ use std::time::Instant;
 use afterpass_protocol::methods::ResumeSession;
 use afterpass_protocol::{
     ChangeSpec, Error, ErrorKind, Outcome, Result, SessionBudget, SessionSettings, SessionState,
+    Source,
 };
 
 use crate::attempts::{Past, remarks};
@@ -84,7 +85,8 @@ fn past(history: &History, subject: &Subject) -> Result<Past> {
         let files =
             accepted.files.iter().map(|it| Ok((it.path.clone(), history.artifact(&it.after)?)));
         let snapshot = subject.change.head.with_files(files.collect::<Result<Vec<_>>>()?);
-        past.objections.clone_from(&accepted.answered);
+        let objections = accepted.answered.iter().filter(|it| it.source == Source::Reviewer);
+        past.objections = objections.cloned().collect();
         past.accepted = Some((snapshot, remarks(&accepted.edits)));
     }
     Ok(past)

@@ -7,7 +7,9 @@ use std::time::Instant;
 
 use afterpass_agent::Tool;
 use afterpass_protocol::notifications::Activity;
-use afterpass_protocol::{ChangeSpec, Error, Result, SessionSettings, Silenced, SilencedBy};
+use afterpass_protocol::{
+    ChangeSpec, Error, Finding, Result, SessionSettings, Silenced, SilencedBy,
+};
 use afterpass_verify::Secrets;
 use afterpass_workspace::{Change, Models, UserSettings, unified_diff};
 
@@ -84,7 +86,10 @@ impl Session {
             excluded: scope.excluded.clone(),
             diff: diff(&subject.change, &secrets)?,
         };
-        let log = Log::create(&stored.folder, &Event::Started(start))?;
+        let mut log = Log::create(&stored.folder, &Event::Started(start))?;
+        if scope.changed_files && !scope.entries.is_empty() {
+            log.append(&Event::ScopeChanged { scope: scope.clone() })?;
+        }
         if is_prepared {
             project.use_up_next_scope(&scope)?;
         }
@@ -138,7 +143,7 @@ impl Session {
         shared.log.append(&Event::Ended { ending, seconds: self.steering.seconds() })
     }
 
-    fn clean(&self, past: Past, inspections: &Inspections, work: Work) -> Result<()> {
+    fn clean(&self, mut past: Past, inspections: &Inspections, work: Work) -> Result<()> {
         let unlogged = Mutex::new(Ok(()));
         let progress = |activity: Activity| {
             if let Activity::RunFinished { run } = &activity
@@ -158,7 +163,7 @@ impl Session {
             self.deadline,
             logged,
         )?;
-        self.inspect(inspections)?;
+        past.of_editors = self.inspect(inspections)?;
         if self.models.can_fix() {
             self.steering.record(&Event::HasModels)?;
         }
@@ -182,10 +187,10 @@ impl Session {
         unlogged.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn inspect(&self, inspections: &Inspections) -> Result<()> {
+    fn inspect(&self, inspections: &Inspections) -> Result<Vec<Finding>> {
         let found = inspections.findings(self.project.worktree(), &self.subject)?;
         if found.is_empty() {
-            return Ok(());
+            return Ok(found);
         }
         let dismissals = &self.subject.dismissals;
         let (dismissed, findings) = found
@@ -199,7 +204,8 @@ impl Session {
             line: it.line,
             by: SilencedBy::Dismissal,
         });
-        self.steering.record(&Event::Inspected { findings, silenced: silenced.collect() })
+        let event = Event::Inspected { findings: findings.clone(), silenced: silenced.collect() };
+        self.steering.record(&event).map(|()| findings)
     }
 }
 

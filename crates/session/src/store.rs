@@ -9,7 +9,11 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use afterpass_protocol::methods::SessionList;
-use afterpass_protocol::{Error, ErrorKind, Packet, Report, Result, SessionState, SessionSummary};
+use afterpass_protocol::{
+    Error, ErrorKind, FileVersions, Packet, PatchFiles, Report, Result, SessionState,
+    SessionSummary,
+};
+use afterpass_workspace::Text;
 
 use crate::history::History;
 use crate::{Project, log, prefix};
@@ -57,6 +61,24 @@ impl Project {
             not_verified.insert(0, STALE.to_owned());
         }
         Ok(packet)
+    }
+
+    pub fn patch_files(&self, id: Option<&str>) -> Result<PatchFiles> {
+        let history = History::read(&self.find_session(id)?.folder)?;
+        let text = |name| -> Result<_> {
+            Ok(history.artifact(name)?.and_then(Text::decode).map(|text| text.as_str().to_owned()))
+        };
+        let files = history.accepted.iter().flat_map(|accepted| &accepted.files).map(|it| {
+            Ok(FileVersions {
+                file: it.path.clone(),
+                before: text(&it.before)?,
+                after: text(&it.after)?,
+            })
+        });
+        Ok(PatchFiles {
+            files: files.collect::<Result<_>>()?,
+            session: history.start.session.clone(),
+        })
     }
 
     pub(crate) fn find_session(&self, id: Option<&str>) -> Result<Stored> {

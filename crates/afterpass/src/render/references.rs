@@ -1,18 +1,11 @@
-//! The text of `refs` and `rename`, and of a change's impact.
+//! The text of `refs` and `rename`.
 
-use std::cmp::Reverse;
-
-use afterpass_protocol::{
-    CallingSymbol, Certainty, ChangedSymbol, Excerpt, Impact, References, Renamed, Symbol,
-    SymbolChange,
-};
+use afterpass_protocol::{CallingSymbol, Certainty, Excerpt, References, Renamed, Symbol};
 
 use super::escape::{plain, plain_lines};
 use super::{Palette, count};
 
 const LISTED_MENTIONS: usize = 20;
-const LISTED_SYMBOLS: usize = 5;
-const NAMED_USERS: usize = 2;
 
 fn place(excerpt: &Excerpt) -> String {
     format!("{}:{}:{}", excerpt.file, excerpt.line, excerpt.column)
@@ -90,41 +83,4 @@ pub fn renamed(renamed: &Renamed, palette: Palette) -> String {
         text.extend(plain_lines(&renamed.patch).lines().map(|it| palette.patch_line(it) + "\n"));
     }
     text
-}
-
-/// The totals, then the symbols with the most callers. Not yet escaped.
-pub fn impact(impact: &Impact) -> Vec<String> {
-    if impact.symbols.is_empty() {
-        return impact.limits.clone();
-    }
-    let (symbols, tests) = (count(impact.symbols.len(), "symbol"), impact.tests.len());
-    let mut lines = vec![format!("{symbols} changed, reached by {}", count(tests, "test"))];
-    let mut ranked = Vec::from_iter(&impact.symbols);
-    ranked.sort_by_key(|it| (it.change != SymbolChange::Modified, Reverse(it.callers.len())));
-    lines.extend(ranked.iter().take(LISTED_SYMBOLS).map(|it| changed(it)));
-    let hidden = ranked.len().saturating_sub(LISTED_SYMBOLS);
-    lines.extend((hidden > 0).then(|| format!("and {hidden} more; listed with `--format json`")));
-    lines.extend(impact.limits.iter().cloned());
-    lines
-}
-
-fn changed(changed: &ChangedSymbol) -> String {
-    let head = format!("`{}` {}", changed.symbol.qualified_name(), changed.change);
-    if changed.change == SymbolChange::Removed {
-        return head;
-    }
-    let some = |noun: &str, all: Vec<&Symbol>| {
-        let names = Vec::from_iter(all.iter().take(NAMED_USERS).map(|it| format!("`{}`", it.name)));
-        match all.len() {
-            0 => format!("no known {noun}"),
-            1..=NAMED_USERS => format!("{} ({})", count(all.len(), noun), names.join(", ")),
-            _ => format!("{} ({}, …)", count(all.len(), noun), names.join(", ")),
-        }
-    };
-    let callers = some("caller", changed.callers.iter().map(|it| &it.symbol).collect());
-    let unknown = match changed.unknown_uses {
-        0 => String::new(),
-        uses => format!(", {}", count(uses, "unknown use")),
-    };
-    format!("{head}: {callers}, {}{unknown}", some("test", changed.tests.iter().collect()))
 }

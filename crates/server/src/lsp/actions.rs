@@ -2,19 +2,23 @@
 
 use std::collections::BTreeMap;
 
-use afterpass_protocol::{Error, ErrorKind, Finding, Fix, Safety};
+use afterpass_protocol::{Action, Error, ErrorKind, Finding, Fix, Safety};
 use lsp_types::*;
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{self, ErrorCode};
 
 use super::diagnostics::{self, plain};
 use super::editor::{Editor, lock};
+use super::sidebar::Step;
 use super::view::View;
+use super::worktree::Worktree;
 use super::{commands, documents};
 use crate::connection::message;
 
 pub const KINDS: [CodeActionKind; 2] = [CodeActionKind::QUICKFIX, ON_SELECTION];
 const ON_SELECTION: CodeActionKind = CodeActionKind::new("refactor.rewrite.afterpass");
+/// A command of the client's own.
+const PERFORM: &str = "afterpass.perform";
 
 pub async fn offer(
     editor: &Editor,
@@ -51,20 +55,35 @@ pub async fn offer(
             let place = view.range(finding);
             // Anywhere on its lines will do: not every editor can point at a column.
             if place.start.line <= last_line(range) && range.start.line <= last_line(place) {
-                actions.extend(for_finding(editor, &mut view, finding));
+                actions.extend(for_finding(editor, &worktree, &mut view, finding));
             }
         }
         actions.sort_by_key(|action: &CodeAction| action.edit.is_none());
     }
-    if range.start != range.end && is_wanted(ON_SELECTION) {
-        let selection = json!({"uri": uri, "range": range});
-        actions.extend(
-            [
-                ("Afterpass: clean up this selection", commands::CLEAN_SELECTION),
-                ("Afterpass: add this selection to the edit scope", commands::ADD_TO_EDIT_SCOPE),
-            ]
-            .map(|(title, name)| command(ON_SELECTION, title.into(), name, selection.clone())),
-        );
+    if let Some(file) =
+        view.file(&path).filter(|_| range.start != range.end && is_wanted(ON_SELECTION))
+    {
+        let (first, last) = view.lines(&file).selected(range);
+        let (lines, selection) =
+            (format!("{file}:{first}-{last}"), json!({"uri": uri, "range": range}));
+        let offers = [
+            (
+                "clean up this selection",
+                commands::CLEAN_SELECTION,
+                Step::Start(Some(lines.clone())),
+            ),
+            (
+                "add this selection to the edit scope",
+                commands::ADD_TO_EDIT_SCOPE,
+                Step::AddLines(lines),
+            ),
+        ];
+        let offers = offers.into_iter().skip(editor.settings().is_restricted.into());
+        actions.extend(offers.map(|(title, name, step)| {
+            let plain =
+                command(ON_SELECTION, format!("Afterpass: {title}"), name, selection.clone());
+            for_client(editor, plain, step.action(worktree.root()))
+        }));
     }
     Ok(actions.into_iter().map(CodeActionOrCommand::CodeAction).collect())
 }
@@ -74,7 +93,12 @@ fn last_line(Range { start, end }: Range) -> u32 {
     end.line - u32::from(end.character == 0 && end.line > start.line)
 }
 
-fn for_finding(editor: &Editor, view: &mut View, finding: &Finding) -> Vec<CodeAction> {
+fn for_finding(
+    editor: &Editor,
+    worktree: &Worktree,
+    view: &mut View,
+    finding: &Finding,
+) -> Vec<CodeAction> {
     let diagnostics = Some(vec![diagnostics::diagnostic(view, finding)]);
     let fix = finding.fix.as_ref().map(|fix| CodeAction {
         title: plain(finding.suggested_fix.trim_end_matches('.')),
@@ -86,11 +110,13 @@ fn for_finding(editor: &Editor, view: &mut View, finding: &Finding) -> Vec<CodeA
     let title = format!("Afterpass: dismiss {} ({})", finding.rule, finding.id);
     let argument = json!({"uri": view.uri(&finding.file), "finding": finding.id});
     let dismiss = command(CodeActionKind::QUICKFIX, title, commands::DISMISS, argument);
+    let dismiss =
+        for_client(editor, dismiss, Step::Dismiss(finding.id.clone()).action(worktree.root()));
     let actions = fix.into_iter().chain([dismiss]);
     actions.map(|action| CodeAction { diagnostics: diagnostics.clone(), ..action }).collect()
 }
 
-fn edit(editor: &Editor, view: &mut View, fix: &Fix) -> WorkspaceEdit {
+pub fn edit(editor: &Editor, view: &mut View, fix: &Fix) -> WorkspaceEdit {
     let mut files: BTreeMap<&str, Vec<TextEdit>> = BTreeMap::new();
     for edit in &fix.edits {
         let range = view
@@ -119,4 +145,13 @@ fn edit(editor: &Editor, view: &mut View, fix: &Fix) -> WorkspaceEdit {
 fn command(kind: CodeActionKind, title: String, name: &str, argument: Value) -> CodeAction {
     let command = Some(Command::new(title.clone(), name.into(), Some(vec![argument])));
     CodeAction { title, kind: Some(kind), command, ..Default::default() }
+}
+
+/// A plugin takes the step as it does the sidebar's, and so can save first, or ask for a reason.
+fn for_client(editor: &Editor, plain: CodeAction, action: Action) -> CodeAction {
+    if !editor.settings().has_sidebar {
+        return plain;
+    }
+    let command = Command::new(plain.title.clone(), PERFORM.into(), Some(vec![json!(action)]));
+    CodeAction { command: Some(command), ..plain }
 }

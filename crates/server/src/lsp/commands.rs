@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use afterpass_protocol::methods::{Dismiss, Method, SetEditScope, StartSession};
-use afterpass_protocol::{Error, ErrorKind};
+use afterpass_protocol::{Act, Error, ErrorKind};
 use lsp_types::{ExecuteCommandParams, MessageType, Range, Url};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -11,13 +11,14 @@ use tower_lsp::jsonrpc;
 
 use super::editor::Editor;
 use super::view::View;
-use super::{documents, sessions};
+use super::{documents, sessions, sidebar};
 use crate::connection::message;
 
 pub const CLEAN_SELECTION: &str = "afterpass.cleanSelection";
 pub const ADD_TO_EDIT_SCOPE: &str = "afterpass.addToEditScope";
 pub const DISMISS: &str = "afterpass.dismiss";
-pub const ALL: [&str; 3] = [CLEAN_SELECTION, ADD_TO_EDIT_SCOPE, DISMISS];
+const ACT: &str = "afterpass.act";
+pub const ALL: [&str; 4] = [CLEAN_SELECTION, ADD_TO_EDIT_SCOPE, DISMISS, ACT];
 
 #[derive(Deserialize)]
 struct Argument {
@@ -32,7 +33,12 @@ pub async fn execute(editor: &Arc<Editor>, params: ExecuteCommandParams) -> json
     if !ALL.contains(&name) {
         return Err(wrong(format!("there is no command {name}, only {}", ALL.join(", "))));
     }
-    let argument = Argument::deserialize(params.arguments.first().unwrap_or(&Value::Null));
+    let argument = params.arguments.first().unwrap_or(&Value::Null);
+    if name == ACT {
+        let act = Act::deserialize(argument).map_err(|error| wrong(error.to_string()))?;
+        return Ok(json!(sidebar::act(editor, act).await?));
+    }
+    let argument = Argument::deserialize(argument);
     let Argument { uri, range, finding, reason } =
         argument.map_err(|error| wrong(error.to_string()))?;
 

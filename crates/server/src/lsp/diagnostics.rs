@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use afterpass_protocol::notifications::Activity;
-use afterpass_protocol::{Category, Error, Finding, Result, Severity};
+use afterpass_protocol::{Category, ChangeSummary, Error, Finding, Result, Severity};
 use afterpass_session::Project;
 use lsp_types::*;
 use serde_json::json;
@@ -26,6 +26,7 @@ const DISMISSALS_PAUSE: Duration = Duration::from_secs(1);
 pub struct Analysis {
     pub documents: Documents,
     pub findings: Vec<Finding>,
+    pub change: ChangeSummary,
 }
 
 /// The diagnostics of each file, with the version of its document if it is open.
@@ -59,7 +60,11 @@ pub async fn analyse(
 ) -> Result<Arc<Analysis>> {
     let (live, buffers) = (Arc::clone(&worktree.live), view.buffers());
     let report = editor.blocking(move |cancel| live.diagnose(&buffers, cancel, &progress)).await?;
-    Ok(Arc::new(Analysis { documents: view.documents.clone(), findings: report.findings }))
+    Ok(Arc::new(Analysis {
+        documents: view.documents.clone(),
+        findings: report.findings,
+        change: report.change,
+    }))
 }
 
 impl Publisher<'_> {
@@ -75,7 +80,7 @@ impl Publisher<'_> {
             patience = UNNOTICED;
             tokio::select! {
                 () = self.settled(&mut edits, analysed, is_shown) => {}
-                Ok(()) = ticks.changed() => {}
+                Ok(()) = ticks.changed() => self.worktree.feed.session_may_have_changed(),
                 () = self.worktree.refreshed.notified() => {}
             }
             *lock(&self.worktree.analysis) = None;
@@ -129,6 +134,7 @@ impl Publisher<'_> {
         let open =
             view.documents.0.values().map(|it| (it.uri.clone(), (Some(it.version), Vec::new())));
         let mut sets: Sets = open.collect();
+        self.worktree.feed.analysed(analysis.clone());
         match analysis {
             Ok(analysis) => {
                 for finding in &analysis.findings {

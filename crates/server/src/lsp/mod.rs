@@ -14,6 +14,7 @@ mod registry;
 mod relay;
 mod sessions;
 mod settings;
+mod sidebar;
 mod symbols;
 mod table;
 mod view;

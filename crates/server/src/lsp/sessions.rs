@@ -40,6 +40,7 @@ pub async fn follow(
             // An end may be among the lost. Those that still run come back with their next step.
             Err(RecvError::Lagged(_)) => {
                 running.clear();
+                editor.worktrees().iter().for_each(|it| it.feed.session_may_have_changed());
                 editor.session_ends.send_replace(());
                 continue;
             }
@@ -52,6 +53,7 @@ pub async fn follow(
         let Some(changed) = changed.filter(|_| message["method"] == SessionChanged::NAME) else {
             continue;
         };
+        editor.worktrees().iter().for_each(|worktree| worktree.feed.heard(&changed));
         if changed.state == SessionState::Running {
             let progress = running.entry(changed.session).or_insert_with_key(|id| {
                 let token = format!("{TOKEN}{}/{id}", editor.client.next_request_id());

@@ -21,6 +21,9 @@ pub struct Settings {
     pub shows_progress: bool,
     /// Whether an edit can name the version of the document that it is for.
     pub has_versioned_edits: bool,
+    pub has_sidebar: bool,
+    /// Whether the editor forbids running the workspace's code.
+    pub is_restricted: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -28,6 +31,8 @@ pub struct Settings {
 struct Options {
     protocol_version: Option<u32>,
     debounce_ms: Option<u32>,
+    sidebar: Option<bool>,
+    trusted: Option<bool>,
 }
 
 impl Settings {
@@ -37,7 +42,8 @@ impl Settings {
         let options = options.map(Options::deserialize).transpose();
         let options = options.map_err(|error| {
             let cause = format!("initializationOptions is wrong: {error}");
-            let remedy = "Give protocolVersion and debounceMs as whole numbers, or leave them out.";
+            let remedy =
+                "Give protocolVersion and debounceMs as whole numbers, and the rest as booleans.";
             message::coded(ErrorCode::InvalidParams, Error::new(ErrorKind::Usage, cause, remedy))
         })?;
         let options = options.unwrap_or_default();
@@ -56,6 +62,8 @@ impl Settings {
             debounce: Duration::from_millis(options.debounce_ms.unwrap_or(DEBOUNCE_MS).into()),
             shows_progress: window.as_ref().is_some_and(|it| it.work_done_progress == Some(true)),
             has_versioned_edits: edits.is_some_and(|it| it.document_changes == Some(true)),
+            has_sidebar: options.sidebar == Some(true),
+            is_restricted: options.trusted == Some(false),
         })
     }
 
@@ -85,7 +93,9 @@ impl Settings {
                 }),
                 file_operations: None,
             }),
-            experimental: Some(json!({"afterpass": {"protocolVersion": PROTOCOL_VERSION}})),
+            experimental: Some(
+                json!({"afterpass": {"protocolVersion": PROTOCOL_VERSION, "sidebar": true}}),
+            ),
             ..Default::default()
         };
         let version = Some(env!("CARGO_PKG_VERSION").into());

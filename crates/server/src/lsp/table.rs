@@ -3,7 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use afterpass_protocol::methods::{Decide, Dismiss, Method, UndoDismissal};
+use afterpass_protocol::methods::{
+    Decide, Dismiss, Method, ResumeSession, SetEditScope, StartSession, UndoDismissal, Verify,
+};
+use afterpass_protocol::{ApproveCommand, Error, ErrorKind, Gate, Replay};
 use jsonrpsee::Methods;
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{self, ErrorCode, Response};
@@ -13,6 +16,14 @@ use super::editor::{Editor, lock};
 use crate::connection::message;
 
 const CHANGE_FINDINGS: [&str; 3] = [Decide::NAME, Dismiss::NAME, UndoDismissal::NAME];
+const RUN_CODE: [&str; 6] = [
+    StartSession::NAME,
+    ResumeSession::NAME,
+    ApproveCommand::NAME,
+    Verify::NAME,
+    Replay::NAME,
+    Gate::NAME,
+];
 
 pub struct Table(pub Methods);
 
@@ -35,6 +46,11 @@ impl Editor {
         mut params: Value,
     ) -> jsonrpc::Result<Value> {
         self.complete_caller(&mut params);
+        if self.settings().is_restricted && RUN_CODE.contains(&method) {
+            let cause = "this would run the code of a workspace that is not trusted";
+            return Err(message::failed(Error::new(ErrorKind::Refused, cause, "Trust it first.")));
+        }
+        let is_edit = ["add", "remove"].iter().any(|key| params[key].get(0).is_some());
         let cwd = params["caller"]["cwd"].as_str().map(Path::new);
         // It would be taken from the server's own folder.
         if let Some(cwd) = cwd.filter(|cwd| cwd.is_relative()) {
@@ -52,11 +68,18 @@ impl Editor {
             None => self.table.call(method, params).await,
         };
         let result = response.map_err(|_| jsonrpc::Error::internal_error())?.into_parts().1?;
+        let worktrees = || self.state.editors.all().into_iter().flat_map(|it| it.worktrees());
         if CHANGE_FINDINGS.contains(&method) {
-            let editors = self.state.editors.all();
-            editors.iter().flat_map(|it| it.worktrees()).for_each(|it| it.refresh());
+            worktrees().for_each(|it| it.refresh());
+        } else if method == SetEditScope::NAME && is_edit || method == ApproveCommand::NAME {
+            worktrees().for_each(|it| it.feed.session_may_have_changed());
         }
         Ok(result)
+    }
+
+    pub(super) async fn ask<M: Method>(self: &Arc<Self>, request: M) -> jsonrpc::Result<M::Result> {
+        let result = self.call_table(M::NAME, json!(request)).await?;
+        serde_json::from_value(result).map_err(|_| jsonrpc::Error::internal_error())
     }
 
     /// A request may leave out its caller, or either part of it. A `null` is left out too.

@@ -13,6 +13,7 @@ use tokio_util::sync::CancellationToken;
 use super::diagnostics::{self, Analysis};
 use super::editor::{Editor, lock};
 use super::notices::UNSAVED_FILES;
+use super::sidebar::{self, Feed};
 use super::{documents, sessions};
 use crate::Client;
 use crate::live::Live;
@@ -25,10 +26,11 @@ pub struct Worktree {
     /// Only while nothing on disk is known to have changed since.
     pub analysis: Mutex<Option<Arc<Analysis>>>,
     pub refreshed: Notify,
+    pub feed: Feed,
     pub removed: CancellationToken,
     /// Set where this process is not the worktree's daemon. The client is made on demand.
     daemon: Option<tokio::sync::Mutex<Option<Arc<Client>>>>,
-    /// The task that publishes its diagnostics. It clears them as it ends.
+    /// The task that publishes its diagnostics and its sidebar. It clears them as it ends.
     publisher: Mutex<Option<tokio::task::JoinHandle<Option<()>>>>,
 }
 
@@ -99,6 +101,7 @@ impl Worktree {
             folders: Mutex::new(folders),
             analysis: Mutex::default(),
             refreshed: Notify::new(),
+            feed: Feed::default(),
             removed: editor.stopped.child_token(),
             daemon: (!is_own).then(Default::default),
             publisher: Mutex::default(),
@@ -106,7 +109,9 @@ impl Worktree {
         lock(&editor.worktrees).push(Arc::clone(&worktree));
         // Now, so that a session in a terminal shows before the editor has asked for anything.
         worktree.other_daemon(editor).await;
-        let publishing = diagnostics::publish(Arc::clone(editor), Arc::clone(&worktree));
+        let diagnosing = diagnostics::publish(Arc::clone(editor), Arc::clone(&worktree));
+        let showing = sidebar::publish(Arc::clone(editor), Arc::clone(&worktree));
+        let publishing = async { tokio::join!(diagnosing, showing).0 };
         let publisher = tokio::spawn(editor.stopped.clone().run_until_cancelled_owned(publishing));
         *lock(&worktree.publisher) = Some(publisher);
     }
@@ -130,6 +135,7 @@ impl Worktree {
         self.live.invalidate();
         *lock(&self.analysis) = None;
         self.refreshed.notify_one();
+        self.feed.session_may_have_changed();
     }
 
     /// The daemon that runs this worktree's sessions, unless this process does.
@@ -149,6 +155,7 @@ impl Worktree {
                     *attached.lock().await = None;
                 }
                 editor.session_ends.send_replace(());
+                worktree.feed.session_may_have_changed();
             }));
             *attached = Some(client);
         }

@@ -127,6 +127,10 @@ impl Attempts<'_, '_> {
             let given = |it: &&Finding| job.findings.iter().any(|given| given.id == it.id);
             kept.candidate.answered.extend(self.past.objections.iter().filter(given).cloned());
         }
+        let edited = job.findings.iter().filter(|it| pieces.iter().any(|piece| piece.mends(it)));
+        let of_editors =
+            edited.filter_map(|given| self.past.of_editors.iter().find(|it| it.id == given.id));
+        kept.candidate.answered.extend(of_editors.cloned());
         let was_fixed = |it: &&Finding| fixed.iter().any(|old| old.id == it.id);
         if let Some(Finding { rule, file, .. }) = self.open(&kept).find(was_fixed) {
             return Ok(Err(Rejection::because(format!(

@@ -6,6 +6,7 @@ use afterpass_protocol::{Finding, Result, TestFailure, VerificationStatus};
 use super::Attempts;
 use crate::clean::Kept;
 use crate::event::{Discard, Event};
+use crate::inspections;
 
 impl Attempts<'_, '_> {
     pub(super) fn job(&mut self) -> Result<Job> {
@@ -38,9 +39,13 @@ impl Attempts<'_, '_> {
     pub(super) fn open<'k>(&'k self, kept: &'k Kept) -> impl Iterator<Item = &'k Finding> {
         let closed = || kept.candidate.fixed.iter().chain(&kept.candidate.answered);
         let is_open = move |finding: &&Finding| closed().all(|it| it.id != finding.id);
+        let is_own = |it: &&Finding| {
+            !inspections::is_known(it, self.findings) && !kept.candidate.has_lost(it)
+        };
         self.findings
             .iter()
             .chain(&self.past.objections)
+            .chain(self.past.of_editors.iter().filter(is_own))
             .filter(is_open)
             .chain(&kept.candidate.exposed)
     }

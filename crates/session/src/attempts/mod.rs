@@ -39,6 +39,8 @@ pub struct Past {
     pub commands: u32,
     /// The last clean-up that had a model's edits in it, with their reasons.
     pub accepted: Option<(Snapshot, Vec<Remark>)>,
+    /// What editors had found on head when the session started.
+    pub of_editors: Vec<Finding>,
     /// The reviewer's findings that may block, answered or not.
     pub objections: Vec<Finding>,
     /// An attempt that a change of scope kept from being judged.

@@ -202,6 +202,18 @@ impl Piece {
             || self.file == finding.file && self.symbol.is_some() && self.symbol == finding.symbol
             || finding.related.iter().any(|it| is_at(&it.file, it.line, it.line))
     }
+
+    /// For a finding that no check can look for again: whether this rewrites its lines, or imports
+    /// a name that it is about.
+    pub fn mends(&self, finding: &Finding) -> bool {
+        let is_there = self.lines.start <= finding.end_line && finding.line < self.lines.end;
+        let names = finding.claim.split(['`', '\'', '"']).skip(1).step_by(2);
+        let imports_it = self.kind == Kind::Import
+            && names
+                .into_iter()
+                .any(|name| afterpass_index::words(&self.added).any(|it| it == name));
+        self.file == finding.file && self.kind != Kind::Comment && (is_there || imports_it)
+    }
 }
 
 fn indentation(text: &str) -> usize {

@@ -17,7 +17,7 @@ impl Attempts<'_, '_> {
                 return event.map_or(Ok(()), |it| self.cleaning.record_under_same_scope(it));
             }
             let reviewed = self.review(reviewer)?;
-            let awaits_its_word = !self.cleaning.kept.candidate.answered.is_empty();
+            let awaits_its_word = self.cleaning.kept.candidate.answered.iter().any(is_objection);
             if let Some((reason, detail)) = reviewed.stop.zip(reviewed.review.incomplete.clone())
                 && awaits_its_word
             {
@@ -81,7 +81,8 @@ impl Attempts<'_, '_> {
         let before = answered.len();
         answered.retain(|old| !findings.iter().any(|new| is_same_problem(old, new)));
         findings.retain(|it| it.blocks(self.team.settings.fail_on));
-        self.past.objections = [answered.clone(), findings].concat();
+        let earlier = answered.iter().filter(|it| is_objection(it)).cloned();
+        self.past.objections = earlier.chain(findings).collect();
         if answered.len() < before { self.cleaning.release() } else { Ok(()) }
     }
 }

@@ -37,7 +37,7 @@ pub struct Candidate {
     pub fixed: Vec<Finding>,
     /// What the project's tools find on it and could not on head, with the lines of head.
     pub exposed: Vec<Finding>,
-    /// The reviewer's findings that a model has made edits for, with the lines of head.
+    /// The reviewer's and editors' findings that a model has made edits for, with the lines of head.
     pub answered: Vec<Finding>,
     pub not_verified: Vec<String>,
     /// The time ran out first.
@@ -314,6 +314,11 @@ impl Candidate {
     /// A finding of head, with the candidate's lines.
     pub fn located(&self, finding: &Finding) -> Finding {
         self.lineage.now(finding)
+    }
+
+    /// Whether the lines of a finding of head are deleted.
+    pub fn has_lost(&self, finding: &Finding) -> bool {
+        self.in_head(&self.located(finding)).line > finding.end_line
     }
 
     /// The reverse of `located`.

@@ -39,6 +39,9 @@ impl Catalogue {
         methods::visit(&mut collector);
         notifications::visit(&mut collector);
         collector.sent.subschema_for::<afterpass_protocol::Error>();
+        // They travel in an LSP command.
+        collector.received.subschema_for::<afterpass_protocol::Act>();
+        collector.sent.subschema_for::<afterpass_protocol::Acted>();
 
         // A type that travels both ways takes the looser form, which is true of both.
         let mut types = collector.sent.take_definitions(true);

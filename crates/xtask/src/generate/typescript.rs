@@ -58,6 +58,8 @@ fn expression(schema: &Value, indent: &str) -> Result<String> {
         variants.iter().map(line).collect()
     } else if let Some(kinds) = list("type") {
         union(kinds.iter().map(|kind| of_kind(kind, schema, indent)).collect())
+    } else if schema.as_object().is_some_and(|it| it.keys().all(|key| key == "description")) {
+        Ok("unknown".to_owned())
     } else {
         of_kind(&schema["type"], schema, indent)
     }

@@ -2,7 +2,7 @@
 
 use afterpass_protocol::{Run, RunKind, Verification};
 
-use crate::render::escape::shell_word;
+use crate::escape::shell_word;
 
 pub fn tests(verification: &Verification) -> Vec<String> {
     let line = |run: &Run| {

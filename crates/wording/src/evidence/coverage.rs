@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use afterpass_protocol::Coverage;
 
 use super::at_most;
-use crate::render::count;
+use crate::count;
 
 /// How many files, and how many ranges of each, are spelled out.
 #[derive(Clone, Copy)]

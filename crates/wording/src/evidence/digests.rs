@@ -3,7 +3,7 @@
 use afterpass_protocol::{Revision, TestFailure, Verification, VerificationStatus};
 
 use super::{at_most, runs};
-use crate::render::cut;
+use crate::cut;
 
 const LISTED: usize = 5;
 const MESSAGE_CHARACTERS: usize = 160;

@@ -3,7 +3,7 @@
 use afterpass_protocol::{Addition, AdditionKind, Finding, Packet, SilencedBy};
 
 use super::evidence::{coverage, digests, proof, runs};
-use super::references::impact;
+use super::impact::impact;
 use super::stops::stops;
 use super::verdict::safe_fixes;
 use super::{Origin, View, attempts, count, review};

@@ -3,7 +3,7 @@
 use afterpass_protocol::{Finding, Mutant, MutantFate, Proof, Trial, TriedTest};
 
 use super::{at_most, digests};
-use crate::render::{count, cut};
+use crate::{count, cut};
 
 const CODE_CHARACTERS: usize = 40;
 
