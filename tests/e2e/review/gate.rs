@@ -100,6 +100,7 @@ fn a_secret_is_critical_and_appears_nowhere() {
     let written = shop.everything().into_iter().filter(|it| it.0.starts_with(shop.path("report")));
     let written = Vec::from_iter(written.map(|it| String::from_utf8(it.1).unwrap()));
     assert_eq!(written.len(), 7);
+    assert!(written.iter().any(|it| it.contains(r#"<pre class="line added">+    token"#)));
     assert!(
         written.iter().chain([&shop.run("gate").stdout]).all(|text| !text.contains(&secret[4..]))
     );

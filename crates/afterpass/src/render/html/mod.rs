@@ -98,7 +98,7 @@ fn passages(gated: &Gated) -> Option<Markup> {
                 details open {
                     summary { code { (plain(&review::place(passage))) } " " (sentence(&passage.why.join(", "))) }
                     @for line in passage.hunk.lines() {
-                        pre.added[line.starts_with('+')].removed[line.starts_with('-')].line { (line) }
+                        pre.line.added[line.starts_with('+')].removed[line.starts_with('-')] { (line) }
                     }
                 }
             }
