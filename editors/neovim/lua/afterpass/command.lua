@@ -103,6 +103,8 @@ local OWN = {
   toggle = sidebar.toggle,
   restart = function(connection)
     connection:restart()
+    -- A file may have been opened before its repository was made.
+    worktrees.attach_all()
   end,
   quickfix = function(connection)
     connection:with_sidebar(function()

@@ -14,7 +14,7 @@ local STABLE_MS = 10000
 
 local ENDED = {
   cause = "the daemon has ended",
-  remedy = "Reconnecting; if that fails, see :checkhealth afterpass and run :Afterpass restart.",
+  remedy = "Reconnecting; if that fails, :Afterpass restart.",
 }
 local STOPPED = { cause = "the client was stopped", remedy = "Run :Afterpass restart." }
 

@@ -1,5 +1,6 @@
 -- Shows a patch in a tab page of its own, one file at a time, in Neovim's diff mode.
 
+local protocol = require("afterpass.protocol")
 local scratch = require("afterpass.scratch")
 local statusline = require("afterpass.statusline")
 
@@ -9,7 +10,9 @@ local M = {}
 
 ---@class afterpass.DiffView
 ---@field connection afterpass.Connection
----@field session? string
+---@field outline table What the sidebar said of the patch when it was fetched
+---@field is_outdated? boolean
+---@field index integer The file in view
 ---@field files afterpass.FileVersions[]
 ---@field origin integer The window to go back to
 ---@field windows { before: integer, after: integer }
@@ -30,15 +33,31 @@ local function lines_of(file, side)
   return vim.split(text, newline, { plain = true })
 end
 
+--- It differs for another session, and after another edit.
+---@param sidebar? afterpass.Sidebar
+---@return table
+local function outline_of(sidebar)
+  local outline = {}
+  for _, item in ipairs(sidebar and protocol.items(sidebar, "session") or {}) do
+    local action = #item.children == 0 and protocol.action(item, "diff")
+    if action then
+      outline[action.token] = { item.description, item.tooltip }
+    end
+  end
+  return outline
+end
+
 ---@param view afterpass.DiffView
----@param index integer
 ---@param side "before"|"after"
 ---@return string
-local function title(view, index, side)
+local function title(view, side)
+  local index = view.index
   local file, count = view.files[index], #view.files
   local name = statusline.escape(file.file) .. (file[side] and "" or " (absent, or not text)")
   -- In a narrow window the hints give way, not the name.
-  if side == "after" then
+  if side == "after" and view.is_outdated then
+    return " %#AfterpassWarning#Outdated: run :Afterpass diff again%*"
+  elseif side == "after" then
     return (" After: %s  %%=%%<:Afterpass approve "):format(name)
   elseif count > 1 then
     return (" Before: %s (%d of %d)  %%=%%<q close  ]f next "):format(name, index, count)
@@ -72,6 +91,7 @@ end
 ---@param index integer
 local function show(view, index)
   local file = view.files[index]
+  view.index = index
   for _, side in ipairs({ "before", "after" }) do
     local window = view.windows[side]
     local buffer = scratch.buffer(("%s/%s"):format(side, file.file), view.connection.root)
@@ -80,7 +100,7 @@ local function show(view, index)
     api.nvim_win_call(window, vim.cmd.diffoff)
     api.nvim_win_set_buf(window, buffer)
     vim.bo[buffer].filetype = vim.filetype.match({ filename = file.file, buf = buffer }) or ""
-    scratch.set_local(window, { winbar = title(view, index, side) })
+    scratch.set_local(window, { winbar = title(view, side) })
     scratch.map(buffer, "q", "Close the patch", close)
     for key, step in pairs({ ["]f"] = 1, ["[f"] = -1 }) do
       scratch.map(buffer, key, step > 0 and "Next file" or "Previous file", function()
@@ -109,7 +129,8 @@ function M.open(connection, files)
   local before = api.nvim_get_current_win()
   current = {
     connection = connection,
-    session = connection.sidebar and connection.sidebar.session,
+    outline = outline_of(connection.sidebar),
+    index = 1,
     files = files,
     origin = origin,
     windows = { before = before, after = api.nvim_open_win(0, true, { split = "right" }) },
@@ -124,12 +145,15 @@ function M.close(connection)
   end
 end
 
---- `:Afterpass approve` means the latest session, so an earlier one's patch must not stay in view.
+--- `:Afterpass approve` means the latest patch, so an earlier one must not pass for it.
 ---@param connection afterpass.Connection
-function M.close_if_outdated(connection)
-  local session = connection.sidebar and connection.sidebar.session
-  if current and session and session ~= current.session then
-    M.close(connection)
+function M.mark_if_outdated(connection)
+  local view = current
+  if view and view.connection == connection and connection.sidebar then
+    view.is_outdated = not vim.deep_equal(view.outline, outline_of(connection.sidebar))
+    if is_ours(view.windows.after) then
+      scratch.set_local(view.windows.after, { winbar = title(view, "after") })
+    end
   end
 end
 
