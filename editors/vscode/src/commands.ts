@@ -68,7 +68,8 @@ class Commands {
 
   async onSelection(kind: ActionKind): Promise<void> {
     const editor = vscode.window.activeTextEditor;
-    if (!editor || editor.selection.isEmpty) throw new Error("nothing is selected. Select some lines.");
+    if (!editor || editor.selection.isEmpty)
+      throw new Error("nothing is selected. Select some lines.");
     const offered = await vscode.commands.executeCommand<vscode.CodeAction[]>(
       "vscode.executeCodeActionProvider",
       editor.document.uri,
@@ -87,10 +88,13 @@ class Commands {
     const outside = uris.find((uri) => !this.worktrees.holding(uri));
     if (outside) throw new Error(`${outside.fsPath} is in no open repository. Choose what is.`);
     for (const worktree of this.worktrees.all) {
-      const paths = uris.filter((uri) => this.worktrees.holding(uri)?.key === worktree.key).map(String);
+      const paths = uris
+        .filter((uri) => this.worktrees.holding(uri)?.key === worktree.key)
+        .map(String);
       if (paths.length === 0) continue;
       const action = worktree.sidebar.actions.find((it) => it.kind === "add-to-scope");
-      if (!action) throw new Error("the edit scope cannot be changed now. See the Afterpass sidebar.");
+      if (!action)
+        throw new Error("the edit scope cannot be changed now. See the Afterpass sidebar.");
       if (await this.performer.perform(worktree, action, { answer: { paths } })) {
         vscode.window.setStatusBarMessage("$(check) Added to the edit scope", 4000);
       }
@@ -99,7 +103,9 @@ class Commands {
 
   async #offer(kind: ActionKind): Promise<{ worktree: Worktree; action: Action } | undefined> {
     const offers = this.worktrees.all.flatMap((worktree) =>
-      worktree.sidebar.actions.filter((it) => it.kind === kind).map((action) => ({ worktree, action })),
+      worktree.sidebar.actions
+        .filter((it) => it.kind === kind)
+        .map((action) => ({ worktree, action })),
     );
     if (offers.length === 0) throw new Error("that is not offered now. See the Afterpass sidebar.");
     return choose(offers, "In which repository?", ({ worktree: { sidebar } }) => ({
@@ -116,7 +122,9 @@ export function registerCommands(worktrees: Worktrees, performer: Performer): vs
       run(...given).catch(showError),
     );
   return vscode.Disposable.from(
-    ...KINDS.map((kind) => register(`action.${kind}`, (row: unknown) => commands.ofKind(kind, row))),
+    ...KINDS.map((kind) =>
+      register(`action.${kind}`, (row: unknown) => commands.ofKind(kind, row)),
+    ),
     register("perform", (action: Action, key?: string) => commands.perform(action, key)),
     register("row.actions", (row: Row) => commands.ofRow(row)),
     register("startWithTask", () => commands.startWithTask()),

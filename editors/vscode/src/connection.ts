@@ -75,8 +75,7 @@ export class Connection {
       throw await this.#faultOfStart(error);
     });
     const offered = this.#client.initializeResult?.capabilities.experimental as
-      | { afterpass?: { protocolVersion?: number; sidebar?: boolean } }
-      | undefined;
+      { afterpass?: { protocolVersion?: number; sidebar?: boolean } } | undefined;
     if (offered?.afterpass?.protocolVersion !== PROTOCOL_VERSION || !offered.afterpass.sidebar) {
       const cause = `the version of ${this.program} does not match this extension`;
       throw new Fault("mismatch", `${cause}. Install both from the same clone of the repository.`);
@@ -98,7 +97,10 @@ export class Connection {
   /** As one step of the editor's undo, and only on the text that it was made for. */
   async applyEdit(edit: lsp.WorkspaceEdit): Promise<void> {
     const converted = await this.#client.protocol2CodeConverter.asWorkspaceEdit(edit);
-    if (!this.#client.validateWorkspaceEdit(edit) || !(await vscode.workspace.applyEdit(converted))) {
+    if (
+      !this.#client.validateWorkspaceEdit(edit) ||
+      !(await vscode.workspace.applyEdit(converted))
+    ) {
       throw new Error("the text changed meanwhile, so the fix was not applied. Try again.");
     }
   }
@@ -106,7 +108,9 @@ export class Connection {
   /** The daemon and its sessions go on. */
   async close(): Promise<void> {
     // It rejects if the client never ran, or if the server does not answer.
-    await this.#client.dispose().catch((error: unknown) => this.#client.debug(explain(error), undefined, false));
+    await this.#client
+      .dispose()
+      .catch((error: unknown) => this.#client.debug(explain(error), undefined, false));
     this.#process.kill();
   }
 

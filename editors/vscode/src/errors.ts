@@ -6,9 +6,7 @@ import { withoutLinks } from "./text";
 /** What the server said of a request that it refused. */
 export function serverError(error: unknown): ServerError | undefined {
   const data = (error instanceof ResponseError ? error.data : undefined) as
-    | Partial<ServerError>
-    | null
-    | undefined;
+    Partial<ServerError> | null | undefined;
   return data?.cause && data.remedy ? (data as ServerError) : undefined;
 }
 

@@ -1,7 +1,8 @@
 import { ThemeColor, ThemeIcon } from "vscode";
 import type { ActionKind, Icon, Item } from "./protocol";
 
-const tinted = (name: string, colour: string): ThemeIcon => new ThemeIcon(name, new ThemeColor(colour));
+const tinted = (name: string, colour: string): ThemeIcon =>
+  new ThemeIcon(name, new ThemeColor(colour));
 
 // Partial, because a later server has more.
 const ICONS: Partial<Record<Icon, ThemeIcon>> = {

@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import * as vscode from "vscode";
 import type { FileVersions } from "./protocol";
 import { withoutLinks } from "./text";
+import type { Worktree } from "./worktrees";
 
 const SCHEME = "afterpass-patch";
 
@@ -12,16 +13,20 @@ export class Patches implements vscode.TextDocumentContentProvider, vscode.Dispo
   readonly #texts = new Map<string, string>();
   readonly #registration = vscode.workspace.registerTextDocumentContentProvider(SCHEME, this);
 
-  async show(files: FileVersions[]): Promise<void> {
+  async show({ root, sidebar }: Worktree, files: FileVersions[]): Promise<void> {
     const texts = files.filter((it) => it.before !== null || it.after !== null);
     const others = files.filter((it) => !texts.includes(it)).map((it) => it.file);
     const pairs = texts.map(({ file, before, after }) => {
-      const [left, right] = [this.#uri(file, before), this.#uri(file, after)];
-      return { file, left, right };
+      const path = `/${sidebar.name}/${file}`;
+      return { file, left: this.#uri(path, before), right: this.#uri(path, after) };
     });
     const [first] = pairs;
     if (pairs.length > 1) {
-      const resources = pairs.map(({ left, right }) => [right, left, right]);
+      const resources = pairs.map(({ file, left, right }) => [
+        vscode.Uri.joinPath(root, file),
+        left,
+        right,
+      ]);
       await vscode.commands.executeCommand("vscode.changes", "Afterpass patch", resources);
     } else if (first) {
       const title = `${first.file} (Afterpass patch)`;
@@ -43,9 +48,11 @@ export class Patches implements vscode.TextDocumentContentProvider, vscode.Dispo
     this.#registration.dispose();
   }
 
-  #uri(file: string, text: string | null): vscode.Uri {
-    const digest = createHash("sha256").update(text ?? "").digest("hex");
+  #uri(path: string, text: string | null): vscode.Uri {
+    const digest = createHash("sha256")
+      .update(text ?? "")
+      .digest("hex");
     this.#texts.set(digest, text ?? "");
-    return vscode.Uri.from({ scheme: SCHEME, path: `/${file}`, query: digest });
+    return vscode.Uri.from({ scheme: SCHEME, path, query: digest });
   }
 }

@@ -16,6 +16,8 @@ interface Given {
   task?: string;
 }
 
+const isUnsaved = (document: vscode.TextDocument): boolean => document.isDirty;
+
 export class Performer {
   /** Tokens, so that a double click acts once. */
   readonly #underWay = new Set<string>();
@@ -41,7 +43,8 @@ export class Performer {
     }
   }
 
-  async #take({ key, root }: Worktree, action: Action, given: Given): Promise<boolean> {
+  async #take(worktree: Worktree, action: Action, given: Given): Promise<boolean> {
+    const { key, root } = worktree;
     const answer = given.answer ?? (action.input ? await ask(action.input, root) : {});
     if (!answer || !(await confirm(action))) return false;
     if (action.saves) await this.#save(key);
@@ -51,7 +54,7 @@ export class Performer {
       { location: { viewId: "afterpass.session" } },
       () => connection.act({ token: action.token, ...answer, settings }),
     );
-    await this.patches.show(diff);
+    await this.patches.show(worktree, diff);
     if (edit) await connection.applyEdit(edit);
     // VS Code itself reloads a saved file that changes on disk, and keeps that in its undo stack.
     return true;
@@ -59,8 +62,10 @@ export class Performer {
 
   async #save(key: string): Promise<void> {
     for (const document of vscode.workspace.textDocuments) {
-      if (!document.isDirty || this.worktrees.holding(document.uri)?.key !== key) continue;
-      if (!(await document.save()) && (document.isDirty as boolean)) {
+      if (!isUnsaved(document) || this.worktrees.holding(document.uri)?.key !== key) continue;
+      await document.save();
+      // Auto save may have been first, and `save` then says that it saved nothing.
+      if (isUnsaved(document)) {
         const name = vscode.workspace.asRelativePath(document.uri);
         throw new Error(`${name} could not be saved. Save or revert it, then try again.`);
       }

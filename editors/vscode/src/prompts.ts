@@ -50,7 +50,12 @@ function chooseOrType({ prompt, options }: Input): Promise<string | undefined> {
   pick.items = offered;
   pick.onDidChangeValue((value) => {
     const text = value.trim();
-    const own = { label: withoutIcons(text), description: "your own words", alwaysShow: true, text };
+    const own = {
+      label: withoutIcons(text),
+      description: "your own words",
+      alwaysShow: true,
+      text,
+    };
     pick.items = text && !options.includes(text) ? [own, ...offered] : offered;
   });
   return new Promise((resolve) => {
@@ -68,7 +73,11 @@ function chooseOrType({ prompt, options }: Input): Promise<string | undefined> {
 }
 
 /** The system's dialog cannot offer files and folders together on Linux. */
-async function browse(title: string, root: vscode.Uri, folder: vscode.Uri): Promise<vscode.Uri | undefined> {
+async function browse(
+  title: string,
+  root: vscode.Uri,
+  folder: vscode.Uri,
+): Promise<vscode.Uri | undefined> {
   const here = path.posix.relative(root.path, folder.path);
   const entry = (label: string, icon: string, name: string, opens: boolean): Entry => ({
     label: withoutIcons(label),
@@ -85,7 +94,11 @@ async function browse(title: string, root: vscode.Uri, folder: vscode.Uri): Prom
     )
     .sort((a, b) => Number(b.opens) - Number(a.opens) || a.label.localeCompare(b.label));
   const entries = here
-    ? [entry(`All of ${here}/`, "add", ".", false), entry("..", "arrow-up", "..", true), ...children]
+    ? [
+        entry(`All of ${here}/`, "add", ".", false),
+        entry("..", "arrow-up", "..", true),
+        ...children,
+      ]
     : [...children, entry("The whole repository", "add", ".", false)];
   const placeHolder = "Choose a file, or open a folder";
   const chosen = await vscode.window.showQuickPick(entries, { title, placeHolder });

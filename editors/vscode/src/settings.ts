@@ -15,7 +15,8 @@ export function program(): string {
 export function sessionSettings(root: vscode.Uri): SessionSettings {
   const settings = vscode.workspace.getConfiguration("afterpass", root);
   const budget: SessionBudget = {};
-  for (const limit of LIMITS) budget[limit] = settings.get<number | null>(`budget.${limit}`) ?? undefined;
+  for (const limit of LIMITS)
+    budget[limit] = settings.get<number | null>(`budget.${limit}`) ?? undefined;
   const runs = settings.get<string[] | null>("runs");
   return {
     budget,

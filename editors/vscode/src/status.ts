@@ -6,6 +6,7 @@ import type { State, Supervisor } from "./supervisor";
 import { withoutIcons } from "./text";
 import type { Worktree, Worktrees } from "./worktrees";
 
+const SEPARATOR = " · ";
 const WARNING = new vscode.ThemeColor("statusBarItem.warningBackground");
 const ERROR = new vscode.ThemeColor("statusBarItem.errorBackground");
 
@@ -36,31 +37,54 @@ const STATES: Partial<Record<State, Shown>> = {
 };
 
 export function showStatus(worktrees: Worktrees, supervisor: Supervisor): vscode.Disposable {
-  const item = vscode.window.createStatusBarItem("budget", vscode.StatusBarAlignment.Left);
-  item.name = "Afterpass";
-  item.command = "afterpass.showSidebar";
+  // VS Code cuts an item off at 40% of the window, so the text is spread over two neighbours.
+  const head = createItem("status", "Afterpass", -0.1);
+  const tail = createItem("budget", "Afterpass Budget", -0.2);
   const update = (): void => {
     const shown = STATES[supervisor.state] ?? mostUrgent(worktrees);
-    if (!shown) {
-      item.hide();
-      return;
-    }
-    const label = `${shown.source ?? "Afterpass"}: ${shown.text}`;
-    item.text = `$(${shown.icon}) ${withoutIcons(label)}`;
-    item.accessibilityInformation = { label, role: "button" };
-    item.tooltip = shown.tooltip ?? "Show the Afterpass sidebar";
-    item.backgroundColor = shown.background;
-    item.show();
+    const [first = "", ...rest] = shown?.text.split(SEPARATOR) ?? [];
+    draw(head, shown, `${shown?.source ?? "Afterpass"}: ${first}`, shown?.icon);
+    draw(tail, rest.length > 0 ? shown : undefined, rest.join(SEPARATOR));
   };
-  const events = [worktrees.onDidChange, supervisor.onDidChange, vscode.window.onDidChangeActiveTextEditor];
-  return vscode.Disposable.from(item, ...events.map((on) => on(update)));
+  const events = [
+    worktrees.onDidChange,
+    supervisor.onDidChange,
+    vscode.window.onDidChangeActiveTextEditor,
+  ];
+  return vscode.Disposable.from(head, tail, ...events.map((on) => on(update)));
+}
+
+function createItem(id: string, name: string, priority: number): vscode.StatusBarItem {
+  const item = vscode.window.createStatusBarItem(id, vscode.StatusBarAlignment.Left, priority);
+  item.name = name;
+  item.command = "afterpass.showSidebar";
+  return item;
+}
+
+function draw(
+  item: vscode.StatusBarItem,
+  shown: Shown | undefined,
+  label: string,
+  icon?: string,
+): void {
+  if (!shown) {
+    item.hide();
+    return;
+  }
+  item.text = (icon ? `$(${icon}) ` : "") + withoutIcons(label);
+  item.accessibilityInformation = { label, role: "button" };
+  item.tooltip = shown.tooltip ?? "Show the Afterpass sidebar";
+  item.backgroundColor = shown.background;
+  item.show();
 }
 
 /** Of equals, that of the active editor. */
 function mostUrgent(worktrees: Worktrees): Shown | undefined {
   const { all, active } = worktrees;
   const look = (it: Worktree): Look & { urgency: number } => TONES[it.sidebar.status.tone] ?? IDLE;
-  const [first] = (active ? [active, ...all] : all).toSorted((a, b) => look(b).urgency - look(a).urgency);
+  const [first] = (active ? [active, ...all] : all).toSorted(
+    (a, b) => look(b).urgency - look(a).urgency,
+  );
   if (!first) return undefined;
   const { text, tooltip } = first.sidebar.status;
   return { ...look(first), source: worktrees.source(first), text, tooltip };

@@ -11,6 +11,8 @@ import type { Worktrees } from "./worktrees";
 const BACK_OFF_MS = [250, 1000, 2000, 5000, 10_000];
 /** A connection that lasted this long has ended the outage before it. */
 const STEADY_MS = 30_000;
+/** The server says nothing of a folder that is in no repository. */
+const FIRST_SIDEBAR_MS = 5000;
 
 /** The welcome views in package.json name these. */
 export type State = "starting" | "ready" | "no-repository" | "reconnecting" | Fault["kind"];
@@ -18,6 +20,7 @@ export type State = "starting" | "ready" | "no-repository" | "reconnecting" | Fa
 export class Supervisor {
   readonly #changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.#changed.event;
+  /** What holds while there is no sidebar. */
   #state: State = "starting";
   #connection: Connection | undefined;
   #stop = new AbortController();
@@ -29,7 +32,7 @@ export class Supervisor {
   ) {}
 
   get state(): State {
-    return this.#state === "ready" && this.worktrees.all.length === 0 ? "no-repository" : this.#state;
+    return this.#connection && this.worktrees.all.length > 0 ? "ready" : this.#state;
   }
 
   get connection(): Connection {
@@ -56,7 +59,9 @@ export class Supervisor {
       return;
     }
     this.#enter("starting");
-    const stopped = new Promise<void>((resolve) => signal.addEventListener("abort", () => resolve()));
+    const stopped = new Promise<void>((resolve) =>
+      signal.addEventListener("abort", () => resolve()),
+    );
     const isStopped = (): boolean => signal.aborted;
     for (let losses = 0; !isStopped(); losses++) {
       const began = Date.now();
@@ -83,8 +88,12 @@ export class Supervisor {
       connection = new Connection(program(), this.log, (it) => this.worktrees.update(it));
       if (!(await Promise.race([connection.open().then(() => true), stopped]))) return undefined;
       this.#connection = connection;
-      this.#enter("ready");
-      await Promise.race([connection.ended, stopped]);
+      this.#changed.fire();
+      const over = Promise.race([connection.ended, stopped]);
+      if (await Promise.race([over, setTimeout(FIRST_SIDEBAR_MS, true)]))
+        this.#enter("no-repository");
+      await over;
+      this.#state = "starting";
       return undefined;
     } catch (error) {
       this.log.error(explain(error));

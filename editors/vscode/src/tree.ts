@@ -43,8 +43,8 @@ export class SectionTree implements vscode.TreeDataProvider<Row>, vscode.Disposa
     const fold = item.expanded ? Expanded : Collapsed;
     const drawn = new vscode.TreeItem(item.label, item.children.length === 0 ? None : fold);
     return Object.assign(drawn, {
-      // VS Code keeps folds and the selection by it.
-      id: `${worktree.key} ${item.id}`,
+      // VS Code keeps folds and the selection by it, and would fold a leaf that gains children.
+      id: `${worktree.key} ${item.children.length === 0 ? "leaf" : "branch"} ${item.id}`,
       description: item.description ?? undefined,
       tooltip: item.tooltip ?? undefined,
       iconPath: iconOf(item),
@@ -60,7 +60,9 @@ export class SectionTree implements vscode.TreeDataProvider<Row>, vscode.Disposa
 
   #update(): void {
     if (this.kind === "session") {
-      const value = this.worktrees.all.filter((it) => it.sidebar.status.tone === "needs-you").length;
+      const value = this.worktrees.all.filter(
+        (it) => it.sidebar.status.tone === "needs-you",
+      ).length;
       this.#view.badge = { value, tooltip: "Afterpass needs you" };
     }
     // A running session's clock changes the sidebar every second, and a redraw closes hovers.

@@ -22,7 +22,10 @@ test("faults and Restricted Mode", async (t) => {
   const program = sandbox.outside("program");
   const install = (text, file = program) => fs.writeFileSync(file, text, { mode: 0o755 });
   const choose = (path) =>
-    sandbox.write(sandbox.outside("user-data/Machine/settings.json"), JSON.stringify({ "afterpass.path": path }));
+    sandbox.write(
+      sandbox.outside("user-data/Machine/settings.json"),
+      JSON.stringify({ "afterpass.path": path }),
+    );
   install('#!/bin/sh\ntouch "$SANDBOX/ran"\n', sandbox.path("own"));
   sandbox.write(".vscode/settings.json", JSON.stringify({ "afterpass.path": sandbox.path("own") }));
   choose("./own");
@@ -34,12 +37,15 @@ test("faults and Restricted Mode", async (t) => {
   };
   const tryAgain = () => code.button(code.toasts, "Try Again").click();
 
-  await code.step("a missing program gives one message, and the project's own is not taken", async () => {
-    await says("not installed", /\.\/own was not found.*cargo install/);
-    await code.openSidebar();
-    await code.welcome.getByText("The afterpass program was not found.").waitFor();
-    assert.ok(!fs.existsSync(sandbox.outside("ran")));
-  });
+  await code.step(
+    "a missing program gives one message, and the project's own is not taken",
+    async () => {
+      await says("not installed", /\.\/own was not found.*cargo install/);
+      await code.openSidebar();
+      await code.welcome.getByText("The afterpass program was not found.").waitFor();
+      assert.ok(!fs.existsSync(sandbox.outside("ran")));
+    },
+  );
 
   await code.step("a new path is tried at once, and a broken program is quoted", async () => {
     await code.command("Notifications: Clear All Notifications");
@@ -75,8 +81,13 @@ test("faults and Restricted Mode", async (t) => {
 
   await code.step("trust lets a session start, still with the user's program", async () => {
     await code.command("Workspaces: Manage Workspace Trust");
-    await code.page.locator(".workspace-trust-editor").getByRole("button", { name: /^Trust\b/ }).first().click();
-    await code.row("Session", "Clean up the change").click();
+    await code.page
+      .locator(".workspace-trust-editor")
+      .getByRole("button", { name: /^Trust\b/ })
+      .first()
+      .click();
+    await code.row("Session", "Clean up the change").waitFor();
+    await code.command("Afterpass: Clean Up the Change");
     await until(() => sandbox.requests.length > 0);
     assert.ok(!fs.existsSync(sandbox.outside("ran")));
   });

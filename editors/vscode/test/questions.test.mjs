@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { playground } from "../../../tests/clients/playground.mjs";
+import { FIX, MESSY, playground } from "../../../tests/clients/playground.mjs";
 import { Workbench, until } from "./workbench.mjs";
 
 test("a selection is cleaned up with a person's help", async (t) => {
@@ -19,6 +19,15 @@ test("a selection is cleaned up with a person's help", async (t) => {
     await code.command("Afterpass: Add the Selection to the Edit Scope");
     await code.clickInline(code.row("Edit Scope", "shop.py:7-8"), "Remove from the Edit Scope");
     await code.row("Edit Scope", "shop.py:7-8").waitFor({ state: "detached" });
+    await code.toggle("Edit Scope");
+  });
+
+  await code.step("a finding is dismissed with a reason", async () => {
+    await code.line("import os").click();
+    await code.codeAction("dismiss unused-import");
+    await code.answer("Why is this no problem?", "A plugin needs it");
+    await code.statusSays(/1 finding\b/);
+    assert.match(sandbox.run(["dismiss", "--list"]).stdout, /A plugin needs it/);
   });
 
   await code.step("a code action starts a session on the selection", async () => {
@@ -55,17 +64,13 @@ test("a selection is cleaned up with a person's help", async (t) => {
     assert.match(JSON.stringify(sandbox.requests), /Let it fail/);
   });
 
-  await code.step("the patch leaves alone what was not selected", async () => {
+  await code.step("the patch changes only the selection", async () => {
+    await code.row("Session", "Approve and apply").waitFor();
+    await code.contextMenu(code.row("Session", "Patch"), "Actions…");
+    await code.pick("Show the patch");
+    await code.page.locator(".monaco-diff-editor .line-delete").first().waitFor();
     await code.row("Session", "Approve and apply").click();
-    await code.line("except Exception").waitFor({ state: "detached" });
-    assert.match(sandbox.read("shop.py"), /import os/);
-  });
-
-  await code.step("a finding is dismissed with a reason", async () => {
-    await code.line("import os").click();
-    await code.codeAction("dismiss unused-import");
-    await code.answer("Why is this no problem?", "A plugin needs it");
     await code.statusSays("no findings");
-    assert.match(sandbox.run(["dismiss", "--list"]).stdout, /A plugin needs it/);
+    assert.equal(sandbox.read("shop.py"), MESSY.replace(FIX.old, FIX.new));
   });
 });

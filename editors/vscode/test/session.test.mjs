@@ -24,7 +24,8 @@ test("a change is cleaned up", async (t) => {
     await code.openSidebar();
     await code.row("Findings", /os is imported/).click();
     await page.locator(".statusbar").getByText("Ln 4, Col 1").waitFor();
-    for (const kind of ["warning", "error"]) await code.editor.locator(`.squiggly-${kind}`).first().waitFor();
+    for (const kind of ["warning", "error"])
+      await code.editor.locator(`.squiggly-${kind}`).first().waitFor();
     assert.deepEqual(sandbox.json(["sessions"]).sessions, []);
   });
 
@@ -61,12 +62,15 @@ test("a change is cleaned up", async (t) => {
     await page.keyboard.press("End");
     await page.keyboard.insertText(`  ${UNSAVED}`);
     await code.row("Session", "Clean up the change").click();
-    await code.statusSays(/near the attempt limit · 0\/50k tokens · \$0.00\/\$1.00 · 1\/1 attempts · \d+:\d\d\/10:00/);
+    await code.statusSays("near the attempt limit");
+    await code.budget
+      .getByText(/^0\/50k tokens · \$0.00\/\$1.00 · 1\/1 attempts · \d+:\d\d\/10:00$/)
+      .waitFor();
     assert.match(await code.status.getAttribute("class"), /warning-kind/);
     assert.ok(sandbox.read("shop.py").includes(UNSAVED));
     await code.row("Attempts", "1. running").waitFor();
-    const before = await code.status.innerText();
-    await until(async () => (await code.status.innerText()) !== before);
+    const before = await code.budget.innerText();
+    await until(async () => (await code.budget.innerText()) !== before);
   });
 
   await code.step("its end brings a notice, evidence and marks in the gutter", async () => {
@@ -74,7 +78,8 @@ test("a change is cleaned up", async (t) => {
     await code.button(code.toast("Afterpass:"), "Approve and apply").waitFor();
     await code.row("Attempts", "1. accepted").waitFor();
     await code.row("Evidence", "Tests pass").waitFor();
-    await code.statusSays(/[\d.]+k\/50k tokens/);
+    await code.row("Session", "2 fixed and verified").waitFor();
+    await code.budget.getByText(/[\d.]+k\/50k tokens/).waitFor();
     const { y } = await code.line("return 0").boundingBox();
     await until(async () => {
       const boxes = await Promise.all((await marks.all()).map((it) => it.boundingBox()));
@@ -105,7 +110,7 @@ test("a change is cleaned up", async (t) => {
     assert.equal(sandbox.read("shop.py").replace(`  ${UNSAVED}`, ""), MESSY);
   });
 
-  await code.step("an unsaved edit makes the evidence stale, and survives approval", async () => {
+  await code.step("an unsaved edit survives approval", async () => {
     await code.line("def total").click();
     await page.keyboard.press("End");
     await page.keyboard.insertText("  # Later.");
@@ -114,7 +119,7 @@ test("a change is cleaned up", async (t) => {
     assert.match(sandbox.read("shop.py"), /# Later\./);
   });
 
-  await code.step("a patch is rejected only after a confirmation", async () => {
+  await code.step("a stale patch is marked, and rejected only after a confirmation", async () => {
     await code.row("Session", "Undo the patch").click();
     await code.row("Evidence", "Stale").waitFor();
     await code.row("Session", "Reject").click();
@@ -123,5 +128,18 @@ test("a change is cleaned up", async (t) => {
     await code.row("Session", "Reject").click();
     await code.button(code.dialog, "Reject").click();
     await until(() => sandbox.json(["sessions"]).sessions[0].state === "rejected");
+  });
+
+  await code.step("a file that cannot be saved stops the action, and both texts stay", async () => {
+    await code.line("def load").click();
+    await page.keyboard.press("End");
+    await page.keyboard.insertText("  # In the editor.");
+    await page.locator(".tab.active.dirty").waitFor();
+    sandbox.write("shop.py", MESSY);
+    await code.row("Session", "Clean up the change").click();
+    await code.toast("shop.py could not be saved").waitFor();
+    await code.line("# In the editor.").waitFor();
+    assert.equal(sandbox.read("shop.py"), MESSY);
+    assert.equal(sandbox.json(["sessions"]).sessions.length, 1);
   });
 });

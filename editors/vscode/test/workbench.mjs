@@ -22,7 +22,6 @@ const SETTINGS = {
   "security.workspace.trust.startupPrompt": "never",
   "window.title": "${rootName}",
   "workbench.colorTheme": "Dark Modern",
-  "workbench.editor.useModal": "off",
   "workbench.reduceMotion": "on",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
@@ -36,6 +35,9 @@ function onPath(...names) {
   assert.ok(found, `${names[0]} must be on PATH`);
   return found;
 }
+
+const whole = (label) =>
+  label instanceof RegExp ? label : new RegExp(`^${label.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")}$`);
 
 /** Resolves to the first truthy result. */
 export async function until(condition) {
@@ -62,7 +64,12 @@ async function startCodeServer(sandbox, isTrusted) {
   };
   const folders = ["user-data", "extensions"].flatMap((it) => [`--${it}-dir`, sandbox.outside(it)]);
   execFileSync(program, [...folders, "--install-extension", VSIX], { env });
-  const flags = ["--auth=none", "--bind-addr=127.0.0.1:0", "--disable-telemetry", "--disable-update-check"];
+  const flags = [
+    "--auth=none",
+    "--bind-addr=127.0.0.1:0",
+    "--disable-telemetry",
+    "--disable-update-check",
+  ];
   if (isTrusted) flags.push("--disable-workspace-trust");
   const server = spawn(program, [...folders, ...flags], { env, detached: true });
   const closed = once(server, "close");
@@ -80,15 +87,26 @@ async function startCodeServer(sandbox, isTrusted) {
 
 export class Workbench {
   static async open(test, sandbox, { settings = {}, isTrusted = true, workspace } = {}) {
-    sandbox.write(sandbox.outside("user-data/User/settings.json"), JSON.stringify({ ...SETTINGS, ...settings }));
+    sandbox.write(
+      sandbox.outside("user-data/User/settings.json"),
+      JSON.stringify({ ...SETTINGS, ...settings }),
+    );
     const address = await startCodeServer(sandbox, isTrusted);
     const executablePath = onPath("chromium", "chromium-browser");
-    const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+    const browser = await chromium.launch({
+      executablePath,
+      args: ["--disable-gpu", "--disable-quic"],
+    });
     sandbox.atEnd(() => browser.close());
     const page = await browser.newPage({ viewport: { width: 1200, height: 900 } });
     page.setDefaultTimeout(PATIENCE_MS);
-    await page.route((url) => url.protocol.startsWith("http") && url.hostname !== "127.0.0.1", (it) => it.abort());
-    await page.goto(`${address}?${new URLSearchParams(workspace ? { workspace } : { folder: sandbox.root })}`);
+    await page.route(
+      (url) => url.protocol.startsWith("http") && url.hostname !== "127.0.0.1",
+      (it) => it.abort(),
+    );
+    await page.goto(
+      `${address}?${new URLSearchParams(workspace ? { workspace } : { folder: sandbox.root })}`,
+    );
     return new Workbench(test, page);
   }
 
@@ -98,7 +116,8 @@ export class Workbench {
   constructor(test, page) {
     this.#test = test;
     this.page = page;
-    this.status = page.locator('.statusbar-item[id="afterpass.afterpass.budget"]');
+    this.status = page.locator('.statusbar-item[id="afterpass.afterpass.status"]');
+    this.budget = page.locator('.statusbar-item[id="afterpass.afterpass.budget"]');
     this.editor = page.locator(".editor-group-container.active .monaco-editor").first();
     this.dialog = page.locator(".monaco-dialog-box");
     this.toasts = page.locator(".notification-toast");
@@ -108,17 +127,22 @@ export class Workbench {
 
   /** A window is slow to open, so steps share one, and each builds on the last. */
   step(name, body) {
-    const shoot = (folder) => this.page.screenshot({ path: path.join(folder, `${name.replace(/\W+/g, "-")}.png`) });
-    return this.#test.test(name, { skip: this.#hasFailed && "an earlier step failed" }, async () => {
-      try {
-        await body();
-      } catch (error) {
-        this.#hasFailed = true;
-        await shoot(FAILURES);
-        throw error;
-      }
-      if (process.env.SCREENSHOTS) await shoot(process.env.SCREENSHOTS);
-    });
+    const shoot = (folder) =>
+      this.page.screenshot({ path: path.join(folder, `${name.replace(/\W+/g, "-")}.png`) });
+    return this.#test.test(
+      name,
+      { skip: this.#hasFailed && "an earlier step failed" },
+      async () => {
+        try {
+          await body();
+        } catch (error) {
+          this.#hasFailed = true;
+          await shoot(FAILURES);
+          throw error;
+        }
+        if (process.env.SCREENSHOTS) await shoot(process.env.SCREENSHOTS);
+      },
+    );
   }
 
   statusSays(text) {
@@ -128,7 +152,10 @@ export class Workbench {
   /** The focus comes late, and would close whatever had opened meanwhile. */
   async openSidebar() {
     await this.status.click();
-    await this.page.locator(".sidebar:focus-within").getByRole("heading", { name: "Afterpass" }).waitFor();
+    await this.page
+      .locator(".sidebar:focus-within")
+      .getByRole("heading", { name: "Afterpass" })
+      .waitFor();
   }
 
   toggle(title) {
@@ -142,7 +169,7 @@ export class Workbench {
 
   /** `label` is the whole label, or a pattern. */
   row(view, label) {
-    const name = this.page.locator(".label-name").getByText(label, { exact: true });
+    const name = this.page.locator(".label-name", { hasText: whole(label) });
     return this.view(view).getByRole("treeitem").filter({ has: name });
   }
 
@@ -164,7 +191,10 @@ export class Workbench {
   }
 
   async pick(label) {
-    await this.input.locator(".label-name").getByText(label, { exact: true }).first().click();
+    await this.input
+      .locator(".label-name", { hasText: whole(label) })
+      .first()
+      .click();
   }
 
   async quickOpen(text) {
@@ -199,7 +229,9 @@ export class Workbench {
 
   async codeAction(title) {
     await this.page.keyboard.press("Control+.");
-    await this.#chooseInPopUp(this.page.locator(".action-widget .monaco-list-row").filter({ hasText: title }));
+    await this.#chooseInPopUp(
+      this.page.locator(".action-widget .monaco-list-row").filter({ hasText: title }),
+    );
   }
 
   async contextMenu(target, title) {

@@ -15,6 +15,10 @@ test("a workspace has two repositories", async (t) => {
   fs.symlinkSync(sandbox.root, sandbox.outside("link"));
   const other = sandbox.addRepository(MARKUP, { "tool.py": "NAME = 1\n" });
   sandbox.write(`${other}/tool.py`, "import re\n\nNAME = 1\n");
+  sandbox.write(
+    `${other}/.vscode/settings.json`,
+    JSON.stringify({ "afterpass.runs": ["nightly"] }),
+  );
   const workspace = sandbox.outside("both.code-workspace");
   sandbox.write(workspace, JSON.stringify({ folders: [{ path: "link" }, { path: other }] }));
   const code = await Workbench.open(t, sandbox, { workspace });
@@ -25,7 +29,9 @@ test("a workspace has two repositories", async (t) => {
     await code.row("Findings", "shop").waitFor();
     await code.row("Findings", MARKUP).waitFor();
     await code.row("Findings", /re is imported/).click();
-    await until(async () => (await code.status.innerText()).replace("\u200b", "").includes(`(${MARKUP}): 1 finding`));
+    await until(async () =>
+      (await code.status.innerText()).replace("\u200b", "").includes(`(${MARKUP}): 1 finding`),
+    );
   });
 
   await code.step("the JSON extension's warning and the task reach the model", async () => {
@@ -37,32 +43,50 @@ test("a workspace has two repositories", async (t) => {
     const sent = JSON.stringify(await until(() => sandbox.requests[0]));
     assert.match(sent, /Duplicate object key/);
     assert.match(sent, /Add a price for tea/);
-    assert.deepEqual(sandbox.json(["sessions"], { cwd: other }).sessions.filter((it) => it.worktree === other), []);
+    assert.deepEqual(
+      sandbox.json(["sessions"], { cwd: other }).sessions.filter((it) => it.worktree === other),
+      [],
+    );
   });
 
-  await code.step("a cancelled session keeps the inspections as findings, and not our own", async () => {
-    await code.row("Session", "Cancel").click();
-    await code.row("Session", "Resume").waitFor();
-    await code.row("Findings", /Duplicate object key/).first().waitFor();
-    const { findings } = sandbox.json(["show"]);
-    const files = findings.filter((it) => it.source === "inspection").map((it) => it.file);
-    assert.deepEqual(new Set(files), new Set(["prices.json"]));
-  });
+  await code.step(
+    "a cancelled session keeps the inspections as findings, and not our own",
+    async () => {
+      await code.row("Session", "Cancel").click();
+      await code.row("Session", "Resume").waitFor();
+      await code
+        .row("Findings", /Duplicate object key/)
+        .first()
+        .waitFor();
+      const { findings } = sandbox.json(["show"]);
+      const files = findings.filter((it) => it.source === "inspection").map((it) => it.file);
+      assert.deepEqual(new Set(files), new Set(["prices.json"]));
+    },
+  );
 
   await code.step("it resumes, and a patch of several files opens as one", async () => {
     sandbox.write(sandbox.outside("go"), "");
     await code.row("Session", "Resume").click();
     await code.row("Attempts", "2. accepted").waitFor();
+    await code.row("Session", "Resume").waitFor();
     await code.command("Afterpass: Show the Patch");
     const headers = code.page.locator(".multiDiffEntry .header");
     for (const file of ["shop.py", "tax.py"]) await headers.filter({ hasText: file }).waitFor();
     assert.equal(sandbox.read("shop.py"), MESSY);
   });
 
-  await code.step("a refusal shows its cause and its remedy", async () => {
-    sandbox.write(workspace, JSON.stringify({ folders: [{ path: "link" }], settings: { "afterpass.runs": ["nightly"] } }));
+  await code.step(
+    "a folder's own settings apply, and a refusal shows its cause and remedy",
+    async () => {
+      await code.command("Afterpass: Clean Up the Change");
+      await code.pick(/bug/);
+      await code.toast(/no run named `nightly`\. None was detected: add/).waitFor();
+    },
+  );
+
+  await code.step("a folder that leaves the workspace leaves the sidebar", async () => {
+    sandbox.write(workspace, JSON.stringify({ folders: [{ path: "link" }] }));
     await code.row("Findings", MARKUP).waitFor({ state: "detached" });
-    await code.row("Session", "Clean up the change").click();
-    await code.toast(/nightly.*unit/).waitFor();
+    await code.statusSays("Afterpass: needs you");
   });
 });
