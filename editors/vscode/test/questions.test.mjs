@@ -53,7 +53,7 @@ test("a selection is cleaned up with a person's help", async (t) => {
     await code.toast("the daemon has ended").waitFor();
     await until(() => ![pid, null, undefined].includes(sandbox.json(["daemon", "status"]).pid));
     await code.row("Session", "Should bad input fail?").waitFor();
-    assert.equal(await code.toasts.count(), 1);
+    assert.equal((await code.takeNotifications()).length, 1);
   });
 
   await code.step("an answer in the person's own words resumes the session", async () => {

@@ -22,6 +22,8 @@ const SETTINGS = {
   "security.workspace.trust.startupPrompt": "never",
   "window.title": "${rootName}",
   "workbench.colorTheme": "Dark Modern",
+  // A tooltip under the resting mouse would cover the next row to click.
+  "workbench.hover.delay": 600_000,
   "workbench.reduceMotion": "on",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
@@ -180,6 +182,16 @@ export class Workbench {
 
   toast(text) {
     return this.toasts.filter({ hasText: text });
+  }
+
+  /** Also those whose toast has timed out. */
+  async takeNotifications() {
+    await this.command("Notifications: Show Notifications");
+    const centre = this.page.locator(".notifications-center.visible");
+    await centre.waitFor();
+    const texts = await centre.locator(".notification-list-item-message").allInnerTexts();
+    await this.command("Notifications: Clear All Notifications");
+    return texts;
   }
 
   line(text) {
