@@ -6,6 +6,7 @@
 mod agreement;
 mod bench;
 mod binary;
+mod clients;
 mod demo;
 mod diff_cover;
 mod frames;

@@ -1,11 +1,11 @@
 //! The test suite, with the test runners that it drives.
 //!
 //! Those that a package manager can fetch go into `target/test-tools`. A test whose toolchain is
-//! absent says so and is skipped, or fails when `CI=true`. After Cargo's tests come those in
-//! `tests/clients`, which drive the binary from Node.
+//! absent says so and is skipped, or fails when `CI=true`. After Cargo's tests come the
+//! clients' suites.
 
 use std::env;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 
@@ -108,32 +108,13 @@ pub fn run(arguments: &[OsString]) -> Result {
     succeed(cargo().args(["test", "--workspace"]).args(arguments).env("PATH", &path))?;
     // Any other argument picks among Cargo's tests, or changes what Cargo builds.
     if !arguments.iter().all(|argument| NEUTRAL_FLAGS.iter().any(|flag| argument == flag)) {
-        eprintln!("skipped tests/clients: the arguments choose other tests");
+        eprintln!("skipped the clients' suites: the arguments choose other tests");
         return Ok(());
     }
-    test_clients(&path)
+    crate::clients::run(&path)
 }
 
-fn test_clients(path: &OsStr) -> Result {
-    if let Some(absent) = ["node", "npm"].into_iter().find(|program| !answers(Path::new(program))) {
-        if is_ci() {
-            return Err(format!("{absent} must be installed in CI").into());
-        }
-        eprintln!("skipped tests/clients: {absent} is not installed");
-        return Ok(());
-    }
-    // `cargo test` has built it for the end-to-end tests, into the folder that holds xtask too.
-    let binary = env::current_exe()?.with_file_name("afterpass");
-    let npm = |arguments: &[&str]| {
-        let mut npm = Command::new("npm");
-        npm.args(arguments).current_dir(workspace_root().join("tests/clients"));
-        succeed(npm.env("AFTERPASS_BIN", &binary).env("PATH", path))
-    };
-    npm(&["ci", "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline"])?;
-    npm(&["test"])
-}
-
-fn is_ci() -> bool {
+pub fn is_ci() -> bool {
     env::var("CI").is_ok_and(|ci| ci == "true")
 }
 
