@@ -15,6 +15,7 @@ export interface Requests {
   "afterpass/sampleFindings": { params: SampleFindings; result: FindingSample };
   "afterpass/confirm": { params: Confirm; result: Confirmed };
   "afterpass/stats": { params: GetStats; result: Stats };
+  "afterpass/listConventions": { params: ListConventions; result: ConventionList };
   "afterpass/listRuns": { params: ListRuns; result: RunList };
   "afterpass/startSession": { params: StartSession; result: SessionStarted };
   "afterpass/cancelSession": { params: CancelSession; result: SessionSummary };
@@ -46,6 +47,7 @@ export interface Notifications {
   "afterpass/sessionChanged": SessionChanged;
   "afterpass/budgetChanged": BudgetChanged;
   "afterpass/progress": Progress;
+  "afterpass/folderSkipped": FolderSkipped;
   "afterpass/sidebarChanged": SidebarChanged;
 }
 
@@ -448,6 +450,66 @@ export interface Confirmed {
   shared: boolean;
 }
 
+export interface Convention {
+  count: number;
+  examples: Related[];
+  /** Empty for the whole repository. */
+  folder: string;
+  /** What `off` takes in `afterpass.toml`. Several may share one. */
+  id: string;
+  kind: ConventionKind;
+  /** Empty for one that is pinned. */
+  language: string;
+  state: ConventionState;
+  /** A sentence with the counts. */
+  statement: string;
+  total: number;
+  /** What a pin would give as `use`. */
+  way: string;
+}
+
+export type ConventionKind =
+  | "logging" | "http" | "json" | "time" | "configuration" | "assertions" | "mocks" | "translation" | "function-names" | "type-names" | "file-names" | "test-names" | "test-places" | "layers" | "cycles" | "constants" | "siblings" | "registration" | "competing"
+  /** The types that are raised or returned. */
+  | "errors"
+  /** Whether an error that replaces another keeps it. */
+  | "causes"
+  /** The framework that tests are declared with. */
+  | "testing"
+  /** The last word in the names of related types. */
+  | "suffixes"
+  /** The first word in the names of related definitions. */
+  | "prefixes"
+  /** What a Go type's methods call it. */
+  | "receivers"
+  /** Whether a component is injected, or comes from a factory. */
+  | "construction"
+  /** By field or by constructor. */
+  | "injection";
+
+export interface ConventionList {
+  /** The commit that they were learned from. */
+  base: string;
+  conventions: Convention[];
+  /** What EditorConfig and linters' settings say already, in sentences. */
+  declared: string[];
+  /** How many source files taught them. */
+  files: number;
+  notVerified: string[];
+  schemaVersion: number;
+}
+
+export type ConventionState =
+  | "holds"
+  /** Recent commits have been moving to it, so it holds without a majority. */
+  | "migrating"
+  /** The project has several ways, and a person has to choose. */
+  | "split"
+  /** `afterpass.toml` says so. */
+  | "pinned"
+  /** It holds, but `afterpass.toml` or the project's linter takes it off our hands. */
+  | "off";
+
 /** Lines without code, and test files, are in neither map. */
 export interface Coverage {
   /** From file to the changed lines that branch, where the tool counts branches. */
@@ -690,7 +752,16 @@ export interface FindingSample {
 /** A mechanical fix. Its edits never overlap. */
 export interface Fix {
   edits: TextEdit[];
+  /** Files to move once the edits are made: new paths by old ones. */
+  moves?: Record<string, string>;
   safety: Safety;
+}
+
+/** Sent in place of a sidebar, for a workspace folder that is in no repository. */
+export interface FolderSkipped {
+  error: Error;
+  /** Its URI. */
+  folder: string;
 }
 
 export interface Frame {
@@ -926,6 +997,14 @@ export interface LineBranches {
   covered: number;
   line: number;
   total: number;
+}
+
+/** Lists the conventions of the base that `check` would take. Runs no repository code. */
+export interface ListConventions {
+  caller?: Caller;
+  /** Only those that bear on these files or folders, which need not exist yet. */
+  paths?: string[];
+  progressToken?: string | null;
 }
 
 export interface ListDismissals {

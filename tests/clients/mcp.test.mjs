@@ -63,7 +63,8 @@ test("the tools say what they do, and none decides", async (t) => {
   const client = await connect(shop(t));
   const { tools } = await client.listTools();
   const readOnly = Object.fromEntries(tools.map((it) => [it.name, it.annotations.readOnlyHint]));
-  assert.deepEqual(readOnly, { check: true, verify: false, runs: true, evidence: true, refs: true, rename: false });
+  const reading = { check: true, runs: true, evidence: true, conventions: true, refs: true };
+  assert.deepEqual(readOnly, { ...reading, verify: false, rename: false });
   const options = Object.keys(tools[0].inputSchema.properties).sort();
   assert.deepEqual(options, ["all", "base", "commit", "failOn", "folder", "offset", "staged"]);
   for (const name of ["apply", "dismiss", "afterpass/decide"]) {
@@ -226,6 +227,16 @@ test("the entry that init writes for Cursor starts a server in the project", asy
   const entry = JSON.parse(sandbox.read(".cursor/mcp.json")).mcpServers.afterpass;
   const args = entry.args.map((it) => it.replace("${workspaceFolder}", sandbox.root));
   assert.equal((await call(await connect(sandbox, { args, cwd: sandbox.folder }), "check")).open, 1);
+});
+
+test("an agent can ask for the conventions before it writes", async (t) => {
+  const sandbox = shop(t);
+  for (const n of [1, 2, 3, 4, 5, 6]) sandbox.write(`api/p${n}.py`, "def f():\n    raise ApiError\n");
+  sandbox.commit();
+  sandbox.git(["branch", "--force", "main"]);
+  const { conventions } = await call(await connect(sandbox), "conventions", { paths: ["api/new.py"] });
+  assert.match(conventions[0].statement, /^6 of 6 errors made in api\/ are ApiError/);
+  assert.deepEqual(conventions[0].examples, ["api/p1.py:2", "api/p2.py:2"]);
 });
 
 test("mistakes are tool errors with a cause and a remedy", async (t) => {

@@ -65,11 +65,33 @@ test("a command and a question reach a plugin that came later", async (t) => {
   const asking = await sees((it) => offer(it, "allow"));
   assert.match(offer(asking, "allow").confirmation, /python3 -m unittest -v/);
   await take("allow");
-  const { input } = offer(await sees((it) => offer(it, "answer")), "answer");
+  const asked = await sees((it) => offer(it, "answer"));
+  assert.doesNotMatch(labels(asked, "session").join(), /afterpass resume|business-rule/);
+  const { input } = offer(asked, "answer");
   assert.deepEqual(input.options, ["Raise", "Return nothing"]);
   await take("answer", { text: "Let it fail" });
   await sees((it) => labels(it, "attempts").includes("2. accepted"));
   assert.match(JSON.stringify(sandbox.requests), /Let it fail/);
+});
+
+test("an answer does not widen a selection's scope", async (t) => {
+  const sandbox = await playground(t, { asks: true });
+  const { editor, sees, act, take } = await plugin(sandbox);
+  await editor.open("shop.py");
+  const [clean] = await editor.actions("shop.py", range(12, 0, 17, 0), ["refactor"]);
+  await act(clean.command.arguments[0]);
+  await take("deny");
+  assert.equal(offer(await sees((it) => offer(it, "answer")), "answer").confirmation, null);
+  await take("answer", { text: "Raise" });
+  await sees((it) => labels(it, "attempts").includes("2. accepted") && offer(it, "approve"));
+  assert.match((await take("diff")).diff[0].after, /import os/);
+});
+
+test("a folder in no repository is said to be skipped", async (t) => {
+  const sandbox = await playground(t);
+  const folders = [sandbox.outside("home")];
+  const editor = await Editor.start(sandbox, { folders, options: { sidebar: true } });
+  assert.equal((await editor.hears("afterpass/folderSkipped")).error.kind, "repository");
 });
 
 test("a cancelled session resumes", async (t) => {

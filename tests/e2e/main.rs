@@ -7,6 +7,7 @@ mod bad_input;
 mod check;
 mod clean;
 mod contracts;
+mod conventions;
 mod coverage;
 mod daemon;
 mod decisions;

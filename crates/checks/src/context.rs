@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use afterpass_index::{Document, FactCache, Index, Reader, Skip, paths};
 use afterpass_protocol::Result;
 use afterpass_syntax::Family;
-use afterpass_workspace::{Change, ChangedFile, Hunk, Snapshot, Text};
+use afterpass_workspace::{Change, ChangedFile, Config, Hunk, Snapshot, Text};
 use rayon::prelude::*;
 
 use crate::Inputs;
@@ -17,6 +17,7 @@ use crate::rules::test_integrity::TestChanges;
 
 pub struct Context<'a> {
     pub change: &'a Change,
+    pub config: &'a Config,
     /// Sorted by their path in head; deleted files come first.
     pub files: Vec<FileChange>,
     pub skipped: Vec<(&'a str, Skip)>,
@@ -115,6 +116,7 @@ impl<'a> Context<'a> {
         });
         Ok(Self {
             change,
+            config: inputs.config,
             files,
             skipped,
             excluded,

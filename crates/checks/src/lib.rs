@@ -3,6 +3,7 @@
 //! It never knows IO, or any grammar's node names.
 
 mod context;
+mod conventions;
 mod experiments;
 mod novelty;
 mod observed;
@@ -27,6 +28,7 @@ use afterpass_workspace::{CONFIG_FILE, Change, Config, Level, Text};
 use rayon::prelude::*;
 
 use crate::context::Context;
+pub use crate::conventions::conventions;
 pub use crate::experiments::{Case, Experiments, Mutation, Plant, experiments, plants};
 pub use crate::observed::{Observation, admit};
 use crate::problem::Problem;

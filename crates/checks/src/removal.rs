@@ -25,7 +25,7 @@ pub fn replacement(document: &Document, span: Span, new_text: &str) -> TextEdit 
 pub fn deletion(document: &Document, span: Span, is_safe: bool) -> Fix {
     let is_safe = is_safe && document.facts.comments_in(span).is_empty();
     let safety = if is_safe { Safety::Safe } else { Safety::Suggested };
-    Fix { edits: vec![replacement(document, span, "")], safety }
+    Fix::new(vec![replacement(document, span, "")], safety)
 }
 
 pub fn statement_deletion(document: &Document, statement: Statement, is_safe: bool) -> Option<Fix> {

@@ -5,6 +5,8 @@
 //! those findings, and a `fixed PATH` block is the file after their fixes. Every fix must keep the
 //! syntax and settle.
 //!
+//! A block `diff PATH 6` stands for six files, with their numbers for each `§` in its path and code.
+//!
 //! `RULE=unused` runs only the examples of the rules whose name starts with `unused`.
 
 use std::panic::catch_unwind;
@@ -25,8 +27,18 @@ struct Example {
     says: Option<String>,
 }
 
+fn repeated(block: &str) -> String {
+    let (info, body) = block.split_once('\n').unwrap_or_default();
+    let ["diff", path, count] = Vec::from_iter(info.split(' '))[..] else {
+        return block.to_owned();
+    };
+    let copy = |n: u32| format!("diff {path}\n{body}").replace('§', &n.to_string());
+    Vec::from_iter((1..=count.parse().unwrap()).map(copy)).join("\n```\n```")
+}
+
 fn parse(section: &str) -> Example {
     let mut example = Example::default();
+    let section = Vec::from_iter(section.split("\n```").map(repeated)).join("\n```");
     for (place, part) in section.split("\n```").enumerate() {
         if place % 2 == 0 {
             let value =

@@ -86,6 +86,14 @@ impl Fixture {
 
     /// Makes the fix, which must leave each file parsable.
     pub fn fix(&self, fix: &Fix) {
+        self.edit(fix);
+        for (from, to) in &fix.moves {
+            self.write(to, self.read(from));
+            self.delete(from);
+        }
+    }
+
+    fn edit(&self, fix: &Fix) {
         for edits in fix.edits.chunk_by(|a, b| a.file == b.file) {
             let path = &edits[0].file;
             let before = Text::decode(self.read(path)).unwrap();

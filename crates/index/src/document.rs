@@ -10,6 +10,7 @@ use afterpass_syntax::{
 };
 use afterpass_workspace::{ContentId, EntryKind, Snapshot, Text};
 
+use crate::habits::{self, Sighting};
 use crate::paths;
 use crate::summary::Summary;
 use crate::uses::{Use, Uses};
@@ -63,6 +64,7 @@ pub struct Document {
     pub is_test: bool,
     summary: OnceLock<Arc<Summary>>,
     uses: OnceLock<Uses>,
+    sightings: OnceLock<Vec<Sighting>>,
 }
 
 impl Document {
@@ -98,11 +100,16 @@ impl Document {
             is_test: paths::is_test(path),
             summary: OnceLock::new(),
             uses: OnceLock::new(),
+            sightings: OnceLock::new(),
         }
     }
 
-    pub(crate) fn summary(&self) -> Arc<Summary> {
+    pub fn summary(&self) -> Arc<Summary> {
         self.summary.get_or_init(|| Arc::new(Summary::of_source(self))).clone()
+    }
+
+    pub fn sightings(&self) -> &[Sighting] {
+        self.sightings.get_or_init(|| habits::sightings(self))
     }
 
     /// In no particular order. Its definition is no use of a name.

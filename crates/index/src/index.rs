@@ -23,7 +23,7 @@ pub type Progress<'a> = &'a (dyn Fn(usize, usize) -> bool + Sync);
 pub struct IndexedFile<'a> {
     pub path: &'a str,
     pub family: Family,
-    pub(crate) summary: Arc<Summary>,
+    pub summary: Arc<Summary>,
 }
 
 impl IndexedFile<'_> {
@@ -53,9 +53,9 @@ impl IndexedFile<'_> {
 }
 
 pub struct Index<'a> {
-    reader: Reader<'a>,
+    pub reader: Reader<'a>,
     /// Sorted by path.
-    pub(crate) files: Vec<IndexedFile<'a>>,
+    pub files: Vec<IndexedFile<'a>>,
     pub(crate) coverage: Coverage,
     /// Source files whose references are unknown.
     pub skipped: Vec<(&'a str, Skip)>,
@@ -198,6 +198,24 @@ impl<'a> Index<'a> {
             .collect()
     }
 
+    /// Those of the source files of another snapshot, such as a few files of an older commit.
+    pub fn summaries_of(&self, snapshot: &Snapshot) -> Vec<(String, Arc<Summary>)> {
+        let sources = snapshot.entries().filter(|it| it.1.kind.is_file());
+        let files = sources.filter_map(|(path, entry)| {
+            Some((path, (entry.id, Some(Language::of_path(path)?.name))))
+        });
+        let files: Vec<(&str, Key)> = files.collect();
+        let outcomes = Reader { snapshot, ..self.reader }.complete(
+            &files,
+            vec![None; files.len()],
+            &|_, _| true,
+        );
+        let outcomes = files.iter().zip(outcomes.unwrap_or_default());
+        outcomes
+            .filter_map(|((path, _), outcome)| Some((path.to_string(), outcome.ok()?)))
+            .collect()
+    }
+
     /// Whether any file mentions `key` in one of these ways.
     pub(crate) fn has_key(&self, key: u32, how: Mention) -> bool {
         let scanned = self.scan(key);
@@ -233,7 +251,7 @@ impl<'a> Index<'a> {
     }
 
     /// In order of path.
-    pub(crate) fn lookup(&self, family: Family, key: u32) -> Vec<(&IndexedFile<'a>, Mention)> {
+    pub fn lookup(&self, family: Family, key: u32) -> Vec<(&IndexedFile<'a>, Mention)> {
         let scanned = self.scan(key);
         let numbers = self.coverage.mentioning(key).chain(scanned.iter().copied());
         let mut found: Vec<_> = numbers

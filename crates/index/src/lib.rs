@@ -8,6 +8,7 @@ mod cache;
 mod clones;
 mod describe;
 mod document;
+pub mod habits;
 mod impact;
 mod index;
 mod manifests;
@@ -33,6 +34,7 @@ pub use document::{Document, MAX_FILE_BYTES, Skip};
 pub use impact::impact;
 pub use index::{Index, IndexedFile, Progress};
 pub use manifests::Manifest;
+pub use modules::Load;
 pub use reach::Reach;
 pub use references::references;
 pub use rename::{Renaming, rename};
@@ -40,6 +42,6 @@ pub use resolve::{
     Certainty, Container, Fit, FunctionType, Resolution, Resolver, Supertypes, Symbol, Type, Usage,
 };
 pub use sketches::{Cue, Sketch, Sketches, Strength, cues};
-pub use summary::{Mention, words};
+pub use summary::{Mention, Summary, words};
 pub use targets::{Found, Target};
 pub use uses::{Place, Use};

@@ -8,30 +8,59 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Document, IndexedFile, Resolver, paths};
 
-/// A module that a file loads, with the name taken from it if that may be a module too.
+/// A module that a file imports, with the name taken from it if that may be a module too.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Load {
-    module: Box<str>,
-    member: Option<Box<str>>,
+    pub module: Box<str>,
+    pub member: Option<Box<str>>,
+    /// It happens when the file itself loads.
+    pub is_eager: bool,
+    /// Only a type checker follows it.
+    pub is_for_types: bool,
 }
 
 impl Load {
-    fn of(import: &Import, family: Family) -> Self {
-        let member = import.member.as_deref().filter(|_| family == Family::Python);
-        Self { module: import.module.as_str().into(), member: member.map(Into::into) }
+    pub fn of(document: &Document, import: &Import) -> Self {
+        let family = document.language.map(|it| it.family);
+        let (span, text) = (import.statement.span, &document.text);
+        let may_be_module = |it: &&str| {
+            family == Some(Family::Python)
+                || family == Some(Family::Rust) && it.starts_with(char::is_lowercase)
+        };
+        let is_for_types = match family {
+            Some(Family::JavaScript) => {
+                let statement = document.slice(span);
+                ["import type ", "export type "].iter().any(|it| statement.starts_with(it))
+                    || document.slice(import.item).starts_with("type ")
+            }
+            Some(Family::Python) => {
+                let mut above = (1..=document.line_of(span)).rev().map(|line| text.line(line));
+                above
+                    .find(|it| it.starts_with(char::is_alphabetic))
+                    .is_some_and(|it| it.contains("TYPE_CHECKING:"))
+            }
+            _ => false,
+        };
+        Self {
+            module: import.module.as_str().into(),
+            member: import.member.as_deref().filter(may_be_module).map(Into::into),
+            is_eager: document.facts.enclosing_function(span).is_none(),
+            is_for_types,
+        }
     }
 }
 
-/// Those that happen when the file itself loads, in the languages where a cycle does harm.
+/// Without those of a Rust file's tests, and of the standard libraries that are known by their names.
 pub(crate) fn loads(document: &Document) -> Box<[Load]> {
-    let family = document.language.map(|it| it.family);
-    let Some(family @ (Family::Go | Family::JavaScript | Family::Python)) = family else {
-        return Box::default();
+    let is_standard = |it: &Import| {
+        ["java.", "javax.", "kotlin.", "std::"].iter().any(|start| it.module.starts_with(start))
     };
-    let facts = &document.facts;
-    let eager =
-        facts.imports.iter().filter(|it| facts.enclosing_function(it.statement.span).is_none());
-    let mut loads: Vec<Load> = eager.map(|import| Load::of(import, family)).collect();
+    let is_rust = document.language.is_some_and(|it| it.family == Family::Rust);
+    let imports = document.facts.imports.iter();
+    let imports = imports.filter(|it| {
+        !(is_standard(it) || is_rust && document.facts.in_test_code(it.statement.span))
+    });
+    let mut loads = Vec::from_iter(imports.map(|import| Load::of(document, import)));
     loads.dedup();
     loads.into()
 }
@@ -44,13 +73,17 @@ impl<'a> Resolver<'a> {
         import: &Import,
     ) -> Option<(&'a IndexedFile<'a>, bool)> {
         let family = from.language?.family;
-        let (path, is_submodule) = self.loaded(&from.path, family, &Load::of(import, family))?;
+        let (path, is_submodule) = self.loaded(&from.path, family, &Load::of(from, import))?;
         Some((self.index.file(&path)?, is_submodule || import.member.is_none()))
     }
 
-    /// With whether it is the member that names a module.
-    fn loaded(&self, from: &str, family: Family, load: &Load) -> Option<(String, bool)> {
-        let module = self.module_path(from, family, &load.module)?;
+    /// The file, or in Go the folder, with whether it is the member that names a module.
+    pub fn loaded(&self, from: &str, family: Family, load: &Load) -> Option<(String, bool)> {
+        let Some(module) = self.module_path(from, family, &load.module) else {
+            // A folder without `__init__.py` is known only by what is in it.
+            let whole = format!("{}.{}", load.module, load.member.as_ref()?);
+            return Some((self.module_path(from, family, &whole)?, true));
+        };
         let submodule = load.member.as_ref().and_then(|member| {
             let package = module.strip_suffix("__init__.py").unwrap_or(&module);
             let files = [format!("{member}.py"), format!("{member}/__init__.py")];
@@ -64,6 +97,9 @@ impl<'a> Resolver<'a> {
 
     /// Whether an import of the file `to` in the file `from` would close a cycle.
     pub(crate) fn closes_cycle(&self, family: Family, from: &str, to: &str) -> bool {
+        if matches!(family, Family::Jvm | Family::Rust) {
+            return false;
+        }
         let unit = |path| if family == Family::Go { paths::folder(path) } else { path };
         let (goal, start) = (unit(from), unit(to));
         if goal == start || self.imported_by(family, goal).any(|it| it == start) {
@@ -98,7 +134,7 @@ impl<'a> Resolver<'a> {
             _ => self.index.file(unit).into_iter().collect(),
         };
         files.into_iter().flat_map(move |file| {
-            let loads = file.summary.loads.iter();
+            let loads = file.summary.loads.iter().filter(|it| it.is_eager);
             loads.filter_map(move |load| Some(self.loaded(file.path, family, load)?.0))
         })
     }

@@ -7,6 +7,7 @@ use afterpass_workspace::Position;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use crate::habits::{Habit, habits, literal_key, literal_value};
 use crate::modules::{Load, loads};
 use crate::sketches::{Sketch, sketches};
 use crate::{Document, paths};
@@ -40,6 +41,7 @@ pub struct Summary {
     pub definitions: Box<[Outline]>,
     pub loads: Box<[Load]>,
     pub sketches: Box<[Sketch]>,
+    pub habits: Box<[Habit]>,
     pub has_effects: bool,
     pub has_errors: bool,
 }
@@ -189,6 +191,11 @@ impl Summary {
         let has_test_module = facts.definitions.iter().any(|definition| definition.test_only);
         for (index, token) in facts.tokens.iter().enumerate() {
             let text = || document.slice(token.span);
+            if let Some(value) = literal_value(document, token) {
+                let in_test = has_test_module && facts.in_test_code(token.span);
+                mentions
+                    .add(literal_key(&value), if in_test { Mention::TEST } else { Mention::CODE });
+            }
             if token.class == TokenClass::Text && text().len() <= LONGEST_NAMING_STRING {
                 mentions.add_string(text());
             } else if token.is_name() && defined.binary_search(&token.span.start).is_err() {
@@ -212,6 +219,7 @@ impl Summary {
             definitions: outlines(document),
             loads: loads(document),
             sketches: sketches(document),
+            habits: habits(document),
             has_effects: facts.has_effects,
             has_errors: !facts.errors.is_empty(),
         }

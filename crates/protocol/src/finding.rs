@@ -53,6 +53,12 @@ words! {
     }
 }
 
+impl Fix {
+    pub fn new(edits: Vec<TextEdit>, safety: Safety) -> Self {
+        Self { edits, safety, moves: Default::default() }
+    }
+}
+
 impl FailOn {
     pub fn is_reached_by(self, severity: Severity) -> bool {
         match self {
@@ -119,6 +125,9 @@ objects! {
     pub struct Fix {
         pub edits: Vec<TextEdit>,
         pub safety: Safety,
+        /// Files to move once the edits are made: new paths by old ones.
+        #[serde(default, skip_serializing_if = "std::collections::BTreeMap::is_empty")]
+        pub moves: std::collections::BTreeMap<String, String>,
     }
 
     /// Replaces the text from (`line`, `column`) up to, but without, (`endLine`, `endColumn`).

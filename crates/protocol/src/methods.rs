@@ -48,6 +48,7 @@ methods! {
     "afterpass/sampleFindings": crate::SampleFindings => crate::FindingSample,
     "afterpass/confirm": crate::Confirm => crate::Confirmed,
     "afterpass/stats": crate::GetStats => crate::Stats,
+    "afterpass/listConventions": crate::ListConventions => crate::ConventionList,
     "afterpass/listRuns": crate::ListRuns => crate::RunList,
     "afterpass/startSession": StartSession => SessionStarted,
     "afterpass/cancelSession": CancelSession => SessionSummary,

@@ -100,6 +100,7 @@ notifications! {
     "afterpass/sessionChanged": SessionChanged,
     "afterpass/budgetChanged": BudgetChanged,
     "afterpass/progress": Progress,
+    "afterpass/folderSkipped": crate::FolderSkipped,
     "afterpass/sidebarChanged": crate::SidebarChanged,
 }
 

@@ -70,6 +70,13 @@ objects! {
         pub sidebar: Option<Sidebar>,
     }
 
+    /// Sent in place of a sidebar, for a workspace folder that is in no repository.
+    pub struct FolderSkipped {
+        /// Its URI.
+        pub folder: String,
+        pub error: crate::Error,
+    }
+
     pub struct Sidebar {
         /// The root folder's name.
         pub name: String,

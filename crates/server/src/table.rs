@@ -23,6 +23,12 @@ pub fn build(state: Arc<State>) -> RpcModule<State> {
         let token = request.progress_token.as_deref();
         state.work(cancel, token, |work| project.verify(&request, work))
     });
+    table.add(
+        |afterpass_protocol::ListConventions { caller, paths, progress_token }, state, cancel| {
+            let project = Project::open(caller)?;
+            state.work(cancel, progress_token.as_deref(), |work| project.conventions(&paths, work))
+        },
+    );
     table.add(|afterpass_protocol::ListRuns { caller, change }, _, _| {
         Project::open(caller)?.runs(&change)
     });

@@ -124,7 +124,7 @@ fn unformatted(Unformatted { tool, edits, widens }: Unformatted) -> Observation 
         evidence: wanted,
         remedy,
         related: others.iter().map(|edit| place(edit.line)).collect(),
-        fix: Some(Fix { edits, safety }),
+        fix: Some(Fix::new(edits, safety)),
         ..Observation::default()
     }
 }

@@ -7,6 +7,7 @@ mod attempts;
 mod calibration;
 mod causes;
 mod clean;
+mod conventions;
 mod decide;
 mod dismissals;
 mod doctor;

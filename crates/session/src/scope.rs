@@ -91,6 +91,16 @@ impl Permits {
         if is_partly_excluded { Err(ScopeRefusal::Outside) } else { Ok(()) }
     }
 
+    /// A file of the change is one under any name, unless that is excluded or read-only.
+    pub fn permits_move(&self, from: &str, to: &str) -> Result<(), ScopeRefusal> {
+        self.permits_whole(from)?;
+        let is_changed = self.has_changed_files && self.changed.permits(from).is_ok();
+        match self.permits_whole(to) {
+            Err(ScopeRefusal::Outside) if is_changed && !self.excluded.cover(to, 0) => Ok(()),
+            answer => answer,
+        }
+    }
+
     /// Whether any line of it may be permitted.
     pub fn permits_some(&self, file: &str) -> Result<(), ScopeRefusal> {
         let is_selected = self.included.selections.iter().any(|(path, _)| path == file);

@@ -3,6 +3,7 @@
 //! It never knows a layout. Its sentences are not yet escaped; `escape` does that for each format.
 
 pub mod attempts;
+pub mod conventions;
 pub mod escape;
 pub mod evidence;
 pub mod facts;

@@ -26,9 +26,9 @@ mod working_tree;
 pub use apply::{Applied, FileEdit, apply_edits, recover};
 pub use change::{Change, ChangedFile};
 pub use config::{
-    AgentSettings, Api, Before, Budget, CONFIG_FILE, CheckPolicy, Config, GatePolicy,
-    InspectionSettings, Level, ModelSettings, Models, Preset, Price, RunSettings, ScopeSettings,
-    UserSettings, VerifySettings, decode_settings, parse_duration,
+    AgentSettings, Api, Before, Budget, CONFIG_FILE, CheckPolicy, Config, ConventionSettings,
+    GatePolicy, InspectionSettings, Layer, Level, ModelSettings, Models, Pin, Preset, Price,
+    RunSettings, ScopeSettings, UserSettings, VerifySettings, decode_settings, parse_duration,
 };
 pub use content::{ContentId, Entry, EntryKind};
 pub use disk::{remove_old_files, write_atomically};

@@ -162,7 +162,7 @@ return function(test)
 
     shop:write(shop:outside("hollow/.git/junk"), "")
     vim.cmd("edit hollow/a.py | Afterpass")
-    editor.sees("is not checked")
+    editor.sees("git repository")
   end)
 
   test("a mistyped option is told, and starts nothing", function()

@@ -43,6 +43,7 @@ export class Connection {
     private readonly program: string,
     log: vscode.LogOutputChannel,
     onSidebar: (changed: SidebarChanged) => void,
+    onSkipped: () => void,
   ) {
     // Not in the workspace: a relative path, or a relative entry of PATH, would find its files.
     const child = (this.#process = spawn(program, ["lsp"], { cwd: os.homedir() }));
@@ -57,6 +58,7 @@ export class Connection {
       Promise.resolve({ reader: child.stdout, writer: child.stdin });
     this.#client = new QuietClient("afterpass", "Afterpass", streams, clientOptions(log));
     this.#client.onNotification("afterpass/sidebarChanged", onSidebar);
+    this.#client.onNotification("afterpass/folderSkipped", onSkipped);
   }
 
   /** Rejects with a `Fault`. */

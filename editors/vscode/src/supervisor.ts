@@ -11,8 +11,6 @@ import type { Worktrees } from "./worktrees";
 const BACK_OFF_MS = [250, 1000, 2000, 5000, 10_000];
 /** A connection that lasted this long has ended the outage before it. */
 const STEADY_MS = 30_000;
-/** The server says nothing of a folder that is in no repository. */
-const FIRST_SIDEBAR_MS = 5000;
 
 /** The welcome views in package.json name these. */
 export type State = "starting" | "ready" | "no-repository" | "reconnecting" | Fault["kind"];
@@ -85,14 +83,18 @@ export class Supervisor {
   async #serve(stopped: Promise<void>): Promise<Fault | undefined> {
     let connection: Connection | undefined;
     try {
-      connection = new Connection(program(), this.log, (it) => this.worktrees.update(it));
+      connection = new Connection(
+        program(),
+        this.log,
+        (it) => this.worktrees.update(it),
+        () => this.#enter("no-repository"),
+      );
       if (!(await Promise.race([connection.open().then(() => true), stopped]))) return undefined;
       this.#connection = connection;
       this.#changed.fire();
-      const over = Promise.race([connection.ended, stopped]);
-      if (await Promise.race([over, setTimeout(FIRST_SIDEBAR_MS, true)]))
-        this.#enter("no-repository");
-      await over;
+      // Without a folder, the server has none to skip.
+      if (!vscode.workspace.workspaceFolders?.length) this.#enter("no-repository");
+      await Promise.race([connection.ended, stopped]);
       this.#state = "starting";
       return undefined;
     } catch (error) {

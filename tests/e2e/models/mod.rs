@@ -43,7 +43,7 @@ fn in_both_apis(test: impl Fn(&'static str)) {
 }
 
 impl Sandbox {
-    fn with_model(&self, api: &str, replies: impl IntoIterator<Item = Reply>) -> Server {
+    pub fn with_model(&self, api: &str, replies: impl IntoIterator<Item = Reply>) -> Server {
         let server = Server::playing(replies).unwrap();
         self.configure(&server.settings("flagship", api));
         server

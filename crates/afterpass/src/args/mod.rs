@@ -94,6 +94,12 @@ pub enum Command {
         #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
         folders: Vec<PathBuf>,
     },
+    /// List what the project does by habit, with counts; --format markdown suits AGENTS.md
+    Conventions {
+        /// Only what bears on these files or folders, which need not exist yet
+        #[arg(value_name = "PATH", value_hint = ValueHint::AnyPath)]
+        paths: Vec<String>,
+    },
     /// List the run configurations that --run can name; runs no repository code
     Runs {
         #[command(flatten)]
@@ -237,6 +243,7 @@ impl Command {
             Self::Clean(_) | Self::Resume { .. } | Self::Show { .. } => true,
             Self::Check { .. } | Self::Verify { .. } | Self::Review(_) => true,
             Self::Gate(gate) => gate.action.is_none(),
+            Self::Conventions { .. } => format == Format::Markdown,
             Self::Stats { .. } => format == Format::Html,
             _ => false,
         }

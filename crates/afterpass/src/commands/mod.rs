@@ -206,6 +206,17 @@ impl Context {
                 let view = View { report: &packet.report, origin: Origin::Show(&packet), fail_on };
                 Ok((self.render(&view).await?, Status::Fine))
             }
+            Command::Conventions { paths } => {
+                let list = self
+                    .watch(afterpass_protocol::ListConventions { caller, paths, progress_token })
+                    .await?;
+                let write = if self.format == Format::Markdown {
+                    render::conventions::markdown
+                } else {
+                    render::conventions::text
+                };
+                self.listing(&list, write(&list))
+            }
             Command::Runs { change } => {
                 let request = afterpass_protocol::ListRuns { caller, change: change.spec() };
                 let list = self.client.call(request).await?;

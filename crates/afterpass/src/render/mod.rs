@@ -2,6 +2,7 @@
 
 mod brief;
 pub mod calibration;
+pub mod conventions;
 pub mod diff;
 mod doctor;
 pub mod forges;

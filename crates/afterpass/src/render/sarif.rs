@@ -93,7 +93,9 @@ fn result(finding: &Finding, rules: &[RuleDescription]) -> Value {
     if let Some(index) = rules.iter().position(|rule| rule.name == finding.rule) {
         result["ruleIndex"] = json!(index);
     }
-    if let Some(mechanical) = finding.fix.as_ref().filter(|fix| !fix.edits.is_empty()) {
+    if let Some(mechanical) =
+        finding.fix.as_ref().filter(|fix| !fix.edits.is_empty() && fix.moves.is_empty())
+    {
         result["fixes"] = json!([fix(mechanical, suggested_fix)]);
     }
     result

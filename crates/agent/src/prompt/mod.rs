@@ -1,9 +1,11 @@
 //! What a model is told: a prefix that never changes, and then what does.
 
+mod guidance;
 mod memory;
 mod opening;
 mod summary;
 
+pub(crate) use self::guidance::guidance;
 pub use memory::{Memory, Patch};
 pub use opening::{Opening, digests, listed};
 pub use summary::{Workspace, prefix};

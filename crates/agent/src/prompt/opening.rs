@@ -48,6 +48,14 @@ impl Opening<'_> {
         let Patch(diff) = Patch::between(self.base, self.start, veil)?;
         let diff = clip(&diff, if failures.is_empty() { 600 } else { LONGEST_DIFF });
         blocks.push(format!("The change:\n{}", quoted("diff", &diff)));
+        let about =
+            String::from_iter(findings.iter().map(|it| format!("{} {} ", it.quote, it.claim)));
+        blocks.extend(super::guidance(
+            self.base,
+            veil,
+            &Vec::from_iter(findings.iter().map(|it| &*it.file)),
+            &about,
+        ));
         let memory = self.memory.render(veil);
         blocks.extend(
             (!memory.is_empty()).then(|| format!("So far:\n{}", quoted("memory", &memory))),

@@ -2,6 +2,7 @@
 
 use afterpass_workspace::{Change, Snapshot};
 
+use super::guidance::GUIDES;
 use super::{RULES, quoted};
 use crate::api::Prefix;
 use crate::text::{clip, gist, tokens_at_most};
@@ -9,7 +10,6 @@ use crate::{Tool, Veil};
 
 /// By the upper estimate, with room for what a provider adds.
 const MOST_TOKENS: u64 = 3800;
-const GUIDES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 
 const TOOL_USE: &str = "\
 Work through the tools. Paths are from the repository's root. Give each edit a short reason. Where \

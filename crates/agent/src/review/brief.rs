@@ -1,13 +1,14 @@
 //! All that a reviewer is told. Changing a word here voids every calibration.
 
 use afterpass_protocol::{Category, ChangedSymbol, Impact, Pass, Severity, SymbolChange};
+use afterpass_workspace::Snapshot;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::Checklists;
 use super::diff::FileDiff;
 use crate::api::{Prefix, ToolSchema};
-use crate::prompt::quoted;
+use crate::prompt::{guidance, quoted};
 use crate::text::clip;
 use crate::{Tool, Veil};
 
@@ -105,6 +106,7 @@ pub(super) struct Opening<'a> {
     /// The whole change.
     pub all: &'a [FileDiff],
     pub impact: &'a Impact,
+    pub guides: &'a Snapshot,
 }
 
 impl Opening<'_> {
@@ -129,6 +131,12 @@ impl Opening<'_> {
         if !facts.is_empty() {
             blocks.push(format!("From the index:\n{}", quoted("facts", &clip(&facts, 1500))));
         }
+        blocks.extend(guidance(
+            self.guides,
+            veil,
+            &Vec::from_iter(self.files.iter().map(|it| it.path())),
+            &diff,
+        ));
         blocks.push(focus(pass).to_owned());
         blocks.join("\n\n")
     }

@@ -53,6 +53,8 @@ pub struct Panel<'a> {
 pub struct Submission<'a> {
     pub task: Option<&'a str>,
     pub head: &'a Snapshot,
+    /// Where the guides for agents are read: the base, so that no change instructs its reviewer.
+    pub guides: &'a Snapshot,
     /// Masked, and in the order in which the budget is to reach them.
     pub files: &'a [FileDiff],
     pub impact: &'a Impact,
@@ -80,7 +82,7 @@ pub fn setup(model: &Model, checklists: &Checklists) -> ReviewSetup {
 impl Panel<'_> {
     pub fn review(&self, submission: &Submission) -> Result<Opinion> {
         let Self { model, veil, ledger, allowance, journal, cancel, .. } = *self;
-        let Submission { task, files: all, impact, seed, .. } = *submission;
+        let Submission { task, files: all, impact, seed, guides, .. } = *submission;
         model.temperature.set(self.is_author.then_some(OTHER_TEMPERATURE));
         let (prefix, tools) = (&brief::prefix(self.checklists, veil), &brief::TOOLS);
         let harness = Harness { prefix, tools, veil, ledger, journal, cancel, helper: model };
@@ -93,7 +95,7 @@ impl Panel<'_> {
         for (number, part) in parts.iter().enumerate() {
             let openings = [Pass::Defects, Pass::Contracts].map(|pass| {
                 let files = parts::shuffled(part, seed, pass);
-                (pass, Opening { task, files, all, impact }.render(pass, veil))
+                (pass, Opening { task, files, all, impact, guides }.render(pass, veil))
             });
             let input = model.input_at_most(prefix, &[Message::User(openings[0].1.clone())]);
             // Half a review of a part is worth less than a whole one of a smaller part.

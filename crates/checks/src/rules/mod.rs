@@ -4,6 +4,7 @@
 mod commented_out_code;
 mod conflict_marker;
 pub mod contracts;
+pub mod conventions;
 mod debug_output;
 mod debugger_statement;
 pub mod duplicates;
@@ -67,6 +68,16 @@ pub static ALL: &[&Rule] = &[
     &migrations::NEW_RULE,
     &migrations::EDITED_RULE,
     &secret::RULE,
+    &conventions::choices::ERROR_RULE,
+    &conventions::choices::LIBRARY_RULE,
+    &conventions::choices::NAMING_RULE,
+    &conventions::choices::TEST_RULE,
+    &conventions::choices::MAKING_RULE,
+    &conventions::siblings::RULE,
+    &conventions::constants::RULE,
+    &conventions::layers::RULE,
+    &conventions::cycles::RULE,
+    &conventions::competing::RULE,
     &unused_import::RULE,
     &unused_local::RULE,
     &unused_symbol::RULE,

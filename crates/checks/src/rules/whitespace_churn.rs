@@ -62,7 +62,7 @@ fn in_file(file: &FileChange, is_the_purpose: bool) -> Option<Problem> {
     let safety = if rewraps || is_the_purpose { Safety::Suggested } else { Safety::Safe };
     let problem = Problem::at(head, place(first))
         .identified_by("")
-        .with_fix(Some(Fix { edits, safety }))
+        .with_fix(Some(Fix::new(edits, safety)))
         .says(
             format!("This file has {} with only whitespace changed.", counted(churn.len(), "hunk")),
             "The code there is the same as before.",

@@ -100,7 +100,7 @@ fn for_finding(
     finding: &Finding,
 ) -> Vec<CodeAction> {
     let diagnostics = Some(vec![diagnostics::diagnostic(view, finding)]);
-    let fix = finding.fix.as_ref().map(|fix| CodeAction {
+    let fix = finding.fix.as_ref().filter(|fix| fix.moves.is_empty()).map(|fix| CodeAction {
         title: plain(finding.suggested_fix.trim_end_matches('.')),
         kind: Some(CodeActionKind::QUICKFIX),
         edit: Some(edit(editor, view, fix)),

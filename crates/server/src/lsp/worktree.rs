@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use afterpass_protocol::{Caller, Error, ErrorKind, Result};
+use afterpass_protocol::{Caller, Error, ErrorKind, FolderSkipped, Result};
 use lsp_types::{MessageType, Url};
 use serde_json::json;
 use tokio::sync::Notify;
@@ -57,6 +57,7 @@ pub async fn open_folders(editor: &Arc<Editor>, fallback: Option<Url>) {
             Err(error) if matches!(error.kind, ErrorKind::Repository | ErrorKind::Usage) => {
                 let message = format!("{uri} is not checked: {error}. {}", error.remedy);
                 editor.client.log_message(MessageType::INFO, message).await;
+                sidebar::skip(editor, FolderSkipped { folder: uri.into(), error }).await;
             }
             Err(error) => editor.tell_error(&error).await,
         }

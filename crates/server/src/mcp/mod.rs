@@ -1,6 +1,7 @@
 //! The Model Context Protocol: a few of the table's methods, as tools for a coding agent.
 
 mod compact;
+mod conventions;
 mod link;
 mod runs;
 mod screen;

@@ -91,6 +91,17 @@ struct RenameArguments {
 }
 
 #[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct ConventionsArguments {
+    /// The project's absolute path. Default: where this server started.
+    folder: Option<PathBuf>,
+    /// The files or folders that you will write, which need not exist yet. Default: all.
+    paths: Option<Vec<String>>,
+    /// How many conventions to skip, to see those that an answer left out.
+    offset: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
 struct Change {
     /// The project's absolute path. Default: where this server started.
     folder: Option<PathBuf>,
@@ -138,6 +149,13 @@ pub fn list() -> Vec<Tool> {
              patch and test results, as of that session. Only the developer can apply the patch.",
             reads("Read a session's evidence"),
         ),
+        tool::<ConventionsArguments>(
+            "conventions",
+            "Ask before you write: which error types, libraries, names, layers and annotations this \
+             project uses, learned from its code, with counts and examples. `check` reports a change \
+             that breaks one. Where the state is `split`, the project has not chosen.",
+            reads("List the project's conventions"),
+        ),
         tool::<RefsArguments>(
             "refs",
             "Finds a symbol's definition, references, callers and implementations in the working \
@@ -163,6 +181,7 @@ pub async fn call(name: &str, arguments: Value, link: &Link<'_>) -> Option<Resul
         "verify" => verify(arguments, link).await,
         "runs" => runs(arguments, link).await,
         "evidence" => evidence(arguments, link).await,
+        "conventions" => conventions(arguments, link).await,
         "refs" => refs(arguments, link).await,
         "rename" => rename(arguments, link).await,
         _ => return None,
@@ -205,6 +224,19 @@ async fn runs(arguments: Value, link: &Link<'_>) -> Result<Value> {
     let (folder, change) = (change.folder.as_deref(), change.spec()?);
     let list = link.ask(folder, |caller, _| afterpass_protocol::ListRuns { caller, change });
     Ok(super::runs::compact(&list.await?, offset.unwrap_or(0)))
+}
+
+async fn conventions(arguments: Value, link: &Link<'_>) -> Result<Value> {
+    let ConventionsArguments { folder, paths, offset } = read(arguments)?;
+    let request = |caller, progress_token| afterpass_protocol::ListConventions {
+        caller,
+        paths: paths.unwrap_or_default(),
+        progress_token,
+    };
+    Ok(super::conventions::compact(
+        &link.ask(folder.as_deref(), request).await?,
+        offset.unwrap_or(0),
+    ))
 }
 
 async fn evidence(arguments: Value, link: &Link<'_>) -> Result<Value> {

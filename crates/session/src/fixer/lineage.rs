@@ -11,6 +11,8 @@ use afterpass_protocol::{Finding, TextEdit};
 pub struct Lineage {
     /// For each edited file, the line in head of each present line, and of the end after them.
     files: HashMap<String, Vec<u32>>,
+    /// Each moved file's path in head, by its present one.
+    moved: HashMap<String, String>,
 }
 
 impl Lineage {
@@ -29,6 +31,16 @@ impl Lineage {
             origins.push(lines[if keeps_its_start { first } else { last }]);
             lines.splice(first..=last, origins);
         }
+    }
+
+    pub fn follow_move(&mut self, from: &str, to: &str) {
+        let (origin, lines) = (self.moved.remove(from), self.files.remove(from));
+        self.moved.insert(to.to_owned(), origin.unwrap_or(from.to_owned()));
+        self.files.extend(lines.map(|lines| (to.to_owned(), lines)));
+    }
+
+    pub fn path_in_head<'p>(&'p self, path: &'p str) -> &'p str {
+        self.moved.get(path).map_or(path, String::as_str)
     }
 
     fn line_in_head(&self, file: &str, line: u32) -> u32 {
@@ -52,6 +64,7 @@ impl Lineage {
         for related in &mut finding.related {
             related.line = self.line_in_head(&related.file, related.line);
         }
+        finding.file = self.path_in_head(&finding.file).to_owned();
         finding
     }
 
@@ -62,6 +75,9 @@ impl Lineage {
             place.map_or(line, |place| place as u32 + 1)
         };
         let mut finding = Finding { fix: None, ..finding.clone() };
+        if let Some((now, _)) = self.moved.iter().find(|it| *it.1 == finding.file) {
+            finding.file.clone_from(now);
+        }
         finding.line = line_now(&finding.file, finding.line);
         finding.end_line = line_now(&finding.file, finding.end_line);
         finding.related.iter_mut().for_each(|it| it.line = line_now(&it.file, it.line));

@@ -55,7 +55,10 @@ pub struct Refusal {
 }
 
 pub fn safe_fix(finding: &Finding) -> Option<&Fix> {
-    finding.fix.as_ref().filter(|fix| fix.safety == Safety::Safe && !fix.edits.is_empty())
+    finding
+        .fix
+        .as_ref()
+        .filter(|fix| fix.safety == Safety::Safe && !(fix.edits.is_empty() && fix.moves.is_empty()))
 }
 
 impl<'a> Fixer<'a> {
@@ -87,11 +90,22 @@ impl<'a> Fixer<'a> {
     fn scope_refusal_after(&self, finding: &Finding, lineage: &Lineage) -> Option<Refusal> {
         let mut outside = Vec::new();
         for (file, edits) in edits_by_file(finding) {
-            match edits.iter().try_for_each(|it| self.scope.permits(file, lineage.touched(it))) {
+            match edits.iter().try_for_each(|it| {
+                self.scope.permits(lineage.path_in_head(file), lineage.touched(it))
+            }) {
                 Ok(()) => {}
                 Err(ScopeRefusal::Outside) => outside.push(file.to_owned()),
                 Err(ScopeRefusal::ReadOnly) => {
                     return Some(Refusal::because(format!("{file} is read-only.")));
+                }
+            }
+        }
+        for (from, to) in finding.fix.iter().flat_map(|fix| &fix.moves) {
+            match self.scope.permits_move(lineage.path_in_head(from), to) {
+                Ok(()) => {}
+                Err(ScopeRefusal::Outside) => outside.extend([to.clone(), from.clone()]),
+                Err(ScopeRefusal::ReadOnly) => {
+                    return Some(Refusal::because(format!("{from} or {to} is read-only.")));
                 }
             }
         }
@@ -211,7 +225,7 @@ impl<'a> Fixer<'a> {
                     candidate.note(finding, origin);
                 }
             }
-            if round.files.is_empty() {
+            if round.files.is_empty() && round.moves.is_empty() {
                 return Ok(Err(refusal.unwrap_or_else(|| remains(stuck, origin.is_some()))));
             }
             if let Some(refusal) = round.finish(&mut candidate)? {
@@ -251,12 +265,19 @@ fn edits_by_file(finding: &Finding) -> BTreeMap<&str, Vec<&TextEdit>> {
 #[derive(Default)]
 struct Round<'a> {
     files: BTreeMap<&'a str, (Text, Vec<&'a TextEdit>)>,
+    moves: BTreeMap<&'a String, &'a String>,
 }
 
 impl<'a> Round<'a> {
     /// Takes the whole fix, unless part of it does not fit among those already taken.
     fn take(&mut self, finding: &'a Finding, snapshot: &Snapshot) -> Result<bool> {
-        let mut taken = Vec::new();
+        let (mut taken, moves) = (Vec::new(), finding.fix.iter().flat_map(|fix| &fix.moves));
+        let clashes = |(from, to): (&String, &String)| {
+            snapshot.get(to).is_some() || self.moves.iter().any(|it| *it.0 == from || *it.1 == to)
+        };
+        if moves.clone().any(clashes) {
+            return Ok(false);
+        }
         for (file, new) in edits_by_file(finding) {
             let (text, mut edits) = match self.files.get(file) {
                 Some(known) => known.clone(),
@@ -274,6 +295,7 @@ impl<'a> Round<'a> {
             taken.push((file, (text, edits)));
         }
         self.files.extend(taken);
+        self.moves.extend(moves);
         Ok(true)
     }
 
@@ -290,6 +312,12 @@ impl<'a> Round<'a> {
             written.push((file.to_owned(), Some(bytes)));
         }
         candidate.snapshot = candidate.snapshot.with_files(written);
+        for (from, to) in self.moves {
+            let moved = [(to.clone(), Some(candidate.snapshot.read(from)?)), (from.clone(), None)];
+            candidate.snapshot = candidate.snapshot.with_files(moved);
+            candidate.lineage.follow_move(from, to);
+            candidate.files.extend([from.clone(), to.clone()]);
+        }
         Ok(None)
     }
 }
@@ -336,7 +364,9 @@ impl Candidate {
         if origin.is_none() {
             self.fixed.push(self.lineage.in_head(finding));
         }
-        for file in edits_by_file(finding).into_keys() {
+        let moves =
+            finding.fix.iter().flat_map(|fix| &fix.moves).flat_map(|(from, to)| [&**from, to]);
+        for file in BTreeSet::from_iter(edits_by_file(finding).into_keys().chain(moves)) {
             self.edits.push(Edit {
                 file: file.to_owned(),
                 symbol: finding.symbol.clone().filter(|_| file == finding.file),

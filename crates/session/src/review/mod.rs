@@ -113,6 +113,7 @@ impl Reviewer {
             panel.review(&Submission {
                 task,
                 head,
+                guides: &change.base,
                 files: &files,
                 impact,
                 seed,

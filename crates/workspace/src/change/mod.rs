@@ -3,6 +3,7 @@
 mod attributes;
 mod base;
 mod branches;
+mod past;
 mod renames;
 
 use std::collections::HashSet;

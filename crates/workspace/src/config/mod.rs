@@ -1,6 +1,7 @@
 //! The team's policy in `afterpass.toml`, and the user's own `config.toml`.
 
 mod budget;
+mod conventions;
 mod document;
 mod gate;
 mod inspections;
@@ -20,6 +21,7 @@ use document::{Document, Node};
 use runs::read_list;
 
 pub use budget::{Budget, parse_duration};
+pub use conventions::{ConventionSettings, Layer, Pin};
 pub use document::decode_settings;
 pub use gate::GatePolicy;
 pub use inspections::InspectionSettings;
@@ -38,6 +40,7 @@ pub struct Config {
     pub verify: VerifySettings,
     pub policy: CheckPolicy,
     pub gate: GatePolicy,
+    pub conventions: ConventionSettings,
     /// Where each section, and each key or run in it, is written.
     lines: BTreeMap<(String, Option<String>), u32>,
 }
@@ -91,23 +94,40 @@ impl Config {
             let problem = format!("a repository cannot set `{}`", node.key);
             return Err(node.error(&problem, "Move it to your own config.toml."));
         }
-        let [budget, scope, runs, inspections, verify, rules, paths, overrides, review, gate] =
-            root.fields([
-                "budget",
-                "scope",
-                "run",
-                "inspection",
-                "verify",
-                "rules",
-                "paths",
-                "override",
-                "review",
-                "gate",
-            ])?;
+        let [
+            budget,
+            scope,
+            runs,
+            inspections,
+            verify,
+            rules,
+            paths,
+            overrides,
+            review,
+            gate,
+            conventions,
+            pins,
+            layers,
+        ] = root.fields([
+            "budget",
+            "scope",
+            "run",
+            "inspection",
+            "verify",
+            "rules",
+            "paths",
+            "override",
+            "review",
+            "gate",
+            "conventions",
+            "convention",
+            "layer",
+        ])?;
         let mut config = Self {
             budget: budget.map(Budget::read).transpose()?.unwrap_or_default(),
             policy: CheckPolicy::read(rules, paths, overrides, known_rules)?,
             gate: GatePolicy::read(review, gate)?,
+            conventions: ConventionSettings::read(conventions, pins, layers)?,
             ..Self::default()
         };
         if let Some(scope) = scope

@@ -98,6 +98,10 @@ impl Paths {
         self.globs.matches(path)
     }
 
+    pub fn listed(&self) -> String {
+        Vec::from_iter(self.patterns.iter().map(|it| &*it.0)).join(", ")
+    }
+
     pub fn lack_any_of(&self, other: &Self) -> bool {
         other.patterns.iter().any(|(pattern, _)| self.line_of(pattern).is_none())
     }

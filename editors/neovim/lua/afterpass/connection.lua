@@ -121,13 +121,9 @@ function Connection:client_config(path)
       ["window/showMessage"] = function(_, shown)
         message.show(shown.message, LEVELS[shown.type])
       end,
-      ["window/logMessage"] = function(failure, logged, context)
-        -- The server only logs that a folder is no repository, and then sends no sidebar.
-        if not self.sidebar and logged.message:find(" is not checked: ", 1, true) then
-          self.state, self.fault, self.waiting = "offline", { cause = logged.message }, {}
-          self:announce()
-        end
-        return vim.lsp.handlers["window/logMessage"](failure, logged, context)
+      ["afterpass/folderSkipped"] = function(_, skipped)
+        self.state, self.fault, self.waiting = "offline", skipped.error, {}
+        self:announce()
       end,
     },
     commands = {

@@ -15,7 +15,7 @@ use afterpass_syntax::Span;
 
 use self::freshness::Freshness;
 pub use self::likeness::BRANCHES;
-pub use self::replace::replacement;
+pub use self::replace::{naming, replacement};
 pub use self::search::is_standalone;
 use self::search::{Copied, Place};
 use super::{Detector, Rule};

@@ -40,13 +40,19 @@ impl Sight<'_> {
             );
         }
         rows.extend(reviewed(packet));
-        rows.extend(facts(&wording).into_iter().filter(|it| AS_THEY_ARE.contains(&it.label)).map(
-            |fact| {
-                let row =
-                    Row::new(fact.label).description(&fact.lines[0]).tooltip(fact.lines.join("\n"));
-                row.children(fact.lines.iter().filter(|_| fact.lines.len() > 1).map(Row::new))
-            },
-        ));
+        rows.extend(
+            facts(&wording)
+                .into_iter()
+                .filter(|it| {
+                    AS_THEY_ARE.contains(&it.label) && !(self.is_running() && it.label == "Spent")
+                })
+                .map(|fact| {
+                    let row = Row::new(fact.label)
+                        .description(&fact.lines[0])
+                        .tooltip(fact.lines.join("\n"));
+                    row.children(fact.lines.iter().filter(|_| fact.lines.len() > 1).map(Row::new))
+                }),
+        );
         let gaps = &packet.report.not_verified;
         rows.extend((!gaps.is_empty() && !self.is_running()).then(|| {
             Row::new("Not verified")

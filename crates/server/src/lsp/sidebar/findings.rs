@@ -49,7 +49,7 @@ impl Sight<'_> {
             finding
                 .fix
                 .as_ref()
-                .filter(|_| finding.source == Source::Rule)
+                .filter(|fix| finding.source == Source::Rule && fix.moves.is_empty())
                 .map(|_| Step::Fix(id.clone())),
             (finding.source == Source::Reviewer).then(|| Step::Confirm(id.clone())),
             Some(Step::Dismiss(id.clone())),

@@ -17,8 +17,8 @@ use std::time::Duration;
 use afterpass_protocol::methods::{GetEvidence, GetSession, ListDismissals, SetEditScope};
 use afterpass_protocol::notifications::{Activity, Notification, SessionChanged};
 use afterpass_protocol::{
-    Action, ActionKind, EditScope, Error, ErrorKind, Packet, Result, Section, SectionKind,
-    SessionState, SessionSummary, Sidebar, SidebarChanged,
+    Action, ActionKind, EditScope, Error, ErrorKind, FolderSkipped, Packet, Result, Section,
+    SectionKind, SessionState, SessionSummary, Sidebar, SidebarChanged,
 };
 use afterpass_wording::{Origin, View as Wording};
 use serde_json::json;
@@ -172,7 +172,17 @@ async fn send(editor: &Editor, worktree: &Worktree, sidebar: Option<Sidebar>) {
     let uri = View::now(editor, worktree).uri("");
     let changed =
         SidebarChanged { worktree: uri.as_str().trim_end_matches('/').to_owned(), sidebar };
-    let notification = Request::build(SidebarChanged::NAME).params(json!(changed)).finish();
+    notify(editor, changed).await;
+}
+
+pub async fn skip(editor: &Editor, skipped: FolderSkipped) {
+    if editor.settings().has_sidebar {
+        notify(editor, skipped).await;
+    }
+}
+
+async fn notify<N: Notification>(editor: &Editor, params: N) {
+    let notification = Request::build(N::NAME).params(json!(params)).finish();
     // It fails only when the client has left.
     editor.client.clone().call(notification).await.ok();
 }

@@ -140,7 +140,8 @@ impl Actor<'_> {
         self.editor.ask(StartSession { caller, change, settings }).await.map(drop)
     }
 
-    /// What the person has added to the scope since joins it, and so does what the session asked for.
+    /// What the person has added to the scope since joins it, and so does what the session asked
+    /// for, unless the person only answers a question.
     async fn resume(&self, id: String, answer: Option<String>) -> Result<()> {
         self.require_saved()?;
         let (caller, session) = (self.worktree.caller.clone(), Some(id));
@@ -149,7 +150,8 @@ impl Actor<'_> {
             .ask(GetEvidence { caller: caller.clone(), session: session.clone() })
             .await?;
         let added = self.edit_scope(Vec::new(), Vec::new(), true).await?.entries;
-        let (old, mut scope) = (packet.scope, [packet.suggested_scope, added.clone()].concat());
+        let asked_for = if answer.is_some() { Vec::new() } else { packet.suggested_scope };
+        let (old, mut scope) = (packet.scope, [asked_for, added.clone()].concat());
         if !scope.is_empty() {
             let changed = packet.report.change.files.iter().filter(|_| old.changed_files);
             scope.extend(changed.map(|file| entry_for(file)).chain(old.entries));
@@ -238,8 +240,12 @@ impl Actor<'_> {
         let file = path.as_ref().and_then(|path| View::now(self.editor, self.worktree).file(path));
         let outside = || {
             refused(
-                format!("{uri} is not in {}", self.worktree.root().display()),
-                "Choose what is.",
+                format!(
+                    "{} is not in {}",
+                    uri.trim_start_matches("file://"),
+                    self.worktree.root().display()
+                ),
+                "Choose a file or a folder of the repository.",
             )
         };
         let entry = entry_for(&file.ok_or_else(outside)?);

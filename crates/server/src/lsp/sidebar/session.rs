@@ -58,10 +58,12 @@ impl Sight<'_> {
         };
         let parts =
             if self.is_stale() && is_open { vec![&*detail] } else { detail.split(", ").collect() };
-        let details = parts.into_iter().filter(|it| !it.is_empty()).map(Row::new);
+        let details =
+            parts.into_iter().filter(|it| !matches!(*it, "" | "a question")).map(Row::new);
         let stops = stops::stops(packet)
             .into_iter()
             .filter(|_| is_open)
+            .filter_map(|it| without_commands(&it))
             .map(|it| Row::new(it).icon(Icon::Info));
         let row = Row::new(&words)
             .id("headline")
@@ -106,7 +108,7 @@ impl Sight<'_> {
         let asked =
             packet.questions.last().filter(|it| it.answer.is_none() && self.can_resume(packet))?;
         let answer = |option: Option<&String>| Action {
-            confirmation: self.resumption(packet).confirmation,
+            confirmation: widening(packet, &[]),
             ..self.action(Step::Answer(packet.session.clone(), option.cloned()))
         };
         let typed = answer(None);
@@ -144,6 +146,7 @@ impl Sight<'_> {
         let title = if self.is_running() { "Patch so far" } else { "Patch" };
         let row = Row::new(title)
             .id("patch")
+            .tooltip("Show it in the diff view")
             .description(count(files.len(), "file"))
             .actions([diff(None)]);
         (!files.is_empty()).then(|| row.children(rows).expanded())
@@ -181,26 +184,8 @@ impl Sight<'_> {
         actions
     }
 
-    /// Whatever widens a limit is put to the person first.
     fn resumption(&self, packet: &Packet) -> Action {
-        let (budget, has) =
-            (&packet.settings.budget, |reason| packet.stop_reasons.contains(&reason));
-        let more = [
-            Some(&packet.suggested_scope)
-                .filter(|it| !it.is_empty())
-                .map(|it| format!("edit {}", it.join(", "))),
-            budget
-                .tokens
-                .filter(|_| has(StopReason::TokenBudget))
-                .map(|it| format!("spend {it} more tokens")),
-            budget
-                .cost_usd
-                .filter(|_| has(StopReason::CostBudget))
-                .map(|it| format!("spend ${it} more")),
-        ];
-        let more = Vec::from_iter(more.into_iter().flatten()).join(", and ");
-        let confirmation =
-            (!more.is_empty()).then(|| plain_lines(&format!("Resume, and let it {more}?")));
+        let confirmation = widening(packet, &packet.suggested_scope);
         Action { confirmation, ..self.action(Step::Resume(packet.session.clone())) }
     }
 
@@ -279,4 +264,33 @@ pub(super) fn patched_files(packet: &Packet) -> Vec<&String> {
 /// Some editors follow Markdown links in a notification.
 fn inert(text: &str) -> String {
     line(text).replace("](", "] (")
+}
+
+/// A stop's sentences, without its code and without what a terminal would type: there are buttons.
+fn without_commands(stop: &str) -> Option<String> {
+    let why = stop.split_once(": ").map_or(stop, |it| it.1);
+    let sentences = why.split_inclusive(". ").flat_map(|it| it.split_inclusive("; "));
+    let kept = String::from_iter(
+        sentences.filter(|it| !it.contains("`afterpass resume") && !it.contains("`--")),
+    );
+    let mut letters = kept.trim_end_matches([' ', ';']).chars();
+    Some(letters.next()?.to_uppercase().chain(letters).collect())
+}
+
+/// Whatever widens a limit is put to the person first.
+fn widening(packet: &Packet, scope: &[String]) -> Option<String> {
+    let (budget, has) = (&packet.settings.budget, |reason| packet.stop_reasons.contains(&reason));
+    let more = [
+        (!scope.is_empty()).then(|| format!("edit {}", scope.join(", "))),
+        budget
+            .tokens
+            .filter(|_| has(StopReason::TokenBudget))
+            .map(|it| format!("spend {it} more tokens")),
+        budget
+            .cost_usd
+            .filter(|_| has(StopReason::CostBudget))
+            .map(|it| format!("spend ${it} more")),
+    ];
+    let more = Vec::from_iter(more.into_iter().flatten()).join(", and ");
+    (!more.is_empty()).then(|| plain_lines(&format!("Resume, and let it {more}?")))
 }

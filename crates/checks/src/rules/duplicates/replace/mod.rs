@@ -12,7 +12,7 @@ use std::sync::Arc;
 use afterpass_index::{
     Certainty, Document, Mention, Place, Reach, Resolution, Resolver, Symbol, Usage, paths,
 };
-use afterpass_protocol::{Fix, Safety};
+use afterpass_protocol::{Fix, Safety, TextEdit};
 use afterpass_syntax::{Access, DeclarationKind, Expression, Family, Import, Modifiers, Span};
 
 use self::draft::{Draft, end_after};
@@ -52,7 +52,45 @@ pub fn replacement(
     for (path, usages) in &by_file {
         edits.extend(replacing.in_file(&context.index.document(path)?, usages)?.into_edits());
     }
-    Some(Fix { edits, safety: Safety::Safe })
+    Some(Fix::new(edits, Safety::Safe))
+}
+
+/// The edits that put the name of `target` in place of `span`, with any import that it needs.
+pub fn naming(
+    context: &Context<'_>,
+    resolver: &Resolver<'_>,
+    document: &Arc<Document>,
+    span: Span,
+    target: &Symbol,
+) -> Option<Vec<TextEdit>> {
+    let (home, declared) = (&target.document, target.declaration().span);
+    let is_defined_by_then = document.path != home.path
+        || declared.end <= span.start
+        || document.facts.enclosing_function(span).is_some();
+    let starts_running = context.index.file(&home.path)?.has_effects()
+        && !resolver.imported_paths(document).contains(&home.path);
+    let spelt = |spelling: Spelling| {
+        let first = spelling.callee.split(['.', ':']).next()?;
+        if spelling.import.is_some() && (starts_running || !document.uses_of(first).is_empty()) {
+            return None;
+        }
+        let import = spelling.import.map(|(at, text)| (Span { start: at, end: at }, text));
+        let edits = Vec::from_iter(import.into_iter().chain([(span, spelling.callee)]));
+        let made = Vec::from_iter(
+            edits.iter().map(|(span, text)| removal::replacement(document, *span, text)),
+        );
+        let draft = Draft::of(document).edited(&made)?;
+        let meant = Resolver::new(&context.index)
+            .resolve_at(&draft.document, end_after(span, &edits) - 1)?
+            .1
+            .symbol()?;
+        (meant.document.path == home.path && meant.qualified_name() == target.qualified_name())
+            .then_some(made)
+    };
+    spellings(&context.index, document, target)
+        .into_iter()
+        .filter(|_| is_defined_by_then)
+        .find_map(spelt)
 }
 
 fn is_new_and_private(context: &Context<'_>, copy: &Symbol) -> bool {

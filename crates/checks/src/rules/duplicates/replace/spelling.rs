@@ -150,7 +150,8 @@ fn python(index: &Index<'_>, from: &Document, home: &Document, name: &str) -> Ve
     // Without `__init__.py`, the way in which the file imports its neighbours tells the root.
     let whole = below(if path.starts_with("src/") { "src" } else { "" });
     let top = whole.split('.').next();
-    let is_rooted = from.facts.imports.iter().any(|it| it.module.split('.').next() == top);
+    let is_rooted = from.facts.imports.iter().any(|it| it.module.split('.').next() == top)
+        || index.files.iter().any(|file| file.summary.loads.iter().any(|it| *it.module == whole));
     let mut modules = if is_rooted { vec![whole, below(root)] } else { vec![below(root), whole] };
     modules.dedup();
     let prefers_relative = from.facts.imports.iter().any(|it| it.module.starts_with('.'));
