@@ -46,7 +46,7 @@ pub fn sighting(topic: Topic, document: &Document) -> Option<Sighting> {
     if topic < Topic::FileCase {
         return None;
     }
-    let has_tests = document.facts.definitions.iter().any(|it| it.is_test);
+    let has_tests = document.sightings().iter().any(|it| it.topic == Topic::Tests);
     let (group, value) = choice(topic, &document.path, has_tests)?;
     let span = Span::new(0, document.text.line(1).len());
     Some(Sighting {

@@ -21,6 +21,9 @@ pub(super) fn read(reading: &mut Reading, shapes: &[Shape]) {
             {
                 thrown(reading, at);
             }
+            _ if reading.is(at, TokenClass::Syntax) && reading.text(at) == "new" => {
+                handed_on(reading, at)
+            }
             _ => {}
         }
     }
@@ -49,6 +52,19 @@ fn thrown(reading: &mut Reading, keyword: usize) {
         _ => (next..end).any(|at| reading.text(at) == caught && reading.text(at + 1) != "."),
     };
     reading.see(Topic::Cause, "", if is_kept { KEPT } else { "lost" }, span);
+}
+
+/// As in `orElseThrow(() -> new …)` and `reject(new …)`.
+fn handed_on(reading: &mut Reading, keyword: usize) {
+    let (path, next) = reading.path(keyword + 1);
+    let is_handed = reading.before(keyword) == "->"
+        || reading.before(keyword) == "("
+            && matches!(reading.text(keyword.wrapping_sub(2)), "reject" | "next");
+    if let Some(name) =
+        path.last().filter(|it| is_handed && (it.ends_with("Error") || it.ends_with("Exception")))
+    {
+        reading.see(Topic::Raise, "", name, reading.span(keyword..next));
+    }
 }
 
 /// The name of the error whose handler directly holds that token. In Python it may be empty.

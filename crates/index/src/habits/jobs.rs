@@ -25,12 +25,12 @@ pub static JOBS: [Job; 8] = [
         wrappers: Names("log logs *logger logging logutil*"),
         ways: &[
             (Python, "logging=logging.getLogger logging.info logging.warn logging.error logging.debug logging.exception
-                structlog=structlog.\nloguru=loguru.\nlogbook=logbook."),
+                structlog=structlog.\nloguru=loguru.\nlogbook=logbook.\nconsole=print."),
             (JavaScript, "winston=winston.\npino=pino.\nbunyan=bunyan.\nloglevel=loglevel.\nlog4js=log4js.
-                consola=consola.\nconsole=console.error console.warn console.info"),
+                consola=consola.\nconsole=console.log console.error console.warn console.info"),
             (Jvm, "SLF4J=org.slf4j. lombok.extern.slf4j.\njava.util.logging=java.util.logging.
                 Log4j=org.apache.log4j. org.apache.logging.log4j.\nCommons Logging=org.apache.commons.logging.
-                kotlin-logging=mu.KotlinLogging io.github.oshai.\nTimber=timber.log.\nandroid.util.Log=android.util.Log."),
+                kotlin-logging=mu.KotlinLogging io.github.oshai.\nconsole=System.out.print System.err.print\nTimber=timber.log.\nandroid.util.Log=android.util.Log."),
             (Go, "log=log.\nslog=log/slog.\nlogrus=github.com/sirupsen/logrus.\nzap=go.uber.org/zap.
                 zerolog=github.com/rs/zerolog\nklog=k8s.io/klog\nglog=github.com/golang/glog."),
             (Rust, "log=log.info log.warn log.error log.debug log.trace\ntracing=tracing.\nslog=slog."),
@@ -209,7 +209,7 @@ pub(super) fn read(reading: &mut Reading) {
     }
     let defined = reading.document.facts.definitions.iter().filter(|it| it.parent.is_none());
     let globals = match reading.family {
-        Python => "self mocker monkeypatch",
+        Python => "self mocker monkeypatch print",
         JavaScript => "console fetch JSON Date process expect jest vi",
         Jvm => "System",
         Go => "t",

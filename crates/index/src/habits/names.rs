@@ -89,7 +89,17 @@ fn is_converting(name: &str) -> bool {
 }
 
 pub(super) fn read(reading: &mut Reading, shapes: &[Shape]) {
-    if let Some(test) = shapes.iter().find(|it| it.definition.is_test) {
+    // In Python, any function may be called `test_…`.
+    let asserts = || {
+        ["assert", "pytest", "unittest"]
+            .iter()
+            .any(|it| reading.document.text.as_str().contains(it))
+    };
+    if let Some(test) = shapes
+        .iter()
+        .find(|it| it.definition.is_test)
+        .filter(|_| reading.family != Family::Python || asserts())
+    {
         reading.see(Topic::Tests, "", "", test.definition.name);
     }
     for shape in shapes {
@@ -108,7 +118,11 @@ pub(super) fn read(reading: &mut Reading, shapes: &[Shape]) {
                 reading.see(Topic::Suffix, &group, last_word(name), definition.name);
                 reading.see(Topic::Prefix, &group, first_word(name), definition.name);
             }
-            if has_kin {
+            let keyword = reading.before(shape.signature.start.wrapping_sub(1));
+            if has_kin
+                && matches!(keyword, "class" | "interface")
+                && !matches!(last_word(name), "Error" | "Exception")
+            {
                 reading.see(Topic::Suffix, "type", last_word(name), definition.name);
             }
         } else if definition.is_callable() && parent.is_none_or(|it| it.name != name) {

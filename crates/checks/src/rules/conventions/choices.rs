@@ -411,13 +411,23 @@ impl Case<'_, '_> {
     /// Whether the name was chosen elsewhere: by a supertype, a library, or older code.
     fn is_imposed(&self) -> bool {
         let Site { document, seen, file } = self.site;
+        if seen.topic == Topic::FileCase {
+            let older = self
+                .context
+                .index
+                .files
+                .iter()
+                .filter(|it| self.context.changed(it.path).is_none());
+            let mut loads = older.flat_map(|it| &it.summary.loads);
+            return loads.any(|it| paths::last_segment(&it.module) == paths::stem(&document.path));
+        }
         if !matches!(seen.topic, Topic::Case | Topic::Suffix | Topic::Prefix) {
             return false;
         }
         let name = document.slice(seen.span);
         let mut around = document.facts.enclosing(seen.span);
         let (own, owner) = (around.next(), around.next());
-        let is_hook = Names("setUp* tearDown* asyncSetUp asyncTearDown visit_* do_* Test*_* Benchmark*_* Example*_* Fuzz*_*").has(name);
+        let is_hook = Names("setUp* tearDown* asyncSetUp asyncTearDown visit_* do_* findBy* findAllBy* countBy* existsBy* deleteBy*").has(name);
         let may_override = own
             .is_some_and(|it| it.is_callable() && it.used_implicitly && !it.is_test)
             && owner.is_some_and(|it| it.inherits || it.used_implicitly);

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use afterpass_index::habits::{Sighting, Topic, literal_key, literal_value};
 use afterpass_index::{Document, Mention, Place, Reach, Resolver, Symbol};
 use afterpass_protocol::{Category, ConventionKind, Fix, Related, Safety, Severity};
-use afterpass_syntax::{DeclarationKind, Family, Names, Span, TokenClass, hash_text};
+use afterpass_syntax::{DeclarationKind, Family, Modifiers, Names, Span, TokenClass, hash_text};
 use rustc_hash::FxHashMap;
 
 use super::{judged, ours};
@@ -24,15 +24,16 @@ pub static RULE: Rule = Rule {
 When the constant changes, this place will not. The constant must be used three times or more, and \
 the bare value hardly ever. The fix swaps it in, with its import.
 
-Values can be equal by chance. So a plain word or a small number is reported only where a word of \
-the constant's name stands near it, and is otherwise `low`, or not reported. Tests may spell values out.",
+Values can be equal by chance. So a plain word or a small number is reported only where the words of \
+the constant's name stand near it, and is otherwise `low`, or not reported. Tests may spell values out.",
     detector: Detector::Change(detect),
 };
 
 const FEWEST_USES: u32 = 3;
 const MOST_FILES_READ: usize = 6;
 /// They say nothing of what a constant is for.
-const FILLERS: Names = Names("default max min the name value key type id of");
+const FILLERS: Names =
+    Names("default max min the name value key type id of ms millis seconds secs");
 
 pub struct Usage {
     pub named: u32,
@@ -98,8 +99,9 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
                         (it.topic, &it.group, &it.value) == (seen.topic, &seen.group, &seen.value)
                     })?
                     .span;
-                let symbol = Symbol::named_at(&now, name)
-                    .filter(|it| resolver.reach(it, document, span.start) == Reach::Open)?;
+                let symbol = Symbol::named_at(&now, name).filter(|it| {
+                    resolver.reach(it, document, span.start) == Reach::Open && !is_reassigned(it)
+                })?;
                 let is_telling = is_near || is_distinctive(&value);
                 (is_telling || value.starts_with('"')).then_some(())?;
                 Some((
@@ -114,8 +116,12 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
         let (is_near, is_telling, symbol, usage) = candidates.pop()?;
         let (name, is_only) =
             (symbol.qualified_name(), candidates.iter().all(|it| is_near && !it.0));
-        let is_typed =
-            symbol.family() == Family::Go && symbol.declaration().declared_type.is_some();
+        // A literal takes the type that is wanted of it, and a constant has its own.
+        let is_typed = match symbol.family() {
+            Family::Go => symbol.declaration().declared_type.is_some(),
+            Family::Jvm | Family::Rust => !value.starts_with('"'),
+            Family::Python | Family::JavaScript => false,
+        };
         let safety =
             if is_telling && is_only && !is_typed { Safety::Safe } else { Safety::Suggested };
         // A member of an enum is not its value.
@@ -225,7 +231,7 @@ fn is_distinctive(value: &str) -> bool {
     }
 }
 
-/// Whether the line names something that the constant's name does too, beside the value itself.
+/// Whether the line, or its function's name, has every telling word of the constant's name.
 fn is_about(document: &Document, span: Span, constant: &Sighting) -> bool {
     let own = name_parts(&constant.group);
     let words = Vec::from_iter(
@@ -237,8 +243,20 @@ fn is_about(document: &Document, span: Span, constant: &Sighting) -> bool {
         .filter(|it| it.is_name())
         .map(|it| it.span);
     let near = near.chain(document.facts.enclosing_function(span).map(|it| it.name));
-    near.flat_map(|it| name_parts(document.slice(it)))
-        .any(|it| words.iter().any(|word| word.trim_end_matches('s') == it.trim_end_matches('s')))
+    let near = Vec::from_iter(near.flat_map(|it| name_parts(document.slice(it))));
+    !words.is_empty()
+        && words.iter().all(|word| {
+            near.iter().any(|it| word.trim_end_matches('s') == it.trim_end_matches('s'))
+        })
+}
+
+/// Whether it is given another value somewhere in its file.
+fn is_reassigned(constant: &Symbol) -> bool {
+    let (document, name) = (&constant.document, constant.name());
+    let mut references = document.model().references.iter();
+    constant.is(Modifiers::REASSIGNED)
+        || document.model().named_in(constant.declaration().scope, name).count() > 1
+        || references.any(|it| it.is_write && document.slice(it.name) == name)
 }
 
 /// As opposed to a key, a pattern, a type or a format, where a name would mean something else.

@@ -3,16 +3,22 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use afterpass_index::habits::Topic;
-use afterpass_index::{Document, Resolver, paths};
+use afterpass_index::habits::{Topic, last_word};
+use afterpass_index::{Document, Mention, Resolver, paths, words};
 use afterpass_protocol::{Fix, Safety, TextEdit};
-use afterpass_syntax::{Family, Import, Span, hash_text};
+use afterpass_syntax::{Family, Import, Names, Span, hash_text};
 
 use super::renaming::in_case;
 use crate::context::Context;
 use crate::conventions::corpus::{Corpus, Row};
 use crate::conventions::of_paths::{BESIDE, test_folder, test_name};
 use crate::removal::replacement;
+
+/// At the end of a Go file's name, they limit where it is built.
+const BUILD_SUFFIXES: Names = Names(
+    "aix android darwin dragonfly freebsd hurd illumos ios js linux nacl netbsd openbsd plan9 solaris wasip1 \
+     windows zos 386 amd64* arm arm64* armbe loong64 mips* ppc* riscv* s390* sparc* wasm",
+);
 
 /// `None` unless one place is evident. `rows` are the choices of the other files.
 pub fn destination(
@@ -79,7 +85,11 @@ pub fn fix(context: &Context<'_>, document: &Arc<Document>, target: &str) -> Opt
     let stays = paths::folder(target) == paths::folder(path);
     let mut edits = Vec::new();
     match family {
-        Family::Go if stays => {}
+        Family::Go
+            if stays
+                && !BUILD_SUFFIXES
+                    .has(last_word(paths::stem(target).trim_end_matches("_test")))
+                && target.ends_with("_test.go") == path.ends_with("_test.go") => {}
         Family::Jvm if paths::file_name(target) == paths::file_name(path) => {}
         Family::Jvm if stays => {
             let class = document
@@ -99,7 +109,7 @@ pub fn fix(context: &Context<'_>, document: &Arc<Document>, target: &str) -> Opt
             {
                 edits.push(from_afar(document, import, target)?);
             }
-            // The file is new, so only changed files can import it.
+            // A file that older code imports is not reported.
             for (_, other) in context.sources() {
                 let imports = other.facts.imports.iter().filter(|it| {
                     resolver.imported_file(other, it).is_some_and(|it| it.0.path == path)
@@ -125,15 +135,33 @@ pub fn fix(context: &Context<'_>, document: &Arc<Document>, target: &str) -> Opt
     }
     edits.dedup();
     // Such a file finds others by where it lies, or is found by its name.
-    let is_anchored = ["__file__", "__dirname", "import.meta", "\"../", "'../", "\"./", "'./"]
-        .iter()
-        .any(|mark| {
-            let mut tokens = document.facts.tokens.iter().map(|it| document.slice(it.span));
-            !stays && tokens.any(|it| it.starts_with(mark))
-        });
+    let is_anchored =
+        ["__file__", "__dirname", "import.meta", "\"../", "'../", "\"./", "'./", "`../", "`./"]
+            .iter()
+            .any(|mark| {
+                let mut tokens = document.facts.tokens.iter().map(|it| document.slice(it.span));
+                !stays && tokens.any(|it| it.starts_with(mark))
+            });
     let is_named = context.index.other_files_naming(paths::stem(path)).next().is_some()
         && paths::stem(path) != paths::stem(target);
-    let safety = if is_anchored || is_named { Safety::Suggested } else { Safety::Safe };
+    let (head, stem) = (&context.change.head, paths::stem(path));
+    let is_in_strings = context.index.files.iter().any(|it| {
+        it.family == family && words(stem).all(|word| it.mention(word).contains(Mention::TEXT))
+    });
+    let has_fixtures = head.get(&paths::join(paths::folder(path), "conftest.py")).is_some()
+        && !stays
+        && !paths::folder(path).is_empty();
+    let has_snapshots = head
+        .get(&format!(
+            "{}.snap",
+            paths::join(paths::folder(path), &format!("__snapshots__/{}", paths::file_name(path)))
+        ))
+        .is_some();
+    let safety = if is_anchored || is_named || is_in_strings || has_fixtures || has_snapshots {
+        Safety::Suggested
+    } else {
+        Safety::Safe
+    };
     Some(Fix { moves: [(path.clone(), target.to_owned())].into(), ..Fix::new(edits, safety) })
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use afterpass_index::habits::{Case, Sighting, Topic};
 use afterpass_index::{Document, Resolver, Symbol, rename};
 use afterpass_protocol::{Fix, Safety};
-use afterpass_syntax::{Family, Span};
+use afterpass_syntax::{Family, Modifiers, Names, Span};
 
 use crate::context::Context;
 use crate::phrases::name_parts;
@@ -13,9 +13,21 @@ use crate::phrases::name_parts;
 /// Each rename is checked by resolving names again, which a larger change could not afford.
 const MOST_FILES: usize = 100;
 
+/// `parseHTTPResponse` has three, and so has `getS3Url`.
+fn words(name: &str) -> Vec<String> {
+    let (letters, mut spaced) = (Vec::from_iter(name.chars()), String::new());
+    for (at, letter) in letters.iter().enumerate() {
+        let follows_digit = at > 0 && letters[at - 1].is_ascii_digit();
+        let leads_small = letters.get(at + 1).is_some_and(|it| it.is_lowercase());
+        spaced.extend((letter.is_uppercase() && (follows_digit || leads_small)).then_some(' '));
+        spaced.push(*letter);
+    }
+    name_parts(&spaced)
+}
+
 /// Underscores at its start stay.
 pub fn in_case(name: &str, case: &str) -> Option<String> {
-    let (parts, bare) = (name_parts(name), name.trim_start_matches(['_', '#']));
+    let (parts, bare) = (words(name), name.trim_start_matches(['_', '#']));
     let capital = |it: &String| {
         it.chars()
             .take(1)
@@ -53,9 +65,16 @@ pub fn fix(context: &Context<'_>, document: &Arc<Document>, name: Span, new: &st
     let renaming =
         rename(&resolver, context.index.reader, (&symbol, symbol.name()), new, &|_, _| true)
             .ok()?;
-    // A decorator may register it under its name.
-    let is_certain =
-        renaming.mentions[0].is_empty() && !symbol.is(afterpass_syntax::Modifiers::DECORATED);
+    // A decorator may register it under its name, a serialiser reads accessors, and a method that
+    // no code calls is called by something that the index cannot see.
+    let is_accessor = symbol.is(Modifiers::ACCESSOR)
+        || symbol.family() == Family::Jvm && Names("get* set* is*").has(symbol.name());
+    let is_reached_otherwise = symbol.is_member()
+        && !symbol.is_test_code()
+        && (is_accessor || renaming.edits.len() == 1 || !document.uses_of("getattr").is_empty());
+    let is_certain = renaming.mentions[0].is_empty()
+        && !symbol.is(Modifiers::DECORATED)
+        && !is_reached_otherwise;
     Some(Fix {
         moves: renaming.moved,
         ..Fix::new(renaming.edits, if is_certain { Safety::Safe } else { Safety::Suggested })

@@ -169,10 +169,8 @@ fn is_excused(site: &Site, lacked: &str) -> bool {
     let (document, name) = (site.document, lacked.trim_matches(['@', ':', '(', ')']));
     let is_rest = matches!(name, "Controller" | "ResponseBody")
         && !document.uses_of("RestController").is_empty();
-    let has_variant = traits(site).any(|it| {
-        lacked.starts_with(':') && it.value.starts_with(':')
-            || it.value.starts_with('@') && it.value.ends_with(name)
-    });
+    let has_variant = traits(site)
+        .any(|it| lacked.starts_with(':') && it.value.starts_with(':') || it.value.ends_with(name));
     let is_guarded = || {
         let guards_all = document.facts.calls.iter().any(|it| {
             let is_set_up =

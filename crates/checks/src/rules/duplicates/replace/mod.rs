@@ -64,9 +64,7 @@ pub fn naming(
     target: &Symbol,
 ) -> Option<Vec<TextEdit>> {
     let (home, declared) = (&target.document, target.declaration().span);
-    let is_defined_by_then = document.path != home.path
-        || declared.end <= span.start
-        || document.facts.enclosing_function(span).is_some();
+    let is_defined_by_then = document.path != home.path || declared.end <= span.start;
     let starts_running = context.index.file(&home.path)?.has_effects()
         && !resolver.imported_paths(document).contains(&home.path);
     let spelt = |spelling: Spelling| {
