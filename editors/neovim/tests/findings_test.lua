@@ -95,7 +95,7 @@ return function(test)
     editor.sees("shop.py  excluded")
 
     vim.cmd("Afterpass add " .. shop:outside("home"))
-    expect.contains(editor.hears("is not in"), "Choose what is.")
+    expect.contains(editor.hears("is not in"), "Choose a file or a folder of the repository.")
     local scope = scope_of(shop)
     table.sort(scope.entries)
     expect.equal({ scope.entries, scope.excluded }, { { "/docs/", "/my notes/" }, { "/shop.py" } })

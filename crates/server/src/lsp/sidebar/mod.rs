@@ -148,10 +148,15 @@ async fn fetch(editor: &Arc<Editor>, worktree: &Worktree) -> Known {
             dismissals.iter().flat_map(|it| &it.dismissals).map(|it| it.id.clone()).collect();
         let scope = editor.ask(scope).await.map(|it| it.scope);
         known.scope = scope.clone().ok();
-        let summary = editor.ask(GetSession { caller: caller(), session: None }).await?;
+        let mut summary = editor.ask(GetSession { caller: caller(), session: None }).await?;
         let packet = editor
             .ask(GetEvidence { caller: caller(), session: Some(summary.session.clone()) })
             .await?;
+        // It has ended between the two answers.
+        if summary.state != packet.state {
+            summary =
+                editor.ask(GetSession { caller: caller(), session: Some(summary.session) }).await?;
+        }
         if summary.state == SessionState::Running {
             known.scope = Some(summary.scope.clone());
         }

@@ -108,7 +108,7 @@ class TextTest extends ClientFixture {
         sees("no docs", it -> !labels(it, "scope").contains("docs/"));
 
         take("add-to-scope", List.of(playground.outside("home")));
-        assertTrue(told("is not in").text().endsWith("\nChoose what is."));
+        assertTrue(told("is not in").text().endsWith("\nChoose a file or a folder of the repository."));
     }
 
     private Problem problem(String part) throws Exception {
