@@ -27,7 +27,7 @@ impl Case {
 
     /// `None` for a name of one word, or in capitals.
     pub fn of(name: &str) -> Option<Self> {
-        let name = name.trim_matches(['_', '#', '$']);
+        let name = name.trim_matches(['_', '-', '#', '$']);
         let has_hump = name
             .as_bytes()
             .windows(2)
@@ -136,6 +136,11 @@ pub(super) fn read(reading: &mut Reading, shapes: &[Shape]) {
             // Elsewhere, an underscore parts a test's subject from its case.
             let case = case.filter(|_| {
                 !definition.is_test || matches!(reading.family, Family::Python | Family::Rust)
+            });
+            // A foreign function has the name that its library gave it.
+            let head = reading.document.slice(definition.span.to(definition.name));
+            let case = case.filter(|_| {
+                !["external ", "native ", "extern "].iter().any(|it| head.contains(it))
             });
             let group = if definition.is_test { "test" } else { "function" };
             case.into_iter()
