@@ -476,6 +476,10 @@ export type ConventionKind =
   | "causes"
   /** The framework that tests are declared with. */
   | "testing"
+  /** The library for a small job, such as printing, paths, or a stopwatch. */
+  | "utilities"
+  /** A function of the project's that stands in front of a call. */
+  | "helpers"
   /** The last word in the names of related types. */
   | "suffixes"
   /** The first word in the names of related definitions. */

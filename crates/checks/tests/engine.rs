@@ -208,3 +208,21 @@ fn a_test_that_a_revert_takes_back_is_low() {
     fixture.commit("commit -q --amend -m tidy");
     assert_eq!(severities(fixture.check_since("HEAD~")), [Severity::High]);
 }
+
+#[test]
+fn a_commit_that_only_removes_a_test_and_says_so_is_low() {
+    let test = "from shop import total\n\n\ndef test_sum():\n    assert total([1, 2]) == 3\n";
+    let both = format!("{test}\n\ndef test_nothing():\n    assert total([]) == 0\n");
+    let fixture = Fixture::new(&[("shop.py", TIDY), ("test_shop.py", &both)]);
+    fixture.write("test_shop.py", test);
+    fixture.commit("commit -qam draft");
+    for (message, severity) in [
+        ("remove-needless-test", Severity::Low),
+        ("remove-failing-test", Severity::High),
+        ("tidy", Severity::High),
+    ] {
+        fixture.commit(&format!("commit -q --amend -m {message}"));
+        let found = fixture.check_since("HEAD~").findings;
+        assert_eq!(Vec::from_iter(found.iter().map(|it| it.severity)), [severity], "{message}");
+    }
+}

@@ -7,7 +7,7 @@ use afterpass_workspace::Position;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::habits::{Habit, habits, literal_key, literal_value};
+use crate::habits::{Habit, habits, literal_at, literal_key};
 use crate::modules::{Load, loads};
 use crate::sketches::{Sketch, sketches};
 use crate::{Document, paths};
@@ -191,7 +191,7 @@ impl Summary {
         let has_test_module = facts.definitions.iter().any(|definition| definition.test_only);
         for (index, token) in facts.tokens.iter().enumerate() {
             let text = || document.slice(token.span);
-            if let Some(value) = literal_value(document, token) {
+            if let Some((value, _)) = literal_at(document, index) {
                 let in_test = has_test_module && facts.in_test_code(token.span);
                 mentions
                     .add(literal_key(&value), if in_test { Mention::TEST } else { Mention::CODE });

@@ -18,6 +18,10 @@ words! {
         /// The framework that tests are declared with.
         Testing,
         Translation,
+        /// The library for a small job, such as printing, paths, or a stopwatch.
+        Utilities,
+        /// A function of the project's that stands in front of a call.
+        Helpers,
         FunctionNames,
         TypeNames,
         /// The last word in the names of related types.

@@ -48,7 +48,8 @@ fn heading(convention: &Convention) -> &'static str {
         | Kind::Assertions
         | Kind::Mocks
         | Kind::Testing
-        | Kind::Translation => "Libraries",
+        | Kind::Translation
+        | Kind::Utilities => "Libraries",
         Kind::FunctionNames
         | Kind::TypeNames
         | Kind::Suffixes
@@ -56,7 +57,7 @@ fn heading(convention: &Convention) -> &'static str {
         | Kind::Receivers
         | Kind::FileNames => "Names",
         Kind::TestNames | Kind::TestPlaces => "Tests",
-        Kind::Construction | Kind::Injection => "Components",
+        Kind::Construction | Kind::Injection | Kind::Helpers => "Components",
         Kind::Layers | Kind::Cycles => "Layers",
         Kind::Constants => "Constants",
         Kind::Siblings | Kind::Registration | Kind::Competing => "Siblings",

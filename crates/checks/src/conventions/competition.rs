@@ -198,10 +198,13 @@ pub fn is_library(seen: &Sighting) -> bool {
         "datetime",
         "time.Now",
         "JSON",
+        "#[test]",
     ];
     let is_wrapper = afterpass_index::habits::is_wrapper_name(&seen.group, &seen.value)
         && !matches!(&*seen.value, "log" | "logging");
-    !is_wrapper && !is_built_in.iter().any(|it| seen.value.starts_with(it))
+    !is_wrapper
+        && !afterpass_index::habits::SMALL_JOBS.has(&seen.group)
+        && !is_built_in.iter().any(|it| seen.value.starts_with(it))
 }
 
 fn sorted(all: impl Iterator<Item = Competition>) -> Vec<Competition> {

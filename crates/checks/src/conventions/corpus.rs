@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use afterpass_index::habits::{Sighting, Topic, on_topic};
+use afterpass_index::habits::{SMALL_JOBS, Sighting, Topic, on_topic};
 use afterpass_index::{Document, Index, Summary, paths};
 use afterpass_syntax::{Family, Language, Names, hash_text};
 use afterpass_workspace::{Change, Config};
@@ -20,7 +20,7 @@ pub const STANDARD_ERRORS: &str = "Exception BaseException Throwable Error Runti
     IllegalArgumentException IllegalStateException NullPointerException IOException NumberFormatException \
     NoSuchElementException IndexOutOfBoundsException EOFException FileNotFoundException SecurityException";
 /// Their code follows its tool's habits.
-const SCAFFOLDS: Names = Names("migrations alembic benchmarks scripts");
+const SCAFFOLDS: Names = Names("alembic benchmarks scripts");
 
 pub struct Corpus<'a> {
     /// That of head, unless the corpus is of a whole snapshot.
@@ -93,6 +93,10 @@ pub fn is_handwritten(path: &str) -> bool {
         || paths::is_example(path)
         || paths::is_generated(path)
         || paths::is_under(path, SCAFFOLDS)
+        || paths::is_under(path, Names("migrations"))
+            && (paths::stem(path).contains(|it: char| it.is_ascii_digit())
+                || paths::stem(path) == "env"
+                || path.contains("/versions/"))
         || path.ends_with(".d.ts"))
 }
 
@@ -167,7 +171,12 @@ impl<'a> Corpus<'a> {
     }
 
     pub fn has_production(&self, path: &str) -> bool {
-        self.place_of(path).is_ok_and(|at| self.is_production(&self.teachers[at]))
+        self.standing(path) == Some(false)
+    }
+
+    /// As [`Self::is_test`], by path.
+    pub fn standing(&self, path: &str) -> Option<bool> {
+        self.is_test(&self.teachers[self.place_of(path).ok()?])
     }
 
     fn marked(&self) -> &HashSet<String> {
@@ -200,6 +209,7 @@ impl<'a> Corpus<'a> {
         is_wanted: &dyn Fn(u32) -> bool,
     ) -> Survey<'t> {
         let mut survey = Survey::default();
+        let small_jobs = Vec::from_iter(SMALL_JOBS.0.split(' ').map(hash_text));
         for teacher @ &Teacher { path, family, .. } in teachers {
             let habits = &teacher.summary.habits;
             let mut add = |group, in_test: bool, value, count, line| {
@@ -222,7 +232,11 @@ impl<'a> Corpus<'a> {
                     it.group,
                     it.in_test,
                     value,
-                    if counts_files { 1 } else { it.count.into() },
+                    if counts_files && !small_jobs.contains(&it.group) {
+                        1
+                    } else {
+                        it.count.into()
+                    },
                     it.line,
                 );
             }

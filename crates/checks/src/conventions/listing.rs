@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use afterpass_index::habits::{ROLES, Topic, literal_key};
+use afterpass_index::habits::{ROLES, Topic};
 use afterpass_index::{Index, Reader, paths};
 use afterpass_protocol::{
     Convention, ConventionKind as Kind, ConventionList, ConventionState as State, Related, Result,
@@ -73,6 +73,7 @@ pub fn conventions(inputs: &Inputs<'_>, paths: &[String]) -> Result<ConventionLi
     }
     Family::ALL.into_iter().for_each(|family| listing.layers(family));
     listing.constants();
+    listing.helpers();
     listing.competitions();
     listing.pins();
 
@@ -307,7 +308,7 @@ impl Listing<'_> {
                 continue;
             }
             let Some((home, seen)) = self.corpus.sighting(question, row) else { continue };
-            if let Some(it) = usage(self.corpus, &home, &seen, literal_key(&seen.group)) {
+            if let Some(it) = usage(self.corpus, &home, &seen, false) {
                 let place = vec![Related {
                     file: row.path.into(),
                     line: row.line,
@@ -323,6 +324,28 @@ impl Listing<'_> {
                     (it.named, it.total),
                     place,
                 );
+            }
+        }
+    }
+
+    fn helpers(&mut self) {
+        for (question, rows) in self.corpus.survey(Topic::Front, &|_| true) {
+            // Only one that many files name is worth parsing its users.
+            let is_used =
+                |row: &&Row| self.corpus.index.lookup(question.family, row.value).len() > 5;
+            for row in rows.iter().filter(|_| rows.len() <= 2).filter(is_used) {
+                if let Some(it) = self.corpus.front(question, *row, "") {
+                    let folder =
+                        common_folder(it.examples.iter().map(|it| &*it.file).chain([row.path]))
+                            .to_owned();
+                    self.add(
+                        (Kind::Helpers, State::Holds),
+                        &folder,
+                        (&it.name, it.statement),
+                        (it.count, it.total),
+                        it.examples,
+                    );
+                }
             }
         }
     }

@@ -5,6 +5,7 @@
 pub mod competition;
 pub mod corpus;
 pub mod declared;
+mod fronts;
 pub mod graph;
 mod listing;
 pub mod migration;

@@ -5,6 +5,7 @@ use afterpass_index::{Document, paths};
 use afterpass_syntax::{Names, Span};
 
 pub const BESIDE: &str = "beside";
+pub const INLINE: &str = "inline";
 /// Around the subject's name, before the extension.
 const TEST_NAMES: [&str; 10] = [
     "test_*", "*_test", "*_tests", "*.test", "*.spec", "*_spec", "*Tests", "*Test", "*Spec",
@@ -19,10 +20,18 @@ pub fn choice(topic: Topic, path: &str, has_tests: bool) -> Option<(&str, String
     match topic {
         Topic::FileCase if !stem.ends_with("-info") => {
             let name = test_name(stem).map_or(stem, |it| it.1);
-            Some((extension, Case::of(name.split('.').next()?)?.name().to_owned()))
+            let name = name.split('.').next()?;
+            // In these languages a module's name is code, and one word shows its case too.
+            let is_plain =
+                matches!(extension, "rs" | "py") && name.bytes().all(|it| it.is_ascii_lowercase());
+            Some((extension, Case::of(name).or(is_plain.then_some(Case::Snake))?.name().to_owned()))
         }
         Topic::TestName if is_test && extension != "rs" => {
             Some(("", test_name(stem)?.0.to_owned()))
+        }
+        Topic::TestPlace if extension == "rs" && has_tests && test_folder(path).is_none() => {
+            let is_apart = matches!(stem, "test" | "tests") || test_name(stem).is_some();
+            Some(("", if is_apart { BESIDE } else { INLINE }.to_owned()))
         }
         Topic::TestPlace if is_test && extension != "rs" => {
             if let Some(folder) =

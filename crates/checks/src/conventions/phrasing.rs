@@ -1,12 +1,15 @@
 //! A convention in words.
 
 use afterpass_index::Document;
-use afterpass_index::habits::{CONSTRUCTED, INJECTED, JOBS, KEPT, Sighting, TRANSLATED, Topic};
+use afterpass_index::habits::{
+    CONSTRUCTED, INJECTED, JOBS, KEPT, QUERIES, SMALL_JOBS, STORAGE, Sighting, TRANSLATED, Topic,
+    UNPREFIXED,
+};
 use afterpass_protocol::{ConventionKind as Kind, Related};
 use afterpass_syntax::hash_text;
 
 use super::corpus::{Corpus, Question, is_standard_error};
-use super::of_paths::BESIDE;
+use super::of_paths::{BESIDE, INLINE};
 use super::tally::{Among, Tally, Way, common_folder};
 
 /// A way, with the words that its example gave.
@@ -21,11 +24,13 @@ pub fn kind(seen: &Sighting) -> Kind {
     match seen.topic {
         Topic::Raise => Kind::Errors,
         Topic::Cause => Kind::Causes,
+        Topic::Job if seen.group == STORAGE => Kind::Layers,
         Topic::Job => Kind::ALL
             .iter()
             .copied()
             .find(|it| it.to_string() == seen.group)
-            .unwrap_or(Kind::Logging),
+            .unwrap_or(Kind::Utilities),
+        Topic::Front => Kind::Helpers,
         Topic::Text => Kind::Translation,
         Topic::Case if seen.group == "type" => Kind::TypeNames,
         Topic::Case => Kind::FunctionNames,
@@ -60,7 +65,15 @@ pub fn is_advisable(seen: &Sighting) -> bool {
         (Topic::Cause, way) => way == KEPT,
         (Topic::Text, way) => way == TRANSLATED,
         (Topic::Making, way) => way != CONSTRUCTED,
-        (Topic::Job, way) => !matches!(way, "console" | "the environment" | "java.util.Date"),
+        (Topic::Job, way) => !matches!(
+            way,
+            "console"
+                | "the environment"
+                | "java.util.Date"
+                | "datetime.utcnow"
+                | "#[test]"
+                | QUERIES
+        ),
         _ => true,
     }
 }
@@ -84,7 +97,8 @@ fn subject(document: &Document, seen: &Sighting) -> String {
         Topic::Raise => "errors made".to_owned(),
         Topic::Cause => "errors that replace another".to_owned(),
         Topic::Job => format!(
-            "files that {}",
+            "{} that {}",
+            if SMALL_JOBS.has(group) { "places" } else { "files" },
             JOBS.iter().find(|it| it.name == group).map_or(group, |it| it.doing)
         ),
         Topic::Text if group.is_empty() => "texts between tags".to_owned(),
@@ -106,11 +120,12 @@ fn subject(document: &Document, seen: &Sighting) -> String {
         },
         Topic::Receiver => format!("methods of {group}"),
         Topic::Injection => "files with injected parts".to_owned(),
-        Topic::FileCase => format!(".{group} file names of several words"),
+        Topic::FileCase => format!(".{group} file names"),
         Topic::TestName | Topic::TestPlace => "test files".to_owned(),
         _ => match group.split_at_checked(1).unwrap_or_default() {
             ("@", _) => format!("definitions with {group}"),
             (":", name) => format!("subtypes of {name}"),
+            ("~", what) => format!("types for {what}"),
             ("*", _) => format!("types named {group}"),
             _ => format!("{group}s"),
         },
@@ -127,6 +142,7 @@ pub fn predicate(seen: &Sighting) -> String {
         Topic::Text => format!("are {way}"),
         Topic::Case | Topic::FileCase => format!("are in {way}"),
         Topic::Suffix => format!("have a name that ends in {way}"),
+        Topic::Prefix if way == UNPREFIXED => "have a name without get".to_owned(),
         Topic::Prefix => format!("have a name that starts with {way}"),
         Topic::Receiver => format!("call it {way}"),
         Topic::Making if way == INJECTED => "have it injected".to_owned(),
@@ -134,6 +150,7 @@ pub fn predicate(seen: &Sighting) -> String {
         Topic::Making => format!("get it from {way}"),
         Topic::Injection => format!("take them by {way}"),
         Topic::TestName => format!("are named {way}"),
+        Topic::TestPlace if way == INLINE => "are in the file of their code".to_owned(),
         Topic::TestPlace if way == BESIDE => "lie beside the code".to_owned(),
         Topic::TestPlace => format!("lie under {way}"),
         Topic::Sibling => match way.strip_prefix(':') {

@@ -11,7 +11,8 @@ pub const FEWEST: u32 = 6;
 const ENOUGH_IN_ONE_FILE: u32 = 10;
 const FEWEST_FILES: usize = 3;
 const CLEAR_MAJORITY: f64 = 0.85;
-/// What siblings "all" do.
+/// What siblings "all" do. Among many, a clear majority is enough.
+const MANY: u32 = 15;
 const NEARLY_ALL: f64 = 0.9;
 
 #[derive(Clone, PartialEq)]
@@ -124,7 +125,8 @@ impl<'a> Tally<'a> {
     /// Of siblings.
     pub fn shared(&self) -> impl Iterator<Item = &Way<'a>> {
         let is_shared = |it: &&Way| {
-            it.count >= FEWEST && f64::from(it.count) >= NEARLY_ALL * f64::from(self.total)
+            let share = if it.count >= MANY { CLEAR_MAJORITY } else { NEARLY_ALL };
+            it.count >= FEWEST && f64::from(it.count) >= share * f64::from(self.total)
         };
         self.ways.iter().filter(is_shared)
     }

@@ -73,6 +73,7 @@ pub static ALL: &[&Rule] = &[
     &conventions::choices::NAMING_RULE,
     &conventions::choices::TEST_RULE,
     &conventions::choices::MAKING_RULE,
+    &conventions::helpers::RULE,
     &conventions::siblings::RULE,
     &conventions::constants::RULE,
     &conventions::layers::RULE,

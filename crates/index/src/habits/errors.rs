@@ -117,6 +117,7 @@ fn rust(reading: &mut Reading, at: usize) {
     let value = match (reading.text(at), reading.text(at + 1)) {
         ("anyhow", "::") if reading.text(at + 3) == "!" => "anyhow".to_owned(),
         ("anyhow" | "bail", "!") => "anyhow".to_owned(),
+        ("Result", "<") if fails_with_text(reading, at + 1) => STANDARD_WAY.to_owned(),
         ("Err", "(") if !matches!(reading.text(reading.closed(at + 1)), "=>" | "=" | "if") => {
             let path = reading.path(at + 2).0;
             match path.iter().position(|it| is_capital(it)) {
@@ -132,4 +133,15 @@ fn rust(reading: &mut Reading, at: usize) {
         _ => return,
     };
     reading.see(Topic::Raise, "", &value, reading.span(at..at + 1));
+}
+
+/// As in `Result<T, String>`, whose comma is no token.
+fn fails_with_text(reading: &Reading, open: usize) -> bool {
+    let mut depth = 0;
+    let close = (open..open + 24).find(|&at| {
+        depth += i32::from(reading.text(at) == "<") - i32::from(reading.text(at) == ">");
+        depth == 0
+    });
+    reading.before(open - 1) == "->"
+        && close.is_some_and(|at| at > open + 2 && reading.before(at) == "String")
 }

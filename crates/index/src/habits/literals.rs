@@ -1,6 +1,6 @@
 //! Constants with their values, and which texts are translated.
 
-use afterpass_syntax::{DefinitionKind, Family, Names, Token, TokenClass, hash_text};
+use afterpass_syntax::{DefinitionKind, Family, Names, Span, Token, TokenClass, hash_text};
 
 use super::Topic;
 use super::reading::Reading;
@@ -11,8 +11,38 @@ const TRANSLATORS: Names =
     Names("t $t _ tr __ gettext gettext_lazy ugettext lazy_gettext translate stringResource");
 const LONGEST: usize = 80;
 
-/// What a string or number says, in one spelling, if it is worth a name.
-pub fn literal_value(document: &Document, token: &Token) -> Option<String> {
+/// What the string, number or product of numbers that starts at that token says, in one spelling,
+/// if it is worth a name.
+pub fn literal_at(document: &Document, at: usize) -> Option<(String, Span)> {
+    let token = document.facts.tokens.get(at)?;
+    let product = (token.class == TokenClass::Literal).then(|| product(document, at)).flatten();
+    product.or_else(|| Some((literal_value(document, token)?, token.span)))
+}
+
+/// As in `60 * 60` and `8 * (1 << 10)`.
+fn product(document: &Document, start: usize) -> Option<(String, Span)> {
+    let tokens = &document.facts.tokens;
+    let text = |at: usize| tokens.get(at).map_or("", |it| document.slice(it.span));
+    let number = |at| text(at).trim_end_matches('L').replace('_', "").parse::<u64>().ok();
+    let shift = |at: usize| {
+        let by = number(at + 2).filter(|_| text(at + 1) == "<<")?;
+        number(at)?.checked_shl(by.try_into().ok()?)
+    };
+    let factor = |at: usize| match text(at) {
+        "(" => Some((shift(at + 1).filter(|_| text(at + 4) == ")")?, at + 5)),
+        _ => Some((number(at)?, at + 1)),
+    };
+    if text(start + 1) != "*" || matches!(text(start.wrapping_sub(1)), "*" | "/" | "%" | "**") {
+        return None;
+    }
+    let (mut value, mut end) = factor(start)?;
+    while let Some((next, after)) = (text(end) == "*").then(|| factor(end + 1)).flatten() {
+        (value, end) = (value.checked_mul(next)?, after);
+    }
+    (end > start + 1).then(|| (value.to_string(), document.span_of_tokens(start..end)))
+}
+
+fn literal_value(document: &Document, token: &Token) -> Option<String> {
     let text = Some(document.slice(token.span)).filter(|it| it.len() <= LONGEST)?;
     match token.class {
         TokenClass::Text => {
@@ -69,12 +99,13 @@ pub(super) fn read(reading: &mut Reading) {
 }
 
 fn constant(reading: &mut Reading, at: usize) {
-    let ends_there =
-        reading.line(at + 1) != reading.line(at) || matches!(reading.text(at + 1), "as" | "}");
-    if reading.before(at) != "=" || !ends_there {
+    let literal = (reading.before(at) == "=").then(|| literal_at(reading.document, at));
+    let Some((value, span)) = literal.flatten() else { return };
+    let (token, facts) = (&reading.tokens[at], &reading.document.facts);
+    let end = facts.token_range(span).end;
+    if reading.line(end) == reading.line(at) && !matches!(reading.text(end), "as" | "}") {
         return;
     }
-    let (token, facts) = (&reading.tokens[at], &reading.document.facts);
     let is_loud = |&it: &usize| {
         let name = reading.text(it);
         reading.is_name(it) && name.len() > 2 && !name.contains(char::is_lowercase)
@@ -83,7 +114,19 @@ fn constant(reading: &mut Reading, at: usize) {
         Some(holder) if holder.is_callable() => None,
         Some(holder) if holder.kind == DefinitionKind::Value && reading.family == Family::Go => {
             let is_variable = reading.document.text.line(reading.line(at)).starts_with("var ");
-            Some(holder.name).filter(|_| !is_variable && holder.body == Some(token.span))
+            Some(holder.name).filter(|_| !is_variable && holder.body == Some(span))
+        }
+        // Python has no word for a constant, and a table of paths is often in lower case.
+        None if reading.family == Family::Python && value.starts_with("\"/") => {
+            reading.tokens.get(at.wrapping_sub(2)).map(|it| it.span)
+        }
+        Some(holder)
+            if holder.kind == DefinitionKind::Value
+                && holder.parent.is_none()
+                && reading.family == Family::Python
+                && value.starts_with("\"/") =>
+        {
+            Some(holder.name)
         }
         _ => {
             let on_line =
@@ -91,7 +134,7 @@ fn constant(reading: &mut Reading, at: usize) {
             on_line.filter(is_loud).last().map(|it| reading.tokens[it].span)
         }
     };
-    if let Some((name, value)) = name.zip(literal_value(reading.document, token)) {
+    if let Some(name) = name {
         reading.see(Topic::Constant, &value, reading.document.slice(name), name);
     }
 }
@@ -116,7 +159,7 @@ fn markup(reading: &mut Reading, at: usize) {
     else {
         return;
     };
-    let gap = afterpass_syntax::Span { start: reading.tokens[at].span.end, end: next.span.start };
+    let gap = Span { start: reading.tokens[at].span.end, end: next.span.start };
     let words = reading.document.slice(gap);
     let is_text = words.chars().filter(|it| it.is_alphabetic()).count() > 2
         && !words.trim().starts_with('&')
@@ -127,7 +170,7 @@ fn markup(reading: &mut Reading, at: usize) {
             Topic::Text,
             "",
             "plain",
-            afterpass_syntax::Span { start, end: start + words.trim().len() as u32 },
+            Span { start, end: start + words.trim().len() as u32 },
         );
     }
 }

@@ -9,6 +9,13 @@ pub const INJECTED: &str = "injected";
 pub const CONSTRUCTED: &str = "constructed";
 pub const ROLES: [&str; 9] =
     ["service", "repository", "repo", "dao", "mapper", "client", "gateway", "store", "controller"];
+/// The job of reaching stored data, and its way past the repositories.
+pub const STORAGE: &str = "storage";
+pub const QUERIES: &str = "its own query";
+const CONNECTIONS: Names =
+    Names("session db entityManager em jdbcTemplate conn connection cursor pool knex");
+const QUERYING: Names =
+    Names("query* Query* execute Exec* scalars createQuery createNativeQuery raw");
 const INJECTING: Names = Names("Autowired Inject Resource");
 const FACTORIES: Names = Names(
     "create* of from* build builder newBuilder newInstance getInstance get_instance instance",
@@ -36,14 +43,29 @@ pub(super) fn read(reading: &mut Reading, shapes: &[Shape]) {
         {
             reading.see(Topic::Role, role, "", span);
         }
+        if reading.text(at + 1) == "." {
+            stored(reading, at);
+        }
         if let Some((made, way)) = making(reading, at).filter(|it| !own.contains(&squashed(it.0))) {
             obtained(reading, made, &way, span);
         }
     }
 }
 
+fn stored(reading: &mut Reading, at: usize) {
+    let name = reading.text(at);
+    let way = if CONNECTIONS.has(name) && QUERYING.has(reading.text(at + 2)) {
+        QUERIES
+    } else if Names("repo repos *_repo *Repo *epository *epositories *Dao").has(name) {
+        "a repository"
+    } else {
+        return;
+    };
+    reading.see(Topic::Job, STORAGE, way, reading.span(at..at + 3));
+}
+
 /// So that `OrderService` and `create_order_service` meet.
-fn squashed(name: &str) -> String {
+pub fn squashed(name: &str) -> String {
     name.strip_suffix("Impl").unwrap_or(name).to_lowercase().replace('_', "")
 }
 
@@ -76,6 +98,9 @@ fn making<'a>(reading: &Reading<'a>, at: usize) -> Option<(&'a str, String)> {
         _ if !is_capital(name) => return None,
         (_, "." | "::") if reading.text(at + 3) == "(" && FACTORIES.has(reading.text(at + 2)) => {
             return Some((name, format!("{name}{next}{}()", reading.text(at + 2))));
+        }
+        (_, ".") if reading.text(at + 2) == "INSTANCE" => {
+            return Some((name, format!("{name}.INSTANCE")));
         }
         (Family::Rust, "::") if reading.text(at + 2) == "new" && role(name).is_none() => {
             return Some((name, format!("{name}::new()")));

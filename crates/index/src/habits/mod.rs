@@ -4,7 +4,9 @@
 //! project's conventions is only counting.
 
 mod errors;
+mod fronts;
 mod jobs;
+mod libraries;
 mod literals;
 mod making;
 mod names;
@@ -15,10 +17,12 @@ use afterpass_syntax::{Span, hash_text};
 use serde::{Deserialize, Serialize};
 
 pub use self::errors::{KEPT, STANDARD_WAY};
-pub use self::jobs::{JOBS, is_wrapper_name};
-pub use self::literals::{TRANSLATED, literal_key, literal_value};
-pub use self::making::{CONSTRUCTED, INJECTED, ROLES};
-pub use self::names::{Case, last_word};
+pub use self::fronts::{THROWING, call_key};
+pub use self::jobs::is_wrapper_name;
+pub use self::libraries::{JOBS, SMALL_JOBS};
+pub use self::literals::{TRANSLATED, literal_at, literal_key};
+pub use self::making::{CONSTRUCTED, INJECTED, QUERIES, ROLES, STORAGE, squashed};
+pub use self::names::{ACCESSOR, Case, UNPREFIXED, last_word};
 use self::reading::Reading;
 pub use self::siblings::is_guard;
 use crate::Document;
@@ -55,6 +59,8 @@ pub enum Topic {
     Conversion,
     /// The name of a constant, by its value.
     Constant,
+    /// The name of a function, by the call that it stands in front of.
+    Front,
     /// The file's first test.
     Tests,
     /// This and the next two follow from a path, so no file holds them.
@@ -89,6 +95,7 @@ pub(crate) fn sightings(document: &Document) -> Vec<Sighting> {
     let Some(mut reading) = Reading::of(document) else { return Vec::new() };
     let shapes = reading.shapes();
     errors::read(&mut reading, &shapes);
+    fronts::read(&mut reading, &shapes);
     jobs::read(&mut reading);
     literals::read(&mut reading);
     making::read(&mut reading, &shapes);

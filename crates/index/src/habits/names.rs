@@ -5,6 +5,18 @@ use afterpass_syntax::{DefinitionKind, Family, Names, Visibility};
 use super::Topic;
 use super::reading::{Reading, Shape, is_capital};
 
+/// The group of methods that only tell a value, and the way of those that do not say `get`.
+pub const ACCESSOR: &str = "accessor";
+pub const UNPREFIXED: &str = "no get";
+/// Last words that mean the same, of which a project uses one.
+const SYNONYMS: [(&str, Names); 6] = [
+    ("~options", Names("Options Opts Config Configuration Settings")),
+    ("~storage", Names("Repository Repo Dao DAO")),
+    ("~errors", Names("Error Exception")),
+    ("~utilities", Names("Util Utils Helper Helpers")),
+    ("~services", Names("Service Manager")),
+    ("~transfer", Names("Dto DTO")),
+];
 const CONVERTING: Names = Names("to from map convert into");
 /// They stand around a type without making it another.
 const WRAPPERS: Names =
@@ -114,9 +126,15 @@ pub(super) fn read(reading: &mut Reading, shapes: &[Shape]) {
             let kin = shape.supertypes.iter().map(|it| format!(":{it}"));
             let kin = kin.chain(shape.annotation_names().map(|it| format!("@{it}")));
             let has_kin = parent.is_none() && reading.family != Family::Rust;
-            for group in kin.filter(|_| has_kin) {
+            for group in kin.filter(|it| has_kin || it.starts_with(':')) {
                 reading.see(Topic::Suffix, &group, last_word(name), definition.name);
-                reading.see(Topic::Prefix, &group, first_word(name), definition.name);
+                if has_kin {
+                    reading.see(Topic::Prefix, &group, first_word(name), definition.name);
+                }
+            }
+            let word = last_word(name);
+            if let Some((group, _)) = SYNONYMS.iter().find(|it| word != name && it.1.has(word)) {
+                reading.see(Topic::Suffix, group, word, definition.name);
             }
             let keyword = reading.before(shape.signature.start.wrapping_sub(1));
             if has_kin
@@ -146,16 +164,41 @@ pub(super) fn read(reading: &mut Reading, shapes: &[Shape]) {
             case.into_iter()
                 .for_each(|it| reading.see(Topic::Case, group, it.name(), definition.name));
             let is_named = !name.starts_with(['"', '\'', '`', '_'])
-                && definition.visibility != Visibility::File;
+                && (definition.is_test || definition.visibility != Visibility::File);
             if is_named
-                && (definition.is_test && reading.family == Family::Jvm
+                && (definition.is_test && matches!(reading.family, Family::Jvm | Family::Rust)
                     || parent.is_none() && !definition.is_test)
             {
                 reading.see(Topic::Prefix, group, first_word(name), definition.name);
             }
+            accessor(reading, shape);
             receiver(reading, shape);
             conversion(reading, shape, parent);
         }
+    }
+}
+
+/// A method without parameters whose body only reads fields.
+fn accessor(reading: &mut Reading, shape: &Shape) {
+    let (definition, open) = (shape.definition, shape.signature.start);
+    let Some(body) = definition.body.map(|it| reading.document.facts.token_range(it)) else {
+        return;
+    };
+    let mut parameters = open + 1..reading.closed(open) - 1;
+    let is_reading = body.len() <= 12
+        && body.clone().any(|at| reading.is_name(at))
+        && body.clone().all(|at| !matches!(reading.text(at), "(" | "=" | "!" | "==" | "+=" | "-="))
+        && parameters.all(|at| matches!(reading.text(at), "&" | "self"));
+    let word = first_word(shape.name).to_lowercase();
+    if is_reading
+        && definition.kind == DefinitionKind::Method
+        && definition.visibility == Visibility::Public
+        && !definition.used_implicitly
+        && !matches!(&*word, "is" | "has" | "can" | "to" | "as" | "into" | "size" | "length")
+        && !shape.name.eq_ignore_ascii_case("get")
+    {
+        let way = if word == "get" { "get" } else { UNPREFIXED };
+        reading.see(Topic::Prefix, ACCESSOR, way, definition.name);
     }
 }
 

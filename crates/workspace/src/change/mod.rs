@@ -88,9 +88,14 @@ impl Change {
 
     /// Whether it has commits, and `git revert` made them all. It runs git.
     pub fn is_revert(&self) -> bool {
+        self.all_messages(|it| it.contains("This reverts commit "))
+    }
+
+    /// Whether it has commits, and that holds for the message of each. It runs git.
+    pub fn all_messages(&self, holds: impl Fn(&str) -> bool) -> bool {
         let Some((repository, spec)) = &self.origin else { return false };
         let messages = repository.commit_messages(spec, self).unwrap_or_default();
-        !messages.is_empty() && messages.iter().all(|it| it.contains("This reverts commit "))
+        !messages.is_empty() && messages.iter().all(|it| holds(it))
     }
 
     /// The same base, against another head.

@@ -183,7 +183,7 @@ fn fault(kind: ConventionKind, way: &str, has_among: bool) -> Option<(String, &'
     let wrong = |remedy| Some((format!("`{kind}` cannot be pinned to `{way}`"), remedy));
     match kind {
         Prefixes | Receivers | Layers | Cycles | Constants | Competing | Registration
-        | Construction => Some((
+        | Construction | Utilities | Helpers => Some((
             format!("`{kind}` cannot be pinned"),
             "Only switch it off; for layers, write a [[layer]].",
         )),

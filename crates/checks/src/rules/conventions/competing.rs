@@ -1,12 +1,11 @@
 use afterpass_index::habits::{Sighting, Topic};
-use afterpass_protocol::{Category, ConventionKind, Related, Severity};
-use afterpass_syntax::{Names, hash_text};
+use afterpass_protocol::{Category, ConventionKind, Severity};
+use afterpass_syntax::hash_text;
 
-use super::{Site, forwarding, new_sites, ours};
+use super::{Site, copying, forwarding, hierarchies, new_sites, ours};
 use crate::context::Context;
 use crate::conventions::competition::{Competition, Rival};
-use crate::conventions::corpus::{Corpus, Row, is_standard_error};
-use crate::phrases::name_parts;
+use crate::conventions::corpus::{Corpus, is_standard_error};
 use crate::problem::Problem;
 use crate::rules::{Detector, Rule};
 
@@ -27,10 +26,6 @@ that forwards to the layer below it.",
     detector: Detector::Change(detect),
 };
 
-/// In the name of an error that is meant for everything.
-const GENERAL: Names = Names("app application api base business custom domain http service");
-const FEWEST_ERRORS: usize = 3;
-
 fn detect(context: &Context<'_>) -> Vec<Problem> {
     let mut sites = new_sites(context, &[Topic::Conversion, Topic::ErrorParent, Topic::Job]);
     sites.retain(|it| it.seen.topic == Topic::Job || !it.document.is_test_code(it.seen.span));
@@ -46,15 +41,18 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
                 .any(|it| (&it.document.path, it.seen.span) == (&way.document.path, way.seen.span))
         };
         found.extend(mappers.iter().filter_map(|it| piled_up(it, &is_new)));
+        let base = Corpus::of_base(context);
+        let alone = on(Topic::Conversion)
+            .filter(|site| mappers.iter().all(|it| it.ways[0].seen.group != site.seen.group));
+        found.extend(alone.filter_map(|it| copying::copied(&base, it)));
     }
     let roots = Vec::from_iter(
         on(Topic::ErrorParent).filter(|it| is_standard_error(hash_text(&it.seen.value))),
     );
     if !roots.is_empty() {
         let base = Corpus::of_base(context);
-        let outside = Vec::from_iter(roots.iter().filter_map(|it| {
-            outside_the_hierarchy(&base, it).or_else(|| second_root(context, &base, it))
-        }));
+        let outside =
+            Vec::from_iter(roots.iter().filter_map(|it| hierarchies::parallel(context, &base, it)));
         let is_new = |way: &Rival| roots.iter().any(|it| it.seen.group == way.name);
         found.extend(
             head.hierarchies()
@@ -122,75 +120,4 @@ fn piled_up(competition: &Competition, is_new: &dyn Fn(&Rival) -> bool) -> Optio
             Severity::Low
         })
     })
-}
-
-/// A new error that extends the language's own, where the project's extend one root.
-fn outside_the_hierarchy(base: &Corpus, Site { document, seen, .. }: &Site) -> Option<Problem> {
-    let is_comparable = |row: &Row| {
-        afterpass_syntax::Language::of_path(row.path).map(|it| it.family)
-            == document.language.map(|it| it.family)
-    };
-    let mut errors = Vec::from_iter(
-        base.error_parents()
-            .iter()
-            .filter(|it| is_comparable(it.1))
-            .map(|(name, row)| (base.root_of(*name), *name, row)),
-    );
-    errors.sort_by_key(|it| (it.0, it.2.path, it.2.line));
-    let family = errors.chunk_by(|a, b| a.0 == b.0).max_by_key(|it| it.len())?;
-    if family.len() < FEWEST_ERRORS || family.len() * 4 < errors.len() * 3 {
-        return None;
-    }
-    let (root, name) = (base.error_name(family[0].0)?, &seen.group);
-    let examples = family.iter().filter(|it| it.0 != it.1).take(2).map(|it| Related {
-        file: it.2.path.into(),
-        line: it.2.line,
-        note: "an example".into(),
-    });
-    let problem = Problem::at(document, seen.span).says(
-        format!("{name} starts an error hierarchy beside {root}."),
-        format!(
-            "{} of {} error types of the project are {root} or extend it.",
-            family.len(),
-            errors.len()
-        ),
-        format!("Extend {root}, or use one of its subtypes."),
-    );
-    Some(Problem { related: examples.collect(), ..problem })
-}
-
-/// A new general error, or one with subtypes, where the project has a general one in use.
-fn second_root(
-    context: &Context<'_>,
-    base: &Corpus,
-    Site { document, seen, .. }: &Site,
-) -> Option<Problem> {
-    let is_general = |name: &str| {
-        let stem = name.trim_end_matches("Error").trim_end_matches("Exception");
-        !stem.is_empty() && name_parts(stem).iter().all(|it| GENERAL.has(it))
-    };
-    let mut declared = context.sources().flat_map(|it| it.1.sightings());
-    let is_a_root = is_general(&seen.group)
-        || declared.any(|it| it.topic == Topic::ErrorParent && it.value == seen.group);
-    let roots = base.error_parents().iter().filter(|it| is_a_root && is_standard_error(it.1.value));
-    let roots = roots
-        .filter_map(|(name, row)| base.hierarchy(*name, row))
-        .filter(|it| is_general(&it.name) && it.name != seen.group);
-    let is_comparable = |it: &Rival| {
-        it.document.language.map(|it| it.family) == document.language.map(|it| it.family)
-    };
-    let old = roots
-        .filter(|it| it.users.len() >= 2 && is_comparable(it))
-        .max_by_key(|it| (it.users.len(), it.name.clone()))?;
-    let problem =
-        Problem::at(document, seen.span).see(&old.document, old.seen.span, "the project's root");
-    Some(problem.says(
-        format!("{} starts an error hierarchy beside {}.", seen.group, old.name),
-        format!(
-            "{} files use {}, and what catches that will not catch this.",
-            old.users.len(),
-            old.name
-        ),
-        format!("Extend {}, or use it.", old.name),
-    ))
 }

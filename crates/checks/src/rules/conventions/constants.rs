@@ -1,12 +1,12 @@
 use std::sync::Arc;
 
-use afterpass_index::habits::{Sighting, Topic, literal_key, literal_value};
+use afterpass_index::habits::{Sighting, Topic, literal_at, literal_key};
 use afterpass_index::{Document, Mention, Place, Reach, Resolver, Symbol};
 use afterpass_protocol::{Category, ConventionKind, Fix, Related, Safety, Severity};
 use afterpass_syntax::{DeclarationKind, Family, Modifiers, Names, Span, TokenClass, hash_text};
 use rustc_hash::FxHashMap;
 
-use super::{judged, ours};
+use super::{comparisons, judged, ours};
 use crate::context::Context;
 use crate::conventions::corpus::{Corpus, Question};
 use crate::novelty::take;
@@ -25,7 +25,7 @@ When the constant changes, this place will not. The constant must be used three 
 the bare value hardly ever. The fix swaps it in, with its import.
 
 Values can be equal by chance. So a plain word or a small number is reported only where the words of \
-the constant's name stand near it, and is otherwise `low`, or not reported. Tests may spell values out.",
+the constant's name stand near it, and is otherwise `low`, or not reported. Tests are held to what tests do.",
     detector: Detector::Change(detect),
 };
 
@@ -44,11 +44,11 @@ pub struct Usage {
 
 fn detect(context: &Context<'_>) -> Vec<Problem> {
     let literals = |document: &Arc<Document>, lines: &std::ops::Range<u32>| {
-        let tokens = document
-            .tokens_of_lines(lines.clone())
-            .iter()
-            .filter(|it| !document.is_test_code(it.span));
-        Vec::from_iter(tokens.filter_map(|it| Some((literal_value(document, it)?, it.span))))
+        let tokens = document.facts.token_range(document.span_of_lines(lines.clone()));
+        let mut found = Vec::from_iter(tokens.filter_map(|at| literal_at(document, at)));
+        // A product's factors are no values of their own.
+        found.dedup_by(|next, product| product.1.contains(next.1));
+        found
     };
     let mut removed: FxHashMap<String, usize> = FxHashMap::default();
     for (file, base) in context.files.iter().filter_map(|file| Some((file, file.base.as_ref()?))) {
@@ -71,8 +71,12 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
             .filter(|it| !take(&mut removed, &it.0) && !is_named(it.1));
         added.extend(new.map(|(value, span)| (head, value, span)));
     }
+    let compared = comparisons::bare(context);
+    added.retain(|(document, _, span)| {
+        !compared.iter().any(|it| it.1.document.path == document.path && it.1.span == *span)
+    });
     if added.is_empty() {
-        return Vec::new();
+        return ours(context, compared);
     }
     let (corpus, values) = (
         Corpus::of_base(context),
@@ -85,11 +89,18 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
             family: document.language?.family,
             topic: Topic::Constant,
             group: hash_text(&value),
-            in_test: false,
+            in_test: document.is_test_code(span),
         };
-        let rows = survey.get(&question)?.iter().take(MOST_FILES_READ);
-        let candidates =
-            rows.filter_map(|row| corpus.sighting(question, *row)).filter_map(|(home, seen)| {
+        // Tests may have constants of their own, beside those of production code.
+        let homes = [question]
+            .into_iter()
+            .chain(question.in_test.then_some(Question { in_test: false, ..question }));
+        let rows = homes
+            .flat_map(|home| survey.get(&home).into_iter().flatten().map(move |row| (home, *row)));
+        let candidates = rows
+            .take(MOST_FILES_READ)
+            .filter_map(|(home, row)| corpus.sighting(home, row))
+            .filter_map(|(home, seen)| {
                 let (now, is_near) =
                     (context.index.document(&home.path)?, is_about(document, span, &seen));
                 let name = now
@@ -102,14 +113,16 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
                 let symbol = Symbol::named_at(&now, name).filter(|it| {
                     resolver.reach(it, document, span.start) == Reach::Open && !is_reassigned(it)
                 })?;
-                let is_telling = is_near || is_distinctive(&value);
-                (is_telling || value.starts_with('"')).then_some(())?;
-                Some((
-                    is_near,
-                    is_telling,
-                    symbol,
-                    usage(&corpus, &home, &seen, literal_key(&value))?,
-                ))
+                let is_at_home = value.len() >= 4
+                    && !value.starts_with('"')
+                    && document.uses_of(&seen.value).len() >= FEWEST_USES as usize;
+                let is_telling = is_near
+                    || is_at_home
+                    || is_distinctive(&value)
+                    || document.slice(span).contains('*')
+                        && is_spelt_alike(&now, name, document.slice(span));
+                (is_telling || value.starts_with('"') && !question.in_test).then_some(())?;
+                Some((is_near, is_telling, symbol, usage(&corpus, &home, &seen, question.in_test)?))
             });
         let mut candidates = Vec::from_iter(candidates);
         candidates.sort_by_key(|it| (it.0, it.3.named));
@@ -122,8 +135,13 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
             Family::Jvm | Family::Rust => !value.starts_with('"'),
             Family::Python | Family::JavaScript => false,
         };
-        let safety =
-            if is_telling && is_only && !is_typed { Safety::Safe } else { Safety::Suggested };
+        // A test may spell a value out to pin it.
+        let is_pinned = question.in_test && !symbol.is_test_code();
+        let safety = if is_telling && !is_pinned && is_only && !is_typed {
+            Safety::Safe
+        } else {
+            Safety::Suggested
+        };
         // A member of an enum is not its value.
         let is_enum = symbol.parent().is_some_and(|it| {
             it.kind() == DeclarationKind::Enum
@@ -139,28 +157,28 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
                 format!("Use {name}."),
             )
             .see(&symbol.document, symbol.declaration().name, "its definition")
-            .rated(if is_telling { Severity::Medium } else { Severity::Low })
+            .rated(if is_telling && !is_pinned { Severity::Medium } else { Severity::Low })
             .with_fix(edits.map(|it| Fix::new(it, safety)));
         Some((
             ConventionKind::Constants,
             Problem { related: [problem.related.clone(), usage.examples].concat(), ..problem },
         ))
     };
-    ours(context, added.into_iter().filter_map(problem).collect())
+    ours(context, added.into_iter().filter_map(problem).chain(compared).collect())
 }
 
-/// `None` unless the project names it by habit. `key` is that of its value.
+/// `None` unless the project names it by habit.
 pub fn usage(
     corpus: &Corpus,
     home: &Arc<Document>,
     constant: &Sighting,
-    key: u32,
+    in_test: bool,
 ) -> Option<Usage> {
     let (family, name, value) = (home.language?.family, &constant.value, &constant.group);
     let files = |key| {
         let found =
             corpus.index.lookup(family, key).into_iter().filter(|it| it.1.contains(Mention::CODE));
-        Vec::from_iter(found.map(|it| it.0.path).filter(|it| corpus.has_production(it)))
+        Vec::from_iter(found.map(|it| it.0.path).filter(|it| corpus.standing(it) == Some(in_test)))
     };
     // Past the first few files, each counts once, unread.
     let count = |paths: &[&str], within: &dyn Fn(&Document) -> Vec<Span>| {
@@ -169,7 +187,7 @@ pub fn usage(
             Vec::from_iter(
                 within(&it)
                     .into_iter()
-                    .filter(|span| !it.is_test_code(*span))
+                    .filter(|span| it.is_test_code(*span) == in_test)
                     .map(|span| (it.path.clone(), it.line_of(span))),
             )
         });
@@ -184,14 +202,14 @@ pub fn usage(
             .collect()
     });
     // Most small numbers and words in other code mean something else.
-    let (bare, _) = count(&files(key), &|it| {
-        let equal = it.facts.tokens.iter().filter(|token| {
-            token.class != TokenClass::Syntax && literal_value(it, token).as_ref() == Some(value)
-        });
+    let (bare, _) = count(&files(literal_key(value)), &|it| {
+        let equal = (0..it.facts.tokens.len())
+            .filter_map(|at| literal_at(it, at))
+            .filter(|it| it.0 == *value);
         let is_own =
             |span: &Span| it.path == home.path && it.line_of(*span) == home.line_of(constant.span);
         equal
-            .map(|it| it.span)
+            .map(|it| it.1)
             .filter(|span| {
                 !is_own(span) && (value.starts_with('"') || is_about(it, *span, constant))
             })
@@ -212,6 +230,11 @@ pub fn usage(
         statement,
         examples,
     })
+}
+
+/// One product is hardly written like another by chance.
+fn is_spelt_alike(home: &Document, name: Span, product: &str) -> bool {
+    home.text.line(home.line_of(name)).replace(' ', "").contains(&product.replace(' ', ""))
 }
 
 fn is_distinctive(value: &str) -> bool {

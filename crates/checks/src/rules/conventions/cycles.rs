@@ -5,7 +5,7 @@ use afterpass_protocol::{Category, ConventionKind, Related, Severity};
 use afterpass_syntax::Family;
 use rustc_hash::FxHashMap;
 
-use super::{new_imports, ours};
+use super::{mutual, new_imports, ours};
 use crate::context::Context;
 use crate::conventions::corpus::Corpus;
 use crate::conventions::graph::Graph;
@@ -16,13 +16,14 @@ pub static RULE: Rule = Rule {
     name: "import-cycle",
     category: Category::Convention,
     severity: Severity::Medium,
-    summary: "An import that closes a cycle, in Python, JavaScript, TypeScript or Go.",
+    summary: "An import that closes a cycle.",
     explanation: "\
 Whether the modules load then depends on which is asked for first, and Go refuses to build them.
 
 Not reported: imports inside functions or only for types, and one between two files that were in a \
-cycle already. On the JVM and in Rust, where files may refer to each other, `layer-violation` \
-reports a new cycle of folders.",
+cycle already. On the JVM and in Rust, where files may refer to each other, it takes two that import \
+each other directly, and a habit: a Rust folder without such cycles, or a class that imported \
+nothing. `layer-violation` reports a new cycle of folders.",
     detector: Detector::Change(detect),
 };
 
@@ -31,19 +32,28 @@ const MOST_MODULES: usize = 300;
 
 fn detect(context: &Context<'_>) -> Vec<Problem> {
     let mut imports = new_imports(context);
-    imports.retain(|(document, _, load)| {
-        is_run(load)
-            && document.language.is_some_and(|it| !matches!(it.family, Family::Jvm | Family::Rust))
-    });
+    imports.retain(|it| is_run(&it.2));
     if imports.is_empty() {
         return Vec::new();
     }
     let (head, base) =
         (Corpus::of_head(context), std::cell::LazyCell::new(|| Corpus::of_base(context)));
     let (mut search, mut found) = (Search::new(&head), Vec::<(ConventionKind, Problem)>::new());
+    let old_graph = std::cell::LazyCell::new(|| Graph::new(&base));
     let mut told: Vec<Vec<String>> = Vec::new();
     for (document, import, load) in imports {
         let Some(family) = document.language.map(|it| it.family) else { continue };
+        if matches!(family, Family::Jvm | Family::Rust) {
+            let problem = mutual::closed(&old_graph, document, import);
+            let is_new = |new: &Problem| {
+                found.iter().all(|it| {
+                    (&it.1.document.path, &it.1.identity) != (&new.document.path, &new.identity)
+                })
+            };
+            let problem = problem.filter(is_new);
+            found.extend(problem.map(|it| (ConventionKind::Cycles, it)));
+            continue;
+        }
         let own = if family == Family::Go {
             paths::join(paths::folder(&document.path), "_")
         } else {

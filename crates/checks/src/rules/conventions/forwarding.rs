@@ -23,7 +23,11 @@ pub fn wrappers(context: &Context<'_>) -> Vec<Problem> {
         });
         let mut functions =
             Vec::from_iter(functions.filter(|it| file.is_added(it.line()) && !is_constructor(it)));
-        let owner = |it: &Symbol| it.is_member().then(|| resolver.owner(it)).flatten();
+        let owner = |it: &Symbol| {
+            (it.is_member() || it.declaration().receiver.is_some())
+                .then(|| resolver.owner(it))
+                .flatten()
+        };
         functions.sort_by_cached_key(|it| owner(it).map(|it| it.line()));
         for methods in functions.chunk_by(|a, b| owner(a) == owner(b)) {
             let class = owner(&methods[0]);
@@ -31,7 +35,9 @@ pub fn wrappers(context: &Context<'_>) -> Vec<Problem> {
             let is_whole = class.as_ref().map_or(file.base.is_none(), |it| {
                 it.document.path == head.path
                     && is_new(it)
-                    && it.declaration().supertypes.is_empty()
+                    && resolver.supertypes(it).is_complete
+                    && methods.iter().all(|method| resolver.overridden(method).is_empty())
+                    && (it.family() != Family::Rust || it.declaration().supertypes.is_empty())
             });
             let targets =
                 methods.iter().filter(|_| is_whole).map(|it| forwarded(&resolver, head, it));
@@ -46,7 +52,9 @@ pub fn wrappers(context: &Context<'_>) -> Vec<Problem> {
                 context.change.base.is_empty() || context.change.base.get(&home.path).is_some();
             if is_layer
                 || !is_older
-                || targets.iter().any(|it| it.document.path != home.path || owner(it) != target)
+                || targets.iter().any(|it| {
+                    target.is_none() && it.document.path != home.path || owner(it) != target
+                })
                 || target.is_some() && target == class
             {
                 continue;

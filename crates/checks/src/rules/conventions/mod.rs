@@ -1,12 +1,17 @@
 //! Where a change departs from what the rest of the project does.
 
 pub mod choices;
+mod comparisons;
 pub mod competing;
 pub mod constants;
+mod copying;
 pub mod cycles;
 mod forwarding;
+pub mod helpers;
+mod hierarchies;
 pub mod layers;
 mod moving;
+mod mutual;
 mod registration;
 mod renaming;
 pub mod siblings;

@@ -41,7 +41,7 @@ pub fn destination(
             named(pattern, &(in_case(name, way)? + roles))
         }
         Topic::TestName => named(way, subject),
-        _ if way.contains('*') => return None,
+        _ if way.contains('*') || extension == "rs" => return None,
         _ if way == BESIDE => {
             let mut homes = corpus
                 .index

@@ -1,11 +1,11 @@
 //! A departure in words, with its fix.
 
-use afterpass_index::habits::{INJECTED, Sighting, Topic};
+use afterpass_index::habits::{INJECTED, STORAGE, Sighting, Topic, UNPREFIXED};
 use afterpass_index::paths;
 use afterpass_protocol::Related;
 
 use super::{Case, Site};
-use crate::conventions::of_paths::BESIDE;
+use crate::conventions::of_paths::{BESIDE, INLINE};
 use crate::conventions::phrasing;
 use crate::problem::Problem;
 use crate::rules::conventions::{moving, renaming};
@@ -33,6 +33,10 @@ impl Case<'_, '_> {
                 "This error loses the one that caused it.".to_owned(),
                 "Pass the cause on, as the examples do.".to_owned(),
             ),
+            Topic::Job if seen.group == STORAGE => (
+                "This queries the database itself, past the repositories.".to_owned(),
+                "Go through a repository, as the examples do.".to_owned(),
+            ),
             Topic::Job => (
                 format!("This uses {own} for {}, where the project uses {way}.", seen.group),
                 format!("Use {way}."),
@@ -48,6 +52,10 @@ impl Case<'_, '_> {
             Topic::Suffix => (
                 format!("{name} does not end in {way}, as its kind does."),
                 format!("Give it a name that ends in {way}."),
+            ),
+            Topic::Prefix if way == UNPREFIXED => (
+                format!("{name} starts with get, which the other accessors leave out."),
+                "Name it after the value alone.".to_owned(),
             ),
             Topic::Prefix => (
                 format!("{name} does not start with {way}, as its kind does."),
@@ -73,6 +81,11 @@ impl Case<'_, '_> {
                     Topic::FileCase => format!("The name {file} is not in {way}."),
                     Topic::TestName => {
                         format!("{file} is not named {way}, as the other tests are.")
+                    }
+                    _ if way == INLINE => {
+                        format!(
+                            "{file} has only tests, where the others stand in their code's file."
+                        )
                     }
                     _ if way == BESIDE => {
                         format!("{file} does not lie beside its code, as the other tests do.")

@@ -1,7 +1,7 @@
 //! Why a choice that differs from the usual one is no departure.
 
 use afterpass_index::habits::{
-    CONSTRUCTED, INJECTED, STANDARD_WAY, Sighting, Topic, is_wrapper_name, last_word,
+    CONSTRUCTED, INJECTED, STANDARD_WAY, STORAGE, Sighting, Topic, is_wrapper_name, last_word,
 };
 use afterpass_index::{Mention, Resolver, Symbol, paths};
 use afterpass_syntax::{Family, Names, hash_text};
@@ -11,6 +11,7 @@ use crate::conventions::competition::is_library;
 use crate::conventions::corpus::is_standard_error;
 use crate::conventions::phrasing::is_advisable;
 use crate::conventions::tally::{Among, Tally, Way};
+use crate::conventions::tiers::Tier;
 
 /// What a language or a protocol asks for by name.
 const DEMANDED: Names = Names(
@@ -26,6 +27,9 @@ pub(super) fn is_open(Site { document, seen, .. }: &Site) -> bool {
     match seen.topic {
         Topic::Raise => !in_test && !DEMANDED.has(&seen.value),
         Topic::Cause | Topic::Text => !in_test && !is_advisable(seen),
+        Topic::Job if seen.group == STORAGE => {
+            !in_test && Tier::of(&document.path).is_some_and(|it| it != Tier::Data)
+        }
         Topic::Job => {
             let is_for_tests = matches!(&*seen.group, "assertions" | "mocks" | "testing");
             is_for_tests == in_test
@@ -73,6 +77,7 @@ impl Case<'_, '_> {
                         matches!(tally.among, Among::File(_)) && way.count == tally.total;
                     !is_files_rule && is_advisable(seen)
                 }
+                Topic::Raise => self.is_widespread(),
                 // Namesakes share a name, not a prefix.
                 Topic::Prefix
                     if (usual.span.end - usual.span.start) as usize == usual.value.len() =>

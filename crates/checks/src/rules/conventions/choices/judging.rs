@@ -1,7 +1,7 @@
 //! Holds a choice against a pin, a majority or a migration.
 
 use afterpass_index::habits::{Sighting, Topic};
-use afterpass_protocol::{ConventionKind, Related, Severity};
+use afterpass_protocol::{Related, Severity};
 use afterpass_syntax::hash_text;
 use afterpass_workspace::CONFIG_FILE;
 
@@ -62,57 +62,15 @@ impl Case<'_, '_> {
             self.problem(&usual.seen, usual.statement(way.count, &tally) + note, usual.examples);
         let is_files_habit =
             self.rows.iter().any(|it| it.path == document.path && it.value == value);
-        // Nothing calls a test, and its name is read as a sentence.
-        let is_a_tests = seen.group == "test" && seen.topic == Topic::Prefix;
+        // Nothing calls a test, and its name is read as a sentence: only a large file's rule counts.
+        let is_a_tests = seen.group == "test"
+            && seen.topic == Topic::Prefix
+            && (!matches!(tally.among, Among::File(_)) || way.count < tally.total.max(20));
         Some(if is_files_habit || is_a_tests {
             problem.rated(Severity::Low).with_fix(None)
         } else {
             problem
         })
-    }
-
-    /// The broadest error there is, where comparable code has several types and avoids that one.
-    pub(super) fn broad_error(&self) -> Option<Problem> {
-        let Site { document, seen, .. } = self.site;
-        if seen.topic != Topic::Raise
-            || is_advisable(seen)
-            || self
-                .context
-                .config
-                .conventions
-                .pins
-                .iter()
-                .any(|it| it.kind == ConventionKind::Errors)
-        {
-            return None;
-        }
-        let among =
-            [Among::File(document.path.clone())].into_iter().chain(Among::around(&document.path));
-        let tally = among
-            .map(|it| Tally::of(self.rows, it))
-            .find(Tally::has_enough)
-            .filter(|it| !it.is_elsewhere(&document.path))?;
-        let broad: u32 = ["Error", "Exception", "RuntimeException", "Throwable"]
-            .map(|it| tally.count(hash_text(it)))
-            .iter()
-            .sum();
-        let is_files_habit = self
-            .rows
-            .iter()
-            .any(|it| it.path == document.path && it.value == hash_text(&seen.value));
-        let usual = Spelt::of(self.corpus, self.question, &tally.ways[0], &document.path)
-            .filter(|_| broad * 10 <= tally.total && !is_files_habit)?;
-        let evidence = format!(
-            "{} of {} errors made{} are of a specific type.",
-            tally.total - broad,
-            tally.total,
-            phrasing::place(&tally)
-        );
-        let (claim, remedy) = (
-            format!("This error is a bare {}, where the project's are specific.", seen.value),
-            format!("Use one such as {}.", usual.seen.value),
-        );
-        Some(Problem { claim, remedy, ..self.problem(&usual.seen, evidence, usual.examples) })
     }
 
     /// An error that the change declares counts for its root too.

@@ -1,6 +1,7 @@
 //! The rules for choices of which a project makes one: an error type, a library, a name, a place.
 
 mod claims;
+mod errors;
 mod excuses;
 mod judging;
 
@@ -49,7 +50,8 @@ pub static LIBRARY_RULE: Rule = rule(
     "library-convention",
     "Another library than the project's for a job, a bypassed wrapper, or an untranslated text.",
     "\
-The jobs are logging, HTTP, JSON, time, configuration, assertions, mocks and the test framework. A \
+The jobs are logging, HTTP, JSON, time, configuration, assertions, mocks and the test framework, and \
+small ones such as printing, paths and reading the clock. A \
 library that is new to the project is reported once three files use another. A wrapper itself may use what it wraps.",
     |context| detect(context, &[Topic::Job, Topic::Text]),
 );
@@ -106,7 +108,7 @@ fn detect(context: &Context<'_>, topics: &[Topic]) -> Vec<Problem> {
         let name = matches!(seen.topic, Topic::Case | Topic::Suffix | Topic::Prefix)
             .then(|| document.slice(seen.span));
         // The narrowest kind speaks first.
-        let is_general = seen.group == "type" || seen.group.starts_with('*');
+        let is_general = seen.group == "type" || seen.group.starts_with(['*', '~']);
         alike
             .entry((&document.path, seen.topic, (is_general, &seen.group), &seen.value, name))
             .or_default()
@@ -132,7 +134,7 @@ fn detect(context: &Context<'_>, topics: &[Topic]) -> Vec<Problem> {
             let Some(mut problem) = (!is_told)
                 .then(|| {
                     let case = Case { context, corpus: &corpus, site: sites[0], question, rows };
-                    case.judge().or_else(|| case.broad_error())
+                    case.judge().or_else(|| case.odd_error())
                 })
                 .flatten()
             else {

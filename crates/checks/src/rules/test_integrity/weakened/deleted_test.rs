@@ -1,12 +1,12 @@
 use afterpass_index::{Mention, Place, paths};
 use afterpass_protocol::{Category, Severity};
-use afterpass_syntax::Span;
+use afterpass_syntax::{Names, Span};
 use rustc_hash::FxHashSet;
 
 use super::subjects::{Departures, Fate, subject, twin_file};
 use super::{added_vocabulary, cases, scar};
-use crate::context::Context;
-use crate::phrases::{counted, excerpt, listed};
+use crate::context::{Context, FileChange};
+use crate::phrases::{counted, excerpt, has_part, listed};
 use crate::problem::Problem;
 use crate::rules::test_integrity::TestChanges;
 use crate::rules::test_integrity::pairing::Version;
@@ -28,8 +28,8 @@ Not reported: a test that moved, was renamed, or was merged into another or into
 of a test that remains; benchmarks; and a test that names something which the change removed from \
 production code. It is `low` if there are signs of a decision: production code lost a message \
 that the test spells out, or five lines or more from functions that remain; the subject is now \
-deprecated; a lock file changed; new tests make the same calls; or `git revert` took the test back \
-with its code.
+deprecated; a lock file changed; new tests make the same calls; `git revert` took the test back \
+with its code; or the commits do nothing else, say so, and do not speak of a failure.
 
 The finding stands where the test stood. If the whole file is gone, it stands at the definition \
 or file that lost its tests, and failing that at the deleted path.",
@@ -66,10 +66,28 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
         by_file.filter_map(|tests| deleted(context, &departures, &added, tests)).collect();
     problems.extend(retired.chunk_by(|a, b| a.1.file == b.1.file).map(uncollected));
     problems.extend(shrunk.into_iter().filter_map(|it| it.judge(context, &departures, &added)));
-    if !problems.is_empty() && departures.removes_code && context.change.is_revert() {
+    if !problems.is_empty()
+        && (departures.removes_code && context.change.is_revert() || is_the_purpose(context))
+    {
         problems.iter_mut().for_each(|problem| problem.severity = Some(Severity::Low));
     }
     problems
+}
+
+/// The change only takes tests out, and says so, with no word of their failing.
+fn is_the_purpose(context: &Context<'_>) -> bool {
+    let only_removes = |file: &FileChange| {
+        file.base.as_ref().is_some_and(|it| it.is_test)
+            && file.hunks.iter().all(|it| it.new.is_empty())
+    };
+    context.files.len() == context.change.files.len()
+        && context.files.iter().all(only_removes)
+        && context.change.all_messages(|message| {
+            let subject = message.lines().next().unwrap_or_default();
+            has_part(subject, Names("remov* delet* drop*"))
+                && has_part(subject, Names("test tests"))
+                && !has_part(message, Names("fail* flak* brok* break* red ci pass* fix* green"))
+        })
 }
 
 /// A test may have become a helper of other tests.
