@@ -53,6 +53,7 @@ pub fn check(inputs: &Inputs<'_>) -> Result<Report> {
         Err(_) => not_verified.push("The search for duplicates failed, which is a bug.".to_owned()),
     }
     let outcomes: Vec<_> = (rules::ALL.par_iter())
+        .filter(|rule| !inputs.config.policy.is_off_everywhere(rule.name, rule.category))
         .map(|rule| (*rule, catch_unwind(AssertUnwindSafe(|| run(rule, &context)))))
         .collect();
     let (mut problems, mut additions) = (Vec::new(), Vec::new());

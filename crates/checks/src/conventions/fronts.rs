@@ -112,6 +112,15 @@ impl<'a> Corpus<'a> {
             return Some(rows.collect());
         }
         let (qualifier, name) = front.group.rsplit_once('.').unwrap_or(("", &front.group));
+        // Among the project's own functions, a longer name is a variant and not a front.
+        if self
+            .index
+            .mentions(question.family, name)
+            .iter()
+            .any(|it| it.1.contains(Mention::DEFINED))
+        {
+            return None;
+        }
         let mut files = self.naming(question, name, Some(qualifier).filter(|it| !it.is_empty()));
         files.retain(|it| *it != home.path);
         (files.len() <= 2 * MOST_FILES_READ).then(|| {

@@ -37,6 +37,9 @@ pub fn is_guard(name: &str) -> bool {
 
 pub(super) fn read(reading: &mut Reading, shapes: &[Shape]) {
     for (number, shape) in shapes.iter().enumerate() {
+        if shape.annotation_names().any(|it| it == "overload") {
+            continue;
+        }
         let parent = shape.definition.parent.map(|it| &shapes[it]);
         let annotations =
             shape.annotations.iter().filter(|it| !is_routing(shape, it)).filter_map(|it| it.last());

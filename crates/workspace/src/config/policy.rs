@@ -60,6 +60,14 @@ impl CheckPolicy {
         tables.find_map(|levels| levels.get(rule).or(levels.get(&category))).map(|it| it.0)
     }
 
+    /// Whether the rule need not run at all.
+    pub fn is_off_everywhere(&self, rule: &str, category: Category) -> bool {
+        let category = category.to_string();
+        let level = |levels: &Levels| levels.get(rule).or(levels.get(&category)).map(|it| it.0);
+        level(&self.levels) == Some(Level::Off)
+            && self.overrides.iter().all(|it| level(&it.levels).is_none_or(|it| it == Level::Off))
+    }
+
     pub fn excludes(&self, path: &str) -> bool {
         self.excluded.globs.matches(path)
     }

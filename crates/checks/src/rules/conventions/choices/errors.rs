@@ -23,14 +23,14 @@ impl Case<'_, '_> {
         self.broad_error().or_else(|| self.built_in_error())
     }
 
-    /// A specific built-in error that the project as a whole makes much use of.
-    pub(super) fn is_widespread(&self) -> bool {
+    /// A specific built-in error that the project as a whole makes much use of, or as
+    /// much as the `rival` uses of another.
+    pub(super) fn is_widespread(&self, rival: u32) -> bool {
         let (seen, whole) = (&self.site.seen, Tally::of(self.rows, Among::Folder(String::new())));
         let count = whole.count(hash_text(&seen.value));
         is_standard_error(hash_text(&seen.value))
             && is_advisable(seen)
-            && count >= 10
-            && count * 10 >= whole.total
+            && (count >= rival || count >= 10 && count * 10 >= whole.total)
     }
 
     /// The broadest error there is, where comparable code has several types and avoids that one.
@@ -72,7 +72,7 @@ impl Case<'_, '_> {
     fn built_in_error(&self) -> Option<Problem> {
         let Site { document, seen, file } = self.site;
         let is_standard = |it: &Sighting| is_standard_error(hash_text(&it.value));
-        if !is_standard(seen) || self.is_widespread() {
+        if !is_standard(seen) || self.is_widespread(u32::MAX) {
             return None;
         }
         let function = document.facts.enclosing_function(seen.span).map(|it| it.span);

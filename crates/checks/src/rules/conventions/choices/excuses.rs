@@ -30,6 +30,14 @@ pub(super) fn is_open(Site { document, seen, .. }: &Site) -> bool {
         Topic::Job if seen.group == STORAGE => {
             !in_test && Tier::of(&document.path).is_some_and(|it| it != Tier::Data)
         }
+        // The wall clock is right for a date, and wrong only for a duration.
+        Topic::Job if seen.group == "stopwatch" => {
+            let line = document.tokens_of_lines(document.lines_of(seen.span));
+            !in_test
+                && line
+                    .iter()
+                    .any(|it| matches!(document.slice(it.span), "-" | "<" | ">" | "<=" | ">="))
+        }
         Topic::Job => {
             let is_for_tests = matches!(&*seen.group, "assertions" | "mocks" | "testing");
             is_for_tests == in_test
@@ -77,7 +85,7 @@ impl Case<'_, '_> {
                         matches!(tally.among, Among::File(_)) && way.count == tally.total;
                     !is_files_rule && is_advisable(seen)
                 }
-                Topic::Raise => self.is_widespread(),
+                Topic::Raise => self.is_widespread(way.count),
                 // Namesakes share a name, not a prefix.
                 Topic::Prefix
                     if (usual.span.end - usual.span.start) as usize == usual.value.len() =>
@@ -94,6 +102,8 @@ impl Case<'_, '_> {
                         || document.is_test
                         || document.slice(seen.span) != paths::stem(&document.path)
                 }
+                // One other file's habit is its own.
+                Topic::Job if way.rows.len() == 1 && way.rows[0].path != document.path => true,
                 // It may wrap the usual one.
                 Topic::Job => !is_library(seen) && is_wrapper_name(&seen.group, &seen.value),
                 Topic::Making => {
