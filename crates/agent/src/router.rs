@@ -43,7 +43,7 @@ impl Job {
     /// Why it is work across modules, if it is.
     fn reach(&self) -> Option<String> {
         let across = self.findings.iter().find_map(|finding| {
-            let other = finding.related.iter().find(|it| it.file != finding.file)?;
+            let other = finding.places().into_iter().find(|it| it.file != finding.file)?;
             Some(format!("The {} in {} involves {}.", finding.rule, finding.file, other.file))
         });
         let places = self.failures.iter().map(|it| it.frame.as_ref().map(|frame| &frame.file));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use afterpass_formats::secrets;
 use afterpass_index::Document;
-use afterpass_protocol::{Category, Finding, Fix, Related, Severity, Source};
+use afterpass_protocol::{Category, Finding, Fix, Related, Severity, Source, TraceStep};
 use afterpass_syntax::Span;
 use afterpass_workspace::Text;
 use rustc_hash::FxHashMap;
@@ -31,6 +31,8 @@ pub struct Problem {
     pub remedy: String,
     pub related: Vec<Related>,
     pub fix: Option<Fix>,
+    pub cwe: Option<u32>,
+    pub trace: Vec<TraceStep>,
 }
 
 impl Problem {
@@ -47,6 +49,8 @@ impl Problem {
             remedy: String::new(),
             related: Vec::new(),
             fix: None,
+            cwe: None,
+            trace: Vec::new(),
         }
     }
 
@@ -65,6 +69,10 @@ impl Problem {
 
     pub fn rated(self, severity: Severity) -> Self {
         Self { severity: Some(severity), ..self }
+    }
+
+    pub fn weakness(self, cwe: u32) -> Self {
+        Self { cwe: Some(cwe), ..self }
     }
 
     pub fn with_fix(self, fix: Option<Fix>) -> Self {
@@ -145,6 +153,8 @@ pub fn into_findings(mut problems: Vec<(&Rule, Problem)>) -> Vec<Finding> {
             suggested_fix,
             fix: problem.fix,
             advice: false,
+            cwe: problem.cwe,
+            trace: problem.trace,
         }
     };
     problems.into_iter().map(finding).collect()

@@ -1,4 +1,6 @@
-//! Runs `examples/RULE.md`. Each `##` section is one change, with a `diff PATH` block per file.
+//! Runs `examples/RULE.md`, or all of `examples/RULE/`.
+//!
+//! Each `##` section is one change, with a `diff PATH` block per file.
 //!
 //! In a block, `!` marks an added line where the rule must report, and `?` a kept one; it may
 //! report nowhere else. A line `severity: …`, `fix: …` or `says: …` (part of the text) holds for all
@@ -130,11 +132,24 @@ fn every_rule_does_what_its_examples_say() {
     for rule in
         afterpass_checks::static_rule_names().into_iter().filter(|it| it.starts_with(&prefix))
     {
-        let path = format!("{}/tests/examples/{rule}.md", env!("CARGO_MANIFEST_DIR"));
-        let text = std::fs::read_to_string(&path).unwrap_or_else(|_| panic!("{path} is missing"));
-        let title = |section: &str| section.lines().next().unwrap().to_owned();
-        let own: Vec<_> =
-            text.split("\n## ").skip(1).map(|it| (rule, title(it), parse(it))).collect();
+        let path = format!("{}/tests/examples/{rule}", env!("CARGO_MANIFEST_DIR"));
+        let pages = match std::fs::read_dir(&path) {
+            Ok(folder) => folder.map(|it| it.unwrap().path()).collect(),
+            Err(_) => vec![format!("{path}.md").into()],
+        };
+        let mut own = Vec::new();
+        for page in pages {
+            let text =
+                std::fs::read_to_string(&page).unwrap_or_else(|_| panic!("{page:?} is missing"));
+            let title = |section: &str| {
+                format!(
+                    "{}: {}",
+                    page.file_stem().unwrap().display(),
+                    section.lines().next().unwrap()
+                )
+            };
+            own.extend(text.split("\n## ").skip(1).map(|it| (rule, title(it), parse(it))));
+        }
         assert!(own.iter().any(|(.., it)| !it.flagged.is_empty()), "{rule} flags nothing");
         assert!(own.iter().any(|(.., it)| it.flagged.is_empty()), "{rule} spares nothing");
         examples.extend(own);

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
+use afterpass_syntax::flow::Flow;
 use afterpass_syntax::{
     Depth, Dialect, Facts, Language, MAX_NESTING, Model, Names, Span, Unparsed,
 };
@@ -65,6 +66,7 @@ pub struct Document {
     summary: OnceLock<Arc<Summary>>,
     uses: OnceLock<Uses>,
     sightings: OnceLock<Vec<Sighting>>,
+    flow: OnceLock<Flow>,
 }
 
 impl Document {
@@ -101,6 +103,7 @@ impl Document {
             summary: OnceLock::new(),
             uses: OnceLock::new(),
             sightings: OnceLock::new(),
+            flow: OnceLock::new(),
         }
     }
 
@@ -110,6 +113,13 @@ impl Document {
 
     pub fn sightings(&self) -> &[Sighting] {
         self.sightings.get_or_init(|| habits::sightings(self))
+    }
+
+    /// Empty for text in any other language.
+    pub fn flow(&self) -> &Flow {
+        self.flow.get_or_init(|| {
+            self.language.and_then(|it| it.flow(self.text.as_str())).unwrap_or_default()
+        })
     }
 
     /// In no particular order. Its definition is no use of a name.

@@ -76,6 +76,16 @@ impl Finding {
         !self.advice && fail_on.is_reached_by(self.severity)
     }
 
+    /// The steps of its trace, and then the related places.
+    pub fn places(&self) -> Vec<Related> {
+        let step = |(it, number): (&TraceStep, u32)| Related {
+            file: it.file.clone(),
+            line: it.line,
+            note: format!("step {number}: the data {} (`{}`)", it.note, it.code),
+        };
+        self.trace.iter().zip(1..).map(step).chain(self.related.iter().cloned()).collect()
+    }
+
     /// Whether it is for a person to decide, and not for the author to fix.
     pub fn needs_decision(&self) -> bool {
         matches!(self.category, Category::ContractChange | Category::Migration)
@@ -113,6 +123,22 @@ objects! {
         /// A reviewer's, in a category that has not earned the right to block.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         pub advice: bool,
+        /// The number of its weakness in the CWE list.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub cwe: Option<u32>,
+        /// The way of untrusted data, from its source to its sink.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub trace: Vec<TraceStep>,
+    }
+
+    pub struct TraceStep {
+        pub file: String,
+        pub line: u32,
+        pub column: u32,
+        /// The start of the code there.
+        pub code: String,
+        /// What happens to the data, as in `is returned`.
+        pub note: String,
     }
 
     pub struct Related {

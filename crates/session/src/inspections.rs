@@ -134,6 +134,8 @@ fn finding(file: &str, text: &Text, result: &Inspection) -> Finding {
         related: Vec::new(),
         suggested_fix: "Change the code so that the editor accepts it.".to_owned(),
         advice: false,
+        cwe: None,
+        trace: Vec::new(),
         fix: None,
     }
 }

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use tree_sitter::{Node, ParseOptions, Parser, Tree};
 
+use crate::flow::{self, Flow};
 use crate::model::builder::{Builder, Lower};
 use crate::walk::{Role, Roles, Walk};
 use crate::{Dialect, Facts, languages};
@@ -57,6 +58,7 @@ pub struct Language {
     /// Gives other text to parse, if the tree shows a known misreading.
     pub(crate) retry: fn(&str, Node<'_>) -> Option<String>,
     pub(crate) lower: Lower,
+    pub(crate) flow: flow::Lower,
     pub(crate) roles: OnceLock<Roles>,
 }
 
@@ -77,17 +79,27 @@ impl Language {
     }
 
     pub fn parse(&self, source: &str, depth: Depth) -> Result<Facts, Unparsed> {
-        let prepared = (self.prepare)(source);
-        let mut tree = self.tree(&prepared).ok_or(Unparsed::TooSlow)?;
-        if let Some(mended) = (self.retry)(&prepared, tree.root_node()) {
-            tree = self.tree(&mended).ok_or(Unparsed::TooSlow)?;
-        }
+        let tree = self.best_tree(source).ok_or(Unparsed::TooSlow)?;
         let roles = self.roles.get_or_init(|| Roles::new(&(self.grammar)(), self.kinds));
         let mut facts = Walk::run(source, &tree, roles, depth)?;
         if depth == Depth::Full {
             facts.model = Builder::run(self, source, tree.root_node());
         }
         Ok(facts)
+    }
+
+    /// It parses again, since few files are ever asked for theirs.
+    pub fn flow(&self, source: &str) -> Option<Flow> {
+        Some(flow::Lowering::run(self, source, self.best_tree(source)?.root_node()))
+    }
+
+    fn best_tree(&self, source: &str) -> Option<Tree> {
+        let prepared = (self.prepare)(source);
+        let tree = self.tree(&prepared)?;
+        match (self.retry)(&prepared, tree.root_node()) {
+            Some(mended) => self.tree(&mended),
+            None => Some(tree),
+        }
     }
 
     /// `None` if it takes too long.

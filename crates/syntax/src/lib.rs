@@ -6,6 +6,7 @@
 mod dialect;
 mod facts;
 mod fingerprint;
+pub mod flow;
 mod language;
 mod languages;
 mod model;

@@ -27,8 +27,9 @@ pub use apply::{Applied, FileEdit, apply_edits, recover};
 pub use change::{Change, ChangedFile};
 pub use config::{
     AgentSettings, Api, Before, Budget, CONFIG_FILE, CheckPolicy, Config, ConventionSettings,
-    GatePolicy, InspectionSettings, Layer, Level, ModelSettings, Models, Pin, Preset, Price,
-    RunSettings, ScopeSettings, UserSettings, VerifySettings, decode_settings, parse_duration,
+    Danger, GatePolicy, InspectionSettings, Layer, Level, ModelSettings, Models, Pin, Preset,
+    Price, RunSettings, ScopeSettings, TaintEntry, TaintSettings, UserSettings, VerifySettings,
+    When, decode_settings, parse_duration,
 };
 pub use content::{ContentId, Entry, EntryKind};
 pub use disk::{remove_old_files, write_atomically};

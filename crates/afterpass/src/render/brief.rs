@@ -138,7 +138,7 @@ fn finding(view: &View, finding: &Finding) -> String {
     lines.push(plain(&format!("Problem: {} {}", finding.claim, finding.evidence)));
     lines.extend(
         finding
-            .related
+            .places()
             .iter()
             .map(|it| plain(&format!("See {}:{}: {}", it.file, it.line, it.note))),
     );

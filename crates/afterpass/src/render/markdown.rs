@@ -88,7 +88,7 @@ fn finding(view: &View, finding: &Finding) -> String {
 
 fn details(view: &View, finding: &Finding) -> String {
     let mut items = vec![format!("- Why: {}", text(&finding.evidence))];
-    let related = finding.related.iter();
+    let related = finding.places().into_iter();
     items.extend(
         related.map(|it| format!("- See {}: {}", place(&it.file, it.line), text(&it.note))),
     );

@@ -90,6 +90,19 @@ fn result(finding: &Finding, rules: &[RuleDescription]) -> Value {
         "partialFingerprints": {"afterpassId/v1": finding.id},
         "properties": {"severity": finding.severity, "category": finding.category},
     });
+    if let Some(cwe) = finding.cwe {
+        result["properties"]["cwe"] = json!(cwe);
+        result["properties"]["tags"] = json!(["security", format!("external/cwe/cwe-{cwe:03}")]);
+    }
+    if !finding.trace.is_empty() {
+        let steps = finding.trace.iter().map(|step| {
+            let mut place =
+                location(&step.file, json!({"startLine": step.line, "startColumn": step.column}));
+            place["message"] = message(&format!("The data {}: {}", step.note, step.code));
+            json!({"location": place})
+        });
+        result["codeFlows"] = json!([{"threadFlows": [{"locations": Vec::from_iter(steps)}]}]);
+    }
     if let Some(index) = rules.iter().position(|rule| rule.name == finding.rule) {
         result["ruleIndex"] = json!(index);
     }

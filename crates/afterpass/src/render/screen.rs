@@ -47,6 +47,13 @@ pub fn finding(finding: &Finding, palette: Palette) -> String {
         "  {}",
         plain(format!("{} {}", finding.evidence, finding.suggested_fix).trim())
     ));
+    let places =
+        Vec::from_iter(finding.trace.iter().map(|it| plain(&format!("{}:{}", it.file, it.line))));
+    let width = places.iter().map(|it| it.chars().count()).max().unwrap_or(0);
+    for (number, (step, place)) in finding.trace.iter().zip(places).enumerate() {
+        let (code, note) = (plain(&step.code), palette.faint(plain(&step.note)));
+        lines.push(format!("  {:>2}. {place:width$}  {code}  {note}", number + 1));
+    }
     for related in finding.related.iter().take(LISTED_PLACES) {
         let place = format!("{}:{}", related.file, related.line);
         if !finding.evidence.contains(&place) && !finding.claim.contains(&place) {

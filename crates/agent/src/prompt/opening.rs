@@ -99,13 +99,13 @@ impl Patch {
 
 fn described(finding: &Finding, veil: &Veil) -> String {
     let Finding { rule, file, line, claim, evidence, suggested_fix, .. } = finding;
-    let related = finding.related.iter().take(LISTED_PLACES);
+    let related = finding.places().into_iter().take(LISTED_PLACES + finding.trace.len());
     let related = related.map(|it| format!("\nSee {}:{}: {}", it.file, it.line, it.note));
     let text = format!(
         "Fix {rule} at {file}:{line}. {claim}\n{evidence}\n{suggested_fix}{}",
         String::from_iter(related)
     );
-    clip(&veil.screen(&text), 400)
+    clip(&veil.screen(&text), 400 + 40 * finding.trace.len() as u64)
 }
 
 /// A line for each.

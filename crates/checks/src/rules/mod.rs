@@ -15,7 +15,7 @@ pub mod migrations;
 pub mod observed;
 mod reordered_imports;
 mod scratch_file;
-mod secret;
+mod security;
 pub mod test_integrity;
 mod unused_import;
 mod unused_local;
@@ -67,7 +67,12 @@ pub static ALL: &[&Rule] = &[
     &contracts::toolchain::RULE,
     &migrations::NEW_RULE,
     &migrations::EDITED_RULE,
-    &secret::RULE,
+    &security::secret::RULE,
+    &security::flows::RULE,
+    &security::guards::REMOVED_RULE,
+    &security::guards::MISSING_RULE,
+    &security::certificates::RULE,
+    &security::cryptography::RULE,
     &conventions::choices::ERROR_RULE,
     &conventions::choices::LIBRARY_RULE,
     &conventions::choices::NAMING_RULE,

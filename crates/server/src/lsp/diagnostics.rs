@@ -182,7 +182,7 @@ async fn watch_dismissals(project: Result<Project>, worktree: &Worktree) {
 }
 
 pub fn diagnostic(view: &mut View, finding: &Finding) -> Diagnostic {
-    let related = finding.related.iter().map(|related| DiagnosticRelatedInformation {
+    let related = finding.places().into_iter().map(|related| DiagnosticRelatedInformation {
         location: view.location(&related.file, related.line, 1, u32::MAX),
         message: plain(&related.note),
     });

@@ -92,7 +92,7 @@ impl Fence<'_> {
     /// Why a finding is not for a model. It has the lines of head.
     pub fn around(&self, finding: &Finding) -> Option<Trespass> {
         let Finding { file, line, end_line, .. } = finding;
-        if let Some(hidden) = finding.related.iter().find(|it| self.veil.hides(&it.file)) {
+        if let Some(hidden) = finding.places().iter().find(|it| self.veil.hides(&it.file)) {
             return Some(Trespass::of_scope(format!("{} is hidden from models.", hidden.file)));
         }
         self.of_file(self.start, file).or_else(|| {

@@ -190,7 +190,7 @@ impl Piece {
             file == self.file && self.lines.start <= last && first < self.lines.end
         };
         holds(&finding.file, finding.line, finding.end_line)
-            || finding.related.iter().any(|it| holds(&it.file, it.line, it.line))
+            || finding.places().iter().any(|it| holds(&it.file, it.line, it.line))
     }
 
     /// Whether it lies at the finding, in the same definition, or at a place that the finding names.
@@ -200,7 +200,7 @@ impl Piece {
         };
         is_at(&finding.file, finding.line, finding.end_line)
             || self.file == finding.file && self.symbol.is_some() && self.symbol == finding.symbol
-            || finding.related.iter().any(|it| is_at(&it.file, it.line, it.line))
+            || finding.places().iter().any(|it| is_at(&it.file, it.line, it.line))
     }
 
     /// For a finding that no check can look for again: whether this rewrites its lines, or imports

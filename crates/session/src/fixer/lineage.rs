@@ -64,6 +64,7 @@ impl Lineage {
         for related in &mut finding.related {
             related.line = self.line_in_head(&related.file, related.line);
         }
+        finding.trace.iter_mut().for_each(|it| it.line = self.line_in_head(&it.file, it.line));
         finding.file = self.path_in_head(&finding.file).to_owned();
         finding
     }
@@ -81,6 +82,7 @@ impl Lineage {
         finding.line = line_now(&finding.file, finding.line);
         finding.end_line = line_now(&finding.file, finding.end_line);
         finding.related.iter_mut().for_each(|it| it.line = line_now(&it.file, it.line));
+        finding.trace.iter_mut().for_each(|it| it.line = line_now(&it.file, it.line));
         finding
     }
 

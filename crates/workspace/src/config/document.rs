@@ -138,6 +138,12 @@ impl<'a> Node<'a> {
         text.map(str::to_owned).ok_or_else(|| self.mismatch("a string", &example))
     }
 
+    /// A count from 0.
+    pub fn position(&self) -> Result<usize> {
+        let number = self.value.as_integer().and_then(|it| it.as_str().parse().ok());
+        number.ok_or_else(|| self.mismatch("0 or more", &format!("`{} = [0]`", self.key)))
+    }
+
     pub fn switch(&self) -> Result<bool> {
         let example = format!("`{} = false`", self.key);
         self.value.as_bool().ok_or_else(|| self.mismatch("true or false", &example))

@@ -40,6 +40,8 @@ impl Config {
         notes.extend(of_gate.map(|(section, key, words)| (self.line(section, key), words)));
         let of_conventions = self.conventions.loosened_since(&base.conventions).into_iter();
         notes.extend(of_conventions.map(|(section, words)| (self.line(section, "off"), words)));
+        let of_taint = self.taint.loosened_since(&base.taint).into_iter();
+        notes.extend(of_taint.map(|(section, words)| (self.line(section, ""), words)));
         let (old, new) = (base.budget, self.budget);
         let time = |time: std::time::Duration| humantime::format_duration(time).to_string();
         notes.extend(self.raised("attempts", old.attempts, new.attempts, |count| count));

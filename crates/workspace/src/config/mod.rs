@@ -9,6 +9,7 @@ mod loosening;
 mod models;
 mod policy;
 mod runs;
+mod taint;
 
 use std::collections::BTreeMap;
 
@@ -28,6 +29,7 @@ pub use inspections::InspectionSettings;
 pub use models::{AgentSettings, Api, ModelSettings, Models, Preset, Price};
 pub use policy::{CheckPolicy, Level};
 pub use runs::{Before, RunSettings};
+pub use taint::{Danger, TaintEntry, TaintSettings, When};
 
 pub const CONFIG_FILE: &str = "afterpass.toml";
 
@@ -41,6 +43,7 @@ pub struct Config {
     pub policy: CheckPolicy,
     pub gate: GatePolicy,
     pub conventions: ConventionSettings,
+    pub taint: TaintSettings,
     /// Where each section, and each key or run in it, is written.
     lines: BTreeMap<(String, Option<String>), u32>,
 }
@@ -108,6 +111,10 @@ impl Config {
             conventions,
             pins,
             layers,
+            sources,
+            sinks,
+            sanitisers,
+            guards,
         ] = root.fields([
             "budget",
             "scope",
@@ -122,12 +129,17 @@ impl Config {
             "conventions",
             "convention",
             "layer",
+            "source",
+            "sink",
+            "sanitiser",
+            "guard",
         ])?;
         let mut config = Self {
             budget: budget.map(Budget::read).transpose()?.unwrap_or_default(),
             policy: CheckPolicy::read(rules, paths, overrides, known_rules)?,
             gate: GatePolicy::read(review, gate)?,
             conventions: ConventionSettings::read(conventions, pins, layers)?,
+            taint: TaintSettings::read([sources, sinks, sanitisers, guards])?,
             ..Self::default()
         };
         if let Some(scope) = scope

@@ -59,6 +59,13 @@ pub fn card(view: &View, finding: &Finding, stands_alone: bool) -> Markup {
             @if stands_alone && !finding.quote.trim().is_empty() { pre { (cut(&finding.quote, QUOTED_CHARACTERS)) } }
             p { strong { (sentence(&finding.claim)) } }
             p { (sentence(&finding.evidence)) " " (sentence(&finding.suggested_fix)) }
+            @if !finding.trace.is_empty() {
+                ol.trace {
+                    @for step in &finding.trace {
+                        li { (place(&step.file, step.line)) " " code { (step.code) } " " span.faint { (step.note) } }
+                    }
+                }
+            }
             @for related in finding.related.iter().take(RELATED_PLACES) {
                 p { "See " (place(&related.file, related.line)) ": " (sentence(&related.note)) }
             }

@@ -253,6 +253,13 @@ fn outline(finding: &Finding) -> Value {
     if finding.advice {
         outline["advice"] = true.into();
     }
+    if let Some(cwe) = finding.cwe {
+        outline["cwe"] = cwe.into();
+    }
+    if !finding.trace.is_empty() {
+        outline["trace"] =
+            finding.trace.iter().map(|it| format!("{}:{} {}", it.file, it.line, it.code)).collect();
+    }
     let places = finding.related.iter().map(|it| format!("{}:{} {}", it.file, it.line, it.note));
     let more = finding.related.len().saturating_sub(RELATED_PLACES);
     let more = (more > 0).then(|| format!("and {more} more"));

@@ -1,6 +1,7 @@
 mod bodies;
 mod declarations;
 mod expressions;
+mod flow;
 
 mod dialect;
 
@@ -41,6 +42,7 @@ pub static GO: Language = Language {
     prepare: |source| Cow::Borrowed(source),
     retry: |_, _| None,
     lower: expressions::lower,
+    flow: flow::lower,
     roles: OnceLock::new(),
 };
 

@@ -1,6 +1,7 @@
 mod bodies;
 pub(super) mod declarations;
 mod expressions;
+mod flow;
 
 pub(super) mod dialect;
 
@@ -45,6 +46,7 @@ pub static JAVA: Language = Language {
     prepare: |source| blank_annotations_before(" ...", source),
     retry: |_, _| None,
     lower: expressions::lower,
+    flow: flow::lower,
     roles: OnceLock::new(),
 };
 

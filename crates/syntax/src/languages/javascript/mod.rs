@@ -4,6 +4,7 @@ mod bodies;
 mod declarations;
 mod dialect;
 mod expressions;
+mod flow;
 mod imports;
 mod modules;
 mod prepare;
@@ -83,6 +84,7 @@ const fn language(
         prepare: |source| Cow::Borrowed(source),
         retry: |_, _| None,
         lower: expressions::lower,
+        flow: flow::lower,
         roles: OnceLock::new(),
     }
 }

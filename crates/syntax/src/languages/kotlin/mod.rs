@@ -3,6 +3,7 @@
 mod bodies;
 mod declarations;
 mod expressions;
+mod flow;
 mod prepare;
 
 mod dialect;
@@ -50,6 +51,7 @@ pub static KOTLIN: Language = Language {
     prepare: prepare::prepare,
     retry: prepare::retry,
     lower: expressions::lower,
+    flow: flow::lower,
     roles: OnceLock::new(),
 };
 

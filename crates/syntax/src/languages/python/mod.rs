@@ -1,6 +1,7 @@
 mod bodies;
 mod declarations;
 mod expressions;
+mod flow;
 
 mod dialect;
 
@@ -37,6 +38,7 @@ pub static PYTHON: Language = Language {
     prepare: |source| Cow::Borrowed(source),
     retry: |_, _| None,
     lower: expressions::lower,
+    flow: flow::lower,
     roles: OnceLock::new(),
 };
 

@@ -2,6 +2,7 @@ mod bodies;
 mod declarations;
 mod dialect;
 mod expressions;
+mod flow;
 mod macros;
 mod patterns;
 
@@ -42,6 +43,7 @@ pub static RUST: Language = Language {
     prepare: |source| Cow::Borrowed(source),
     retry: |_, _| None,
     lower: expressions::lower,
+    flow: flow::lower,
     roles: OnceLock::new(),
 };
 

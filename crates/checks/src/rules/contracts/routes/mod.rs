@@ -13,7 +13,8 @@ use afterpass_protocol::{AdditionKind, Category, Severity};
 use afterpass_syntax::Family;
 
 use self::matching::{Served, match_up};
-use self::route::{ANY, Route};
+use self::route::ANY;
+pub use self::route::Route;
 use super::code::Code;
 use super::place::{at_line, base_had, change_of, old_hunk, where_it_stood};
 use super::{addition, is_shipped};
@@ -45,7 +46,7 @@ pub fn handlers(document: &Arc<Document>) -> Vec<String> {
     routes_in(document).into_iter().filter(|it| !it.is_mount()).map(|it| it.handler).collect()
 }
 
-fn routes_in(document: &Arc<Document>) -> Vec<Route> {
+pub fn routes_in(document: &Arc<Document>) -> Vec<Route> {
     let Some(language) = document.language.filter(|_| is_shipped(&document.path)) else {
         return Vec::new();
     };

@@ -4,9 +4,9 @@ use afterpass_protocol::{Category, Severity};
 use afterpass_syntax::Span;
 use rustc_hash::FxHashSet;
 
-use super::{Detector, Rule};
 use crate::context::{Context, FileChange};
 use crate::problem::Problem;
+use crate::rules::{Detector, Rule};
 
 pub static RULE: Rule = Rule {
     name: "secret",
@@ -63,6 +63,7 @@ fn in_file(all: &[&FileChange], file: &FileChange) -> Vec<Problem> {
         };
         Problem::at(head, span)
             .identified_by(identity.trim())
+            .weakness(798)
             .rated(if is_made_up { Severity::Low } else { Severity::Critical })
             .says(
                 format!("This line holds a {}.", found.kind),

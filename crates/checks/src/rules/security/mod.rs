@@ -1,0 +1,7 @@
+//! What opens a way for an attacker.
+
+pub mod certificates;
+pub mod cryptography;
+pub mod flows;
+pub mod guards;
+pub mod secret;

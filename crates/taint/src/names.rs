@@ -1,0 +1,401 @@
+//! Reading and writing variables, fields, elements and globals.
+
+use std::rc::Rc;
+
+use afterpass_index::{Mention, Resolution, Symbol};
+use afterpass_syntax::flow::{Binding, Constant, Id, Op};
+use afterpass_syntax::{DeclarationKind, Family, Modifiers, Span};
+
+use crate::analysis::{FunctionId, Place};
+use crate::catalogue::{Role, Use};
+use crate::labels::{is_harmless_type, joined};
+use crate::run::Run;
+use crate::store::{Object, Slot};
+use crate::trace::Event;
+use crate::value::{Callable, Checked, Key, Marks, Root, Taint, Value};
+
+/// No name in any of the languages is spelt so.
+pub const THIS: &str = " this";
+
+/// What a name that is no local variable stands for.
+enum Outside {
+    Field(Symbol),
+    Global(Symbol),
+    Function(FunctionId),
+    Unknown,
+}
+
+impl Run<'_, '_> {
+    pub fn variable(&self, name: &str) -> Option<Slot> {
+        let scopes = std::iter::successors(Some(self.frame.scope), |it| self.scopes[*it].parent);
+        scopes.into_iter().find_map(|it| *self.scopes[it].variables.get(name)?)
+    }
+
+    pub fn declare(&mut self, name: &str, value: Value) -> Slot {
+        let slot = self.store.new_slot();
+        self.scopes[self.frame.scope].variables.insert(name.into(), Some(slot));
+        self.store.set(slot, value);
+        slot
+    }
+
+    pub fn this(&self) -> Value {
+        self.variable(THIS).map(|it| self.store.get(it)).unwrap_or_default()
+    }
+
+    /// What the project declares that the name there can mean.
+    pub fn resolution(&self, name: Span) -> Resolution {
+        let (file, resolver) = (&self.frame.file, &self.analysis.resolver);
+        let (text, model) = (file.text(name), file.document.model());
+        let is_declared = model.named(text).next().is_some()
+            || resolver
+                .index
+                .mentions(file.family, text)
+                .iter()
+                .any(|it| it.1.contains(Mention::DEFINED));
+        let reference = model.references_in(name).first().filter(|_| is_declared);
+        reference.map_or(Resolution::External(String::new()), |it| {
+            resolver.resolve(&file.document, it.expression)
+        })
+    }
+
+    pub fn symbols(&self, name: Span) -> Vec<Symbol> {
+        match self.resolution(name) {
+            Resolution::Resolved(symbol) => vec![symbol],
+            Resolution::Ambiguous(symbols) => symbols,
+            _ => Vec::new(),
+        }
+    }
+
+    fn outside(&mut self, name: Span) -> Outside {
+        let (file, text) = (self.file(), self.frame.file.text(name).to_owned());
+        // A type's members are looked up when they are used, which spares parsing its file.
+        let is_type = text.starts_with(char::is_uppercase)
+            && text.contains(char::is_lowercase)
+            && file.family != Family::Go;
+        let Some(symbol) = (!is_type).then(|| self.symbols(name).pop()).flatten() else {
+            return Outside::Unknown;
+        };
+        let is_single = |it: Symbol| it.is(Modifiers::SINGLETON | Modifiers::COMPANION);
+        match symbol.kind() {
+            DeclarationKind::Field
+                if !symbol.is(Modifiers::STATIC)
+                    && !symbol.parent().is_some_and(is_single)
+                    && file.family == Family::Jvm =>
+            {
+                Outside::Field(symbol)
+            }
+            DeclarationKind::Field | DeclarationKind::Variable if !symbol.is_local() => {
+                Outside::Global(symbol)
+            }
+            DeclarationKind::Function => {
+                self.analysis.function(&symbol).map_or(Outside::Unknown, Outside::Function)
+            }
+            _ => Outside::Unknown,
+        }
+    }
+
+    pub fn named(&mut self, name: Span) -> Value {
+        let file = self.file();
+        let text = file.text(name);
+        if let Some(slot) = self.variable(text) {
+            return self.store.get(slot);
+        }
+        let mut value = match self.outside(name) {
+            Outside::Field(field) => self.stored(&self.this(), &text.into(), &field),
+            Outside::Global(global) => {
+                self.stored(&self.store.get(self.globals), &global_key(&global), &global)
+            }
+            Outside::Function(function) => {
+                Value { functions: vec![Callable { function, scope: None }], ..Value::default() }
+            }
+            Outside::Unknown => Value::default(),
+        };
+        if file.family == Family::Go && text.to_lowercase().starts_with("err") {
+            value = value.with_sides([None, Some(Checked::default())]);
+        }
+        value.label.get_or_insert_with(|| file.qualified(text));
+        value
+    }
+
+    /// A field or a global: its initial value if nothing changes it, and else what `holder` has.
+    fn stored(&mut self, holder: &Value, key: &Key, symbol: &Symbol) -> Value {
+        let Some(home) = self.analysis.file(&symbol.document) else { return Value::default() };
+        let (declaration, name, flow) = (symbol.declaration(), symbol.name(), home.flow());
+        let found = flow.initialisers.binary_search_by_key(&declaration.name, |it| it.0).ok();
+        let initialiser = found.map(|at| flow.initialisers[at].1).filter(|it| *it != Id::default());
+        let place = Place { file: home.number, span: declaration.name };
+        let initial = initialiser.map(|id| {
+            if !self.analysis.initial_values.contains_key(&place) {
+                // It may be defined through itself.
+                self.analysis.initial_values.insert(place, Rc::default());
+                let mut run = Run::new(
+                    self.analysis,
+                    FunctionId { file: home.number, number: flow.functions.len() - 1 },
+                );
+                let value = run.evaluate(id);
+                let shape = run.shape(&value);
+                self.analysis.initial_values.insert(place, Rc::new(shape));
+            }
+            let shape = self.analysis.initial_values[&place].clone();
+            self.rebuilt(&shape, &mut |_, value| Value { taints: Vec::new(), ..value.clone() })
+        });
+        let is_fixed = |it: &Value| {
+            let is_loud = !name.contains(char::is_lowercase);
+            !home.is_written(symbol)
+                && (is_loud
+                    || it.objects.is_empty()
+                    || !it.functions.is_empty()
+                    || it.class.is_some())
+        };
+        let value = match initial {
+            Some(initial) if is_fixed(&initial) => initial,
+            _ => {
+                let (value, initial) = (self.store.field(holder, key), initial.unwrap_or_default());
+                Value { label: value.label.or(initial.label), ..value }
+            }
+        };
+        home.declared(value, symbol)
+    }
+
+    pub fn member(&mut self, base: &Value, name: Span, whole: Id) -> Value {
+        let file = self.file();
+        let (text, is_own) = (
+            file.text(name),
+            base.taints.iter().any(|it| it.origin.root == Root::This && it.origin.path.is_empty()),
+        );
+        if is_harmless_member(text) {
+            return Value::default();
+        }
+        let mut value = self.store.field(base, &text.into());
+        let is_constant = base.objects.is_empty()
+            && text.len() > 2
+            && !text.contains(char::is_lowercase)
+            && base.taints.is_empty();
+        if is_constant || is_own && file.document.model().named(text).next().is_some() {
+            value = match self.symbols(name).pop() {
+                Some(it)
+                    if matches!(it.kind(), DeclarationKind::Field | DeclarationKind::Variable) =>
+                {
+                    self.stored(base, &text.into(), &it)
+                }
+                Some(it) if it.is(Modifiers::ACCESSOR) => {
+                    return self.invoke_getter(&it, base, whole);
+                }
+                _ => value,
+            };
+        } else if value.has_source()
+            || !value.taints.is_empty() && matches!(file.family, Family::Go | Family::Rust)
+        {
+            let reference = file.document.model().references_in(name).first();
+            let field = reference.and_then(|it| {
+                self.analysis.resolver.resolve(&file.document, it.expression).symbol()
+            });
+            if field.is_some_and(|it| {
+                it.declaration()
+                    .type_span
+                    .is_some_and(|span| is_harmless_type(it.document.slice(span)))
+            }) {
+                value.taints.clear();
+            }
+        }
+        self.labelled(value, base, text, whole)
+    }
+
+    /// Names the value after its base, and makes it untrusted if that name is a source.
+    fn labelled(&mut self, mut value: Value, base: &Value, name: &str, whole: Id) -> Value {
+        let (file, label) = (self.file(), joined(base.label.as_deref(), name));
+        if !base.has_source() && !file.catalogue.ending_in(name).is_empty() {
+            let rows = file.catalogue.find(Use::Value, &[&label, &file.spelling(whole)]);
+            if rows.iter().any(|it| it.role == Role::Source) && !value.has_source() {
+                value.taints = vec![self.source(&label, self.span(whole))];
+            }
+        }
+        value.label.get_or_insert(label);
+        value
+    }
+
+    pub fn source(&mut self, label: &str, span: Span) -> Taint {
+        let names = Vec::from_iter(label.rsplit('.').take(2));
+        let name = Vec::from_iter(names.into_iter().rev()).join(".");
+        let place = self.place(span);
+        Taint::new(
+            Root::Source(name.into()),
+            self.analysis.traces.then(Default::default(), place, Event::Source),
+        )
+    }
+
+    pub fn element(&mut self, base: &Value, key: &Value, written: Id) -> Value {
+        self.note_use_as_constant([key]);
+        if let (Some(text), Some(Constant::Number(at))) = (base.text(), &key.constant) {
+            let character = text.chars().nth(*at as usize).filter(|_| !text.contains('\\'));
+            return character
+                .map(|it| Value::of(Constant::Text(it.to_string().into())))
+                .unwrap_or_default();
+        }
+        // The same code reads the same element, as far as a guard on it is concerned.
+        let any = || format!("?{}", self.frame.file.text(self.span(written))).into();
+        let mut value = self.store.field(base, &key.key().unwrap_or_else(any));
+        // To be found in a table of the program's own is to be one of its keys.
+        if !key.taints.is_empty()
+            && !self.store.flat(base).has_source()
+            && base.taints.iter().all(|it| it.origin.root == Root::Globals)
+        {
+            value = value.with_sides([
+                Some(Checked::default()),
+                Some(Checked::of(&key.taints, Marks::SAFE)),
+            ]);
+        }
+        Value { label: value.label.or(base.label.clone()), ..value }
+    }
+
+    pub fn assign(&mut self, target: Id, value: Value, binding: Binding) {
+        let file = self.file();
+        match &file.flow()[target] {
+            _ if self.store.is_dead => {}
+            Op::Name(name) => {
+                let value = self.traced(value, *name, Event::Stored);
+                self.assign_name(*name, value, binding);
+            }
+            Op::Member(base, name) => {
+                let holder = self.evaluate(*base);
+                let names =
+                    [&*joined(holder.label.as_deref(), file.text(*name)), &file.spelling(target)]
+                        .map(str::to_owned);
+                self.assigned_to_sink(&names, &value, self.span(target));
+                let value = self.traced(value, self.span(target), Event::Stored);
+                self.write(holder, Some(*base), Some(file.text(*name).into()), value);
+            }
+            Op::Index(base, key) => {
+                let (holder, key) = (self.evaluate(*base), self.evaluate(*key));
+                self.note_use_as_constant([&key]);
+                let value = self.traced(value, self.span(target), Event::Stored);
+                self.write(holder, Some(*base), key.key(), value);
+            }
+            Op::List(parts) => {
+                // Of the results of a Go library's function, the last is an error.
+                let is_one = file.family == Family::Go
+                    && !self.store.objects(&value).any(|it| it.length == Some(parts.len()));
+                for (position, part) in parts.iter().enumerate() {
+                    let taken = match (&file.flow()[*part], position) {
+                        (Op::Part(_), _) => value.clone(),
+                        (_, 0) if is_one => value.clone(),
+                        _ if is_one && position + 1 == parts.len() => Value::default(),
+                        _ => self.store.field(&value, &position.to_string().into()),
+                    };
+                    self.assign(*part, taken, binding);
+                }
+            }
+            Op::Record { entries, .. } => {
+                for (key, part) in entries {
+                    let taken = match key.and_then(|it| self.evaluate(it).key()) {
+                        Some(key) => {
+                            self.labelled(self.store.field(&value, &key), &value, &key, *part)
+                        }
+                        None => value.clone(),
+                    };
+                    self.assign(*part, taken, binding);
+                }
+            }
+            Op::Part(inner) | Op::Address(inner) => self.assign(*inner, value, binding),
+            Op::Sequence(parts) if parts.len() == 1 => self.assign(parts[0], value, binding),
+            _ => {}
+        }
+    }
+
+    pub fn assign_name(&mut self, name: Span, value: Value, binding: Binding) {
+        let file = self.file();
+        let text = file.text(name);
+        let mut value = match file.declared_at(name) {
+            Some(symbol) => file.declared(value, &symbol),
+            None => value,
+        };
+        let mut scopes =
+            std::iter::successors(Some(self.frame.scope), |it| self.scopes[*it].parent);
+        let home = match binding {
+            Binding::None => None,
+            Binding::Block => Some(self.frame.scope),
+            Binding::Function => scopes.find(|it| {
+                self.scopes[*it].is_function || self.scopes[*it].variables.contains_key(text)
+            }),
+        };
+        if let Some(home) = home.filter(|it| !self.scopes[*it].variables.contains_key(text)) {
+            self.scopes[home].variables.insert(text.into(), Some(self.store.new_slot()));
+        }
+        if let Some(slot) = self.variable(text) {
+            // On the JVM a variable keeps its type.
+            if binding == Binding::None && (value.label.is_none() || file.family == Family::Jvm) {
+                value.label = self.store.get(slot).label.or(value.label);
+            }
+            return self.store.set(slot, value);
+        }
+        match self.outside(name) {
+            Outside::Field(_) => self.write(self.this(), None, Some(text.into()), value),
+            Outside::Global(global) => {
+                self.write(self.store.get(self.globals), None, Some(global_key(&global)), value)
+            }
+            _ => {
+                let global = file.document.model().named_in(Default::default(), text).next();
+                match global.map(|it| Symbol::new(&file.document, it)) {
+                    Some(global) => self.write(
+                        self.store.get(self.globals),
+                        None,
+                        Some(global_key(&global)),
+                        value,
+                    ),
+                    None => _ = self.declare(text, value),
+                }
+            }
+        }
+    }
+
+    /// Puts the value into `holder`, which is what the code `written` gave.
+    pub fn write(&mut self, holder: Value, written: Option<Id>, key: Option<Key>, value: Value) {
+        self.note_effect(&holder, key.clone(), &value);
+        let holder = self.with_object(holder, written);
+        self.store.change(&holder, |object| object.set(key.clone(), value.clone()));
+    }
+
+    /// A value of which only its origin was known gets an object, to keep what is put into it.
+    pub fn with_object(&mut self, mut holder: Value, written: Option<Id>) -> Value {
+        if holder.objects.is_empty() {
+            (holder.objects, holder.constant, holder.proof) =
+                (self.store.allocate(Object::default()).objects, None, None);
+            written.into_iter().for_each(|it| self.put_back(it, holder.clone()));
+        }
+        holder
+    }
+
+    /// As an assignment that neither the caller nor a trace needs to know of.
+    fn put_back(&mut self, target: Id, value: Value) {
+        let file = self.file();
+        let (holder, written, key) = match &file.flow()[target] {
+            Op::Name(name) => match (self.variable(file.text(*name)), self.outside(*name)) {
+                (Some(slot), _) => return self.store.set(slot, value),
+                (_, Outside::Field(_)) => (self.this(), None, Some(file.text(*name).into())),
+                (_, Outside::Global(global)) => {
+                    (self.store.get(self.globals), None, Some(global_key(&global)))
+                }
+                _ => {
+                    self.declare(file.text(*name), value);
+                    return;
+                }
+            },
+            Op::Member(base, name) => {
+                (self.evaluate(*base), Some(*base), Some(file.text(*name).into()))
+            }
+            Op::Index(base, key) => (self.evaluate(*base), Some(*base), self.evaluate(*key).key()),
+            Op::Address(inner) => return self.put_back(*inner, value),
+            _ => return,
+        };
+        let holder = self.with_object(holder, written);
+        self.store.change(&holder, |object| object.set(key.clone(), value.clone()));
+    }
+}
+
+fn global_key(symbol: &Symbol) -> Key {
+    format!("{} {}", symbol.document.path, symbol.name()).into()
+}
+
+fn is_harmless_member(name: &str) -> bool {
+    matches!(name, "length" | "size" | "Size" | "ContentLength")
+}
