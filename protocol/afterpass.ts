@@ -727,6 +727,8 @@ export interface Finding {
   category: Category;
   claim: string;
   column: number;
+  /** The number of its weakness in the CWE list. */
+  cwe?: number | null;
   endColumn: number;
   endLine: number;
   evidence: string;
@@ -746,6 +748,8 @@ export interface Finding {
   suggestedFix: string;
   /** The definition that holds the finding. */
   symbol?: string | null;
+  /** The way of untrusted data, from its source to its sink. */
+  trace?: TraceStep[];
 }
 
 export interface FindingSample {
@@ -2037,6 +2041,16 @@ export type Tone =
   | "near-limit"
   /** A person has something to approve, to answer or to take over. */
   | "needs-you";
+
+export interface TraceStep {
+  /** The start of the code there. */
+  code: string;
+  column: number;
+  file: string;
+  line: number;
+  /** What happens to the data, as in `is returned`. */
+  note: string;
+}
 
 export type Trial =
   | "passed" | "failed"

@@ -1,12 +1,13 @@
 //! What is known of one snapshot: its files, and the summaries that have been asked for.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use afterpass_index::{Document, Index, Resolver, Symbol};
+use afterpass_index::{Document, Index, Mention, Resolver, Symbol};
 use afterpass_syntax::flow::{Flow, Function};
-use afterpass_syntax::{DeclarationId, Family, Span};
+use afterpass_syntax::{DeclarationId, Family, Span, hash_text};
 use afterpass_workspace::TaintSettings;
 use rustc_hash::FxHashMap;
 
@@ -70,6 +71,7 @@ pub struct Analysis<'a> {
     by_path: FxHashMap<String, usize>,
     summaries: FxHashMap<FunctionId, Progress>,
     depth: usize,
+    defined: RefCell<FxHashMap<(Family, u32), bool>>,
 }
 
 impl File {
@@ -95,7 +97,7 @@ impl File {
 
 impl<'a> Analysis<'a> {
     pub fn new(index: &'a Index<'a>, settings: &'a TaintSettings) -> Self {
-        let (traces, files, limits, initial_values, catalogues, by_path, summaries, depth) =
+        let (traces, files, limits, initial_values, catalogues, by_path, summaries, depth, defined) =
             Default::default();
         Self {
             resolver: Resolver::new(index),
@@ -108,6 +110,7 @@ impl<'a> Analysis<'a> {
             by_path,
             summaries,
             depth,
+            defined,
         }
     }
 
@@ -148,6 +151,18 @@ impl<'a> Analysis<'a> {
         let number = *by_name.or(file.functions.get(&(body.end | 1 << 31)))?;
         (number + 1 < file.flow().functions.len())
             .then_some(FunctionId { file: file.number, number })
+    }
+
+    /// Whether any file of the project defines that name.
+    pub fn is_defined(&self, family: Family, name: &str) -> bool {
+        let ask = || {
+            self.resolver
+                .index
+                .mentions(family, name)
+                .iter()
+                .any(|it| it.1.contains(Mention::DEFINED))
+        };
+        *self.defined.borrow_mut().entry((family, hash_text(name))).or_insert_with(ask)
     }
 
     pub fn name_of(&self, id: FunctionId) -> String {

@@ -2,7 +2,7 @@
 
 use afterpass_index::{Mention, Resolution, Symbol};
 use afterpass_syntax::flow::{Argument, Id, Op};
-use afterpass_syntax::{DeclarationKind, Family, Modifiers, Span};
+use afterpass_syntax::{DeclarationKind, Family, Modifiers, Names, Span};
 
 use crate::analysis::{FunctionId, Limit};
 use crate::catalogue::{Role, Use};
@@ -88,6 +88,10 @@ impl Run<'_, '_> {
             Op::Member(base, _) => {
                 let receiver = self.evaluate(base);
                 function.functions = self.store.field(&receiver, &call.name).functions;
+                // On the JVM a lambda is called through its interface's method.
+                if Names("get apply accept call run test invoke").has(&call.name) {
+                    function.functions.extend(&receiver.functions);
+                }
                 call.label = joined(receiver.label.as_deref(), &call.name);
                 (call.receiver, call.base) = (Some(receiver), Some(base));
             }
@@ -192,11 +196,9 @@ impl Run<'_, '_> {
             Resolution::Resolved(symbol) => vec![symbol],
             Resolution::Ambiguous(symbols) => symbols,
             Resolution::Unknown
-                if class.is_none()
-                    && call.receiver.is_some()
-                    && matches!(family, Family::Python | Family::JavaScript) =>
+                if class.is_none() && (call.receiver.is_some() || family == Family::Jvm) =>
             {
-                self.only_method(call).into_iter().collect()
+                self.namesakes(call)
             }
             _ => Vec::new(),
         };
@@ -215,25 +217,29 @@ impl Run<'_, '_> {
         with_bodies.collect()
     }
 
-    /// Without types, a name of several words that only one method has tells which is meant.
-    fn only_method(&self, call: &Call) -> Option<Symbol> {
+    /// Without types, a name of several words that few methods have tells which are meant.
+    /// In a Kotlin lambda, a plain name too might be a member of an unknown receiver.
+    fn namesakes(&self, call: &Call) -> Vec<Symbol> {
         let index = self.analysis.resolver.index;
-        let is_telling =
-            call.name.trim_matches('_').contains(|it: char| it == '_' || it.is_uppercase());
+        let is_telling = call.receiver.is_none()
+            || call.name.trim_matches('_').contains(|it: char| it == '_' || it.is_uppercase());
         let mut homes = index.mentions(self.frame.file.family, &call.name);
         homes.retain(|it| {
             is_telling
                 && it.1.contains(Mention::DEFINED)
                 && !afterpass_index::paths::is_test(it.0.path)
         });
-        let [(home, _)] = homes[..] else { return None };
-        let document = index.document(home.path)?;
-        let mut named = document
-            .model()
-            .named(&call.name)
-            .map(|it| Symbol::new(&document, it))
-            .filter(|it| it.kind().is_callable());
-        named.next().filter(|it| it.is_member() && named.next().is_none())
+        let documents =
+            homes.iter().filter(|_| homes.len() <= 2).filter_map(|it| index.document(it.0.path));
+        let named = documents.flat_map(|it| {
+            Vec::from_iter(it.model().named(&call.name).map(|id| Symbol::new(&it, id)))
+        });
+        let methods = Vec::from_iter(named.filter(|it| {
+            it.kind().is_callable()
+                && (it.is_member() || it.declaration().receiver.is_some())
+                    == call.receiver.is_some()
+        }));
+        if methods.len() <= MOST_TARGETS { methods } else { Vec::new() }
     }
 
     fn construct(

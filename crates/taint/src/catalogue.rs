@@ -116,7 +116,7 @@ impl Catalogue {
     /// The rows that one of the names matches, the project's first.
     pub fn find(&self, usage: Use, names: &[&str]) -> Vec<&Row> {
         let mut found = Vec::new();
-        for name in names.iter().filter(|it| !it.is_empty()) {
+        for name in names.iter().flat_map(|it| it.split_whitespace()) {
             let places = self.ending_in(name.rsplit('.').next().unwrap_or(name));
             let fits =
                 |at: &usize| self.row(*at).usage == usage && self.row(*at).pattern.matches(name);

@@ -42,7 +42,7 @@ fn is_served(path: &str) -> bool {
 /// `base` is asked for only when it is needed, and is `None` for an empty one.
 pub fn opened_flows<'a>(
     head: &'a Index<'a>,
-    base: &dyn Fn() -> Option<&'a Index<'a>>,
+    base: Option<&dyn Fn() -> Option<&'a Index<'a>>>,
     edits: &[Edit<'_>],
     settings: &'a TaintSettings,
 ) -> Findings {
@@ -65,7 +65,7 @@ pub fn opened_flows<'a>(
     let mut search = Search {
         now: Analysis::new(head, settings),
         before: None,
-        base,
+        base: base.unwrap_or(&|| None),
         settings,
         edits,
         roots: BTreeSet::new(),
@@ -78,10 +78,9 @@ pub fn opened_flows<'a>(
             pending.extend(touched(&file, edit, true));
         }
     }
-    let is_all_new = edits.len() >= head.files.len() && edits.iter().all(|it| it.base.is_none());
     while let Some(function) = pending.pop_front() {
         if search.roots.insert(function)
-            && let Some(summary) = search.now.summary(function).filter(|_| !is_all_new)
+            && let Some(summary) = search.now.summary(function).filter(|_| base.is_some())
         {
             pending.extend(search.affected_callers(function, &summary));
         }

@@ -133,7 +133,7 @@ impl Run<'_, '_> {
                 }
                 run.evaluate(step)
             });
-            if !self.store.has_grown_since(&before) {
+            if !self.store.has_grown_since(&before, &start) {
                 break;
             } else if pass == MOST_PASSES {
                 self.analysis.hit(Limit::Loop, self.function);

@@ -6,7 +6,7 @@ use afterpass_syntax::{Family, Names, Span};
 use afterpass_workspace::{Danger, When};
 
 use crate::catalogue::Use;
-use crate::labels::is_harmless_type;
+use crate::labels::{both, is_harmless_type};
 use crate::names::THIS;
 use crate::run::Run;
 use crate::summary::{Inputs, Sink};
@@ -44,7 +44,12 @@ impl Run<'_, '_> {
                     let label = value.label.clone().or_else(|| Some(file.text(name).into()));
                     self.assign_name(name, Value { label, ..value }, Binding::Block);
                 }
-                _ => self.assign(parameter.pattern, value, Binding::Block),
+                _ => {
+                    let written = file
+                        .text(Span { start: self.span(parameter.pattern).end, ..parameter.span });
+                    let label = both(value.label.clone(), file.type_label(written));
+                    self.assign(parameter.pattern, Value { label, ..value }, Binding::Block);
+                }
             }
         }
     }
@@ -54,7 +59,7 @@ impl Run<'_, '_> {
     }
 
     /// The annotation that makes the function a route.
-    fn route(&self) -> Option<String> {
+    pub fn route(&self) -> Option<String> {
         let (symbol, file) = (self.symbol()?, &self.frame.file);
         let is_route = |name: &str| match file.family {
             Family::Python => PYTHON_ROUTES.has(name) && !name.ends_with("mock.patch"),
@@ -79,6 +84,14 @@ impl Run<'_, '_> {
         {
             if let Some(name) = self.requested(parameter, position, route.as_deref()) {
                 value.add(self.source(&name, parameter.span));
+                let types = afterpass_index::words(file.text(parameter.span))
+                    .filter(|it| it.starts_with(char::is_uppercase));
+                let class = types.last().map(|it| {
+                    self.analysis.resolver.lookup(&file.document, parameter.span.start, it)
+                });
+                value.class = class
+                    .and_then(|it| it.symbol())
+                    .filter(|it| it.kind() == afterpass_syntax::DeclarationKind::Class);
             } else if position == 0
                 && file.family == Family::JavaScript
                 && METHODS.has(file.text(function.name))
@@ -117,7 +130,8 @@ impl Run<'_, '_> {
         let (marks, label) =
             (Vec::from_iter(marks), written.and_then(|it| file.type_label(it)).unwrap_or_default());
         let is_marked = !file.catalogue.find(Use::Annotation, &marks).is_empty()
-            && !code.contains("ParseIntPipe");
+            && !code.contains("ParseIntPipe")
+            && !marks.contains(&"Pattern");
         let is_extractor =
             !file.catalogue.find(Use::ParameterType, &[&label]).is_empty() && !code.contains('&');
         let has_word = |words: Names| tokens.iter().any(|it| words.has(file.text(it.span)));

@@ -22,12 +22,18 @@ const WRAPPERS: Names = Names(
 );
 const VAGUE: Names = Names("var Object Any any unknown interface object");
 
+/// A label may have two names, with a space between: by where the value came from, and by its type.
 pub fn joined(base: Option<&str>, name: &str) -> Key {
-    let base = base.unwrap_or("_");
-    match base.match_indices('.').nth(LONGEST) {
-        Some((end, _)) => format!("{}.{name}", &base[..end]).into(),
-        None => format!("{base}.{name}").into(),
-    }
+    let longer = |base: &str| {
+        let end = base.match_indices('.').nth(LONGEST).map_or(base.len(), |it| it.0);
+        format!("{}.{name}", &base[..end])
+    };
+    Vec::from_iter(base.unwrap_or("_").split(' ').map(longer)).join(" ").into()
+}
+
+pub fn both(origin: Option<Key>, written: Option<Key>) -> Option<Key> {
+    let (Some(origin), Some(written)) = (&origin, &written) else { return origin.or(written) };
+    Some(format!("{} {}", origin.split(' ').next()?, written.rsplit(' ').next()?).into())
 }
 
 pub fn is_harmless_type(written: &str) -> bool {
@@ -37,9 +43,25 @@ pub fn is_harmless_type(written: &str) -> bool {
     } else {
         written.split("Literal[").next()
     };
+    let is_wrapper = |word: &&str| WRAPPERS.has(word) || written.contains(&format!("{word}::"));
     let mut words =
-        afterpass_index::words(first.unwrap_or(written)).filter(|it| !WRAPPERS.has(it)).peekable();
+        afterpass_index::words(first.unwrap_or(written)).filter(|it| !is_wrapper(it)).peekable();
     (words.peek().is_some() || written.contains("Literal[")) && words.all(|it| HARMLESS.has(it))
+}
+
+/// By its type, or by a validator that a framework runs before the handler.
+pub fn is_harmless_field(field: &Symbol) -> bool {
+    let (document, declaration) = (&field.document, field.declaration());
+    let has_validator = || {
+        let class = field.parent().map_or("", |it| document.slice(it.declaration().span));
+        class.contains(&format!("validator(\"{}\"", field.name()))
+    };
+    let line = document.text.line(field.line());
+    declaration.type_span.is_some_and(|it| {
+        is_harmless_type(document.slice(it)) && field.family() != Family::JavaScript
+    }) || declaration.annotations.iter().any(|it| document.slice(it.name).ends_with("Pattern"))
+        || ["pattern=", "regex=", "oneof=", "alphanum"].iter().any(|it| line.contains(it))
+        || field.family() == Family::Python && has_validator()
 }
 
 impl File {
@@ -90,7 +112,7 @@ impl File {
         {
             value.taints.clear();
         }
-        Value { label: self.type_label(written).or(value.label), ..value }
+        Value { label: both(value.label, self.type_label(written)), ..value }
     }
 
     pub fn declared(&self, value: Value, symbol: &Symbol) -> Value {

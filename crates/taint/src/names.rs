@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
-use afterpass_index::{Mention, Resolution, Symbol};
+use afterpass_index::{Resolution, Symbol};
 use afterpass_syntax::flow::{Binding, Constant, Id, Op};
-use afterpass_syntax::{DeclarationKind, Family, Modifiers, Span};
+use afterpass_syntax::{DeclarationKind, Family, Modifiers, Names, Span};
+use afterpass_workspace::Danger;
 
 use crate::analysis::{FunctionId, Place};
 use crate::catalogue::{Role, Use};
-use crate::labels::{is_harmless_type, joined};
+use crate::labels::{both, is_harmless_field, joined};
 use crate::run::Run;
 use crate::store::{Object, Slot};
 use crate::trace::Event;
@@ -46,12 +47,8 @@ impl Run<'_, '_> {
     pub fn resolution(&self, name: Span) -> Resolution {
         let (file, resolver) = (&self.frame.file, &self.analysis.resolver);
         let (text, model) = (file.text(name), file.document.model());
-        let is_declared = model.named(text).next().is_some()
-            || resolver
-                .index
-                .mentions(file.family, text)
-                .iter()
-                .any(|it| it.1.contains(Mention::DEFINED));
+        let is_declared =
+            model.named(text).next().is_some() || self.analysis.is_defined(file.family, text);
         let reference = model.references_in(name).first().filter(|_| is_declared);
         reference.map_or(Resolution::External(String::new()), |it| {
             resolver.resolve(&file.document, it.expression)
@@ -140,7 +137,9 @@ impl Run<'_, '_> {
             self.rebuilt(&shape, &mut |_, value| Value { taints: Vec::new(), ..value.clone() })
         });
         let is_fixed = |it: &Value| {
-            let is_loud = !name.contains(char::is_lowercase);
+            // A table that starts empty is there to be filled.
+            let is_loud = !name.contains(char::is_lowercase)
+                && self.store.objects(it).all(|it| it.length != Some(0));
             !home.is_written(symbol)
                 && (is_loud
                     || it.objects.is_empty()
@@ -163,7 +162,7 @@ impl Run<'_, '_> {
             file.text(name),
             base.taints.iter().any(|it| it.origin.root == Root::This && it.origin.path.is_empty()),
         );
-        if is_harmless_member(text) {
+        if is_harmless_member(text) || self.is_harmless_in(base, text) {
             return Value::default();
         }
         let mut value = self.store.field(base, &text.into());
@@ -190,15 +189,18 @@ impl Run<'_, '_> {
             let field = reference.and_then(|it| {
                 self.analysis.resolver.resolve(&file.document, it.expression).symbol()
             });
-            if field.is_some_and(|it| {
-                it.declaration()
-                    .type_span
-                    .is_some_and(|span| is_harmless_type(it.document.slice(span)))
-            }) {
+            if field.is_some_and(|it| is_harmless_field(&it)) {
                 value.taints.clear();
             }
         }
         self.labelled(value, base, text, whole)
+    }
+
+    /// Whether the request's data has a class, by which that field can hold no attack.
+    pub fn is_harmless_in(&self, holder: &Value, name: &str) -> bool {
+        let class = holder.class.as_ref().filter(|_| holder.has_source());
+        let field = class.and_then(|it| self.analysis.resolver.member(it, name).symbol());
+        field.is_some_and(|it| it.kind() == DeclarationKind::Field && is_harmless_field(&it))
     }
 
     /// Names the value after its base, and makes it untrusted if that name is a source.
@@ -206,7 +208,10 @@ impl Run<'_, '_> {
         let (file, label) = (self.file(), joined(base.label.as_deref(), name));
         if !base.has_source() && !file.catalogue.ending_in(name).is_empty() {
             let rows = file.catalogue.find(Use::Value, &[&label, &file.spelling(whole)]);
-            if rows.iter().any(|it| it.role == Role::Source) && !value.has_source() {
+            // A route without variables has only one path.
+            let is_fixed =
+                || name == "path" && self.route().is_some_and(|it| !it.contains(['<', '{']));
+            if rows.iter().any(|it| it.role == Role::Source) && !value.has_source() && !is_fixed() {
                 value.taints = vec![self.source(&label, self.span(whole))];
             }
         }
@@ -215,7 +220,7 @@ impl Run<'_, '_> {
     }
 
     pub fn source(&mut self, label: &str, span: Span) -> Taint {
-        let names = Vec::from_iter(label.rsplit('.').take(2));
+        let names = Vec::from_iter(label.rsplit(' ').take(1).flat_map(|it| it.rsplit('.')).take(2));
         let name = Vec::from_iter(names.into_iter().rev()).join(".");
         let place = self.place(span);
         Taint::new(
@@ -262,6 +267,13 @@ impl Run<'_, '_> {
                     [&*joined(holder.label.as_deref(), file.text(*name)), &file.spelling(target)]
                         .map(str::to_owned);
                 self.assigned_to_sink(&names, &value, self.span(target));
+                let is_after_host =
+                    Names("RawQuery Fragment search pathname hash").has(file.text(*name));
+                let value = if is_after_host {
+                    value.marked(Marks::safe_for(&[Danger::Url]))
+                } else {
+                    value
+                };
                 let value = self.traced(value, self.span(target), Event::Stored);
                 self.write(holder, Some(*base), Some(file.text(*name).into()), value);
             }
@@ -324,7 +336,7 @@ impl Run<'_, '_> {
         if let Some(slot) = self.variable(text) {
             // On the JVM a variable keeps its type.
             if binding == Binding::None && (value.label.is_none() || file.family == Family::Jvm) {
-                value.label = self.store.get(slot).label.or(value.label);
+                value.label = both(value.label, self.store.get(slot).label);
             }
             return self.store.set(slot, value);
         }

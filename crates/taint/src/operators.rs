@@ -240,7 +240,15 @@ impl Run<'_, '_> {
         let dangers: &[Danger] = match (whole.text(), part.text()) {
             (Some(whole), Some(part)) => return boolean(whole.contains(part)),
             (_, Some(text)) if text.contains("..") || text == "/" => &[Danger::Path],
-            (_, Some("'" | "\\'")) => &[Danger::Sql, Danger::Code],
+            // It may be asked of what stands between a literal's own quotes.
+            (_, Some("'" | "\\'")) => {
+                let mut taints = whole.taints.clone();
+                taints
+                    .iter_mut()
+                    .for_each(|it| _ = it.origin.path.pop_if(|key| key.starts_with('?')));
+                let marks = Marks::safe_for(&[Danger::Sql, Danger::Code]);
+                return Value::proving(Some(Checked::of(&taints, marks)), nothing);
+            }
             (_, Some("<")) => &[Danger::Html],
             (_, Some(_)) => return with_claims(Value::default(), whole, Some(part)),
             _ if whole.label.as_ref().is_some_and(|it| it.ends_with(".parents")) => {

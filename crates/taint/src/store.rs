@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::value::{Checked, Key, Marks, Value};
+use crate::value::{Checked, Key, Marks, Taint, Value};
 
 /// Further fields and elements are not told apart.
 const MOST_FIELDS: usize = 64;
@@ -276,19 +276,33 @@ impl Store {
     }
 
     /// Whether the writes since the mark have made an older variable or object less known or less safe.
-    pub fn has_grown_since(&self, mark: &Mark) -> bool {
-        let gist = |cell: &Cell| {
-            let values = match cell {
-                Cell::Unset => Vec::new(),
-                Cell::Variable(value) => vec![&**value],
-                Cell::Object(object) => object.values().collect(),
+    /// Objects that were made since `start` are no news, as each pass of a loop makes its own.
+    pub fn has_grown_since(&self, mark: &Mark, start: &Mark) -> bool {
+        let older_cells = start.cells;
+        let gist = |cell: &Cell| match cell {
+            Cell::Unset => Value::default(),
+            Cell::Variable(value) => Value {
+                constant: value.constant.clone(),
+                objects: value.objects.clone(),
+                ..self.flat(value)
+            },
+            Cell::Object(object) => Value::joined(object.values().map(|it| self.flat(it))),
+        };
+        let has_grown = |old: Value, new: Value| {
+            let safe = |taint: &Taint| taint.marks & Marks::SAFE;
+            let is_known = |new: &Taint| {
+                old.taints
+                    .iter()
+                    .any(|it| it.origin.root == new.origin.root && safe(new).contains(safe(it)))
             };
-            let taints = values.iter().flat_map(|it| self.flat(it).taints);
-            let sums = taints
-                .fold((0, 0), |(count, bits), it| (count + 1, bits + u64::from(it.marks.bits())));
-            (sums, values.iter().filter(|it| it.constant.is_some()).count())
+            old.constant.is_some() && new.constant.is_none()
+                || !new.taints.iter().all(is_known)
+                || new
+                    .objects
+                    .iter()
+                    .any(|it| (it.0 as usize) < older_cells && !old.objects.contains(it))
         };
         let mut older = self.trail[mark.trail..].iter().filter(|it| (it.0.0 as usize) < mark.cells);
-        older.any(|(slot, old)| gist(old) != gist(&self.cells[slot.0 as usize]))
+        older.any(|(slot, old)| has_grown(gist(old), gist(&self.cells[slot.0 as usize])))
     }
 }

@@ -26,6 +26,7 @@ const USAGE: &str = "\
 cargo xtask bench REPO    Measure speed and memory on a copy of a Python or Java repository
 cargo xtask bench-verify  Measure a second `verify` against the tests' own time; takes --help
 cargo xtask bench-context Count the tokens that a model is sent over five attempts; takes --help
+cargo xtask bench-taint   Measure the taint analysis on ever longer call chains and functions
 cargo xtask demo          Build Afterpass and clean up a sample change
 cargo xtask generate      Write the schemas and TypeScript types in protocol/
 cargo xtask test [ARGS]   Set up the test tools and run `cargo test --workspace ARGS`
@@ -43,6 +44,7 @@ fn main() -> ExitCode {
         Some((task, [repository])) if task == "bench" => bench::run(repository),
         Some((task, rest)) if task == "bench-verify" => bench::verify::run(&options(task, rest)),
         Some((task, rest)) if task == "bench-context" => bench::context::run(&options(task, rest)),
+        Some((task, [])) if task == "bench-taint" => bench::taint::run(),
         Some((task, [])) if task == "demo" => demo::run(),
         Some((task, rest)) if task == "diff-cover" => diff_cover::run(&options(task, rest)),
         Some((task, [])) if task == "generate" => generate::run(),

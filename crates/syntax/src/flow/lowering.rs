@@ -215,10 +215,13 @@ impl<'a> Lowering<'a> {
         self.add(node, Op::Assign { target, value, binding })
     }
 
-    /// As in `count++`, after which it is no longer constant.
+    /// As in `count++`, whose own value is left unknown.
     pub fn step(&mut self, node: Node<'_>, variable: Option<Node<'_>>) -> Id {
         let target = self.optional(variable);
-        self.add(node, Op::Assign { target, value: Self::NOTHING, binding: Binding::None })
+        let one = self.add(node, Op::Constant(Constant::Number(1)));
+        let sign = if self.text(node).contains("++") { "+=" } else { "-=" };
+        let update = self.update(node, sign, (target, one), Binding::None);
+        self.add(node, Op::Opaque(vec![update]))
     }
 
     pub fn branch(&mut self, node: Node<'_>, condition: Id, then: Id, otherwise: Id) -> Id {

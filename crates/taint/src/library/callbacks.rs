@@ -6,7 +6,7 @@ use crate::calls::Call;
 use crate::run::Run;
 use crate::store::Object;
 use crate::summary::Inputs;
-use crate::value::Value;
+use crate::value::{Checked, Value};
 
 const ROUTING: Names = Names("get post put patch delete all use route createServer");
 /// They give the whole value to the function, and the others its elements.
@@ -86,7 +86,17 @@ impl Run<'_, '_> {
             _ if Names("unwrap_or_else orElseGet getOrElse ifEmpty ifBlank").has(name) => {
                 holder.join(result)
             }
-            _ if Names("any* all* some every none*").has(name) => Value::default(),
+            // What holds of each character or element holds of the whole.
+            "all" | "every" | "allMatch" => {
+                let shown = result.proves(true).unwrap_or_default();
+                let whole = holder
+                    .taints
+                    .iter()
+                    .zip(&element.taints)
+                    .map(|(whole, part)| (whole.origin.clone(), shown.marks(&part.origin)));
+                Value::proving(Some(Checked::default()), Some(whole.collect()))
+            }
+            _ if Names("any* some none*").has(name) => Value::default(),
             _ => holder,
         })
     }

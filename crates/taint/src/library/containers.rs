@@ -134,6 +134,7 @@ impl Run<'_, '_> {
         // What is only known by its name may be a module, a database or a response.
         let is_known = !receiver.objects.is_empty()
             || receiver.constant.is_some()
+            || name == "setAttribute"
             || call.base.is_some_and(|it| self.is_held(it));
         let last = values.last().filter(|_| is_known).map(|it| (*it).clone());
         let is_list = self.store.objects(receiver).any(|it| it.length.is_some());
@@ -275,7 +276,11 @@ impl Run<'_, '_> {
                     || property(name, "get").is_some_and(|it| has_field(&it))) =>
             {
                 let key = property(name, "get").filter(|it| !Names("bytes canonical*").has(it))?;
-                Some(self.store.field(receiver, &key))
+                Some(if self.is_harmless_in(receiver, &key) {
+                    Value::default()
+                } else {
+                    self.store.field(receiver, &key)
+                })
             }
             _ => None,
         }

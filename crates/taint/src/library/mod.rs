@@ -204,7 +204,9 @@ impl Run<'_, '_> {
             && receiver.objects.is_empty();
         let carries = call.is_new
             || TRANSFORMING.has(name) && !name.starts_with("search")
-            || is_static && !LOOKING_UP.has(name);
+            || is_static
+                && !LOOKING_UP.has(name)
+                && (name != "get" || call.label.ends_with("Paths.get"));
         let mut made =
             self.derived([&receiver].into_iter().chain(call.values().filter(|_| carries)));
         made.regex = regex::given(call);

@@ -105,6 +105,7 @@ pub fn removed(call: &Call) -> Marks {
     let old = call.argument(usize::from(call.label.starts_with("strings."))).and_then(Value::text);
     by_class.unwrap_or(match old {
         Some("<") => Marks::safe_for(&[Danger::Html]),
+        Some("." | "/") => Marks::safe_for(&[Danger::Path]),
         Some("'") => Marks::safe_for(&[Danger::Sql]),
         _ => Marks::empty(),
     })

@@ -4,6 +4,7 @@ mod checkout;
 pub mod context;
 mod editor;
 mod measure;
+pub mod taint;
 pub mod verify;
 
 use std::ffi::OsString;
@@ -97,6 +98,8 @@ fn warm(checkout: &Checkout, expected: &Value) -> Result {
         println!("{name:<44}{:>8.0} ms", percentile(times, 50));
     }
 
+    shares(checkout)?;
+
     let delays = editor::time_edits(checkout, EDITS)?;
     for percent in [50, 95] {
         let name = format!("edit to diagnostics, {percent}th percentile");
@@ -114,4 +117,25 @@ fn warm(checkout: &Checkout, expected: &Value) -> Result {
         println!("{name:<55}{megabytes:>8.0} MB, {per_million:.0} per million lines");
     }
     if agreeing == CLIENTS { Ok(()) } else { Err("some clients got a wrong answer".into()) }
+}
+
+/// What some rules add to a warm check. The settings take turns, and are part of the change in each.
+fn shares(checkout: &Checkout) -> Result {
+    let settings = checkout.root().join("afterpass.toml");
+    let offs = ["", "convention", "untrusted-data"];
+    let mut times = offs.map(|_| Vec::new());
+    for _ in 0..WARM_RUNS {
+        for (off, times) in offs.iter().zip(&mut times) {
+            let line = if off.is_empty() { String::new() } else { format!("{off} = \"off\"\n") };
+            fs::write(&settings, format!("[rules]\n{line}"))?;
+            times.push(measure::time(&mut checkout.afterpass(&["check"]))?);
+        }
+    }
+    fs::remove_file(settings)?;
+    for (off, times) in offs.iter().zip(times) {
+        let name =
+            if off.is_empty() { "with all rules".to_owned() } else { format!("without {off}") };
+        println!("{:<44}{:>8.0} ms", format!("check {name}"), percentile(times, 50));
+    }
+    Ok(())
 }

@@ -118,7 +118,13 @@ fn detect(source: &Source<'_>) -> Vec<Problem> {
         it.cipher().or_else(|| it.hash()).or_else(|| it.random()).or_else(|| it.fixed())
     }));
     found.retain(|it| !source.is_waived(it.span));
-    found.dedup_by_key(|it| (it.line(), it.cwe));
+    // A generator and its uses are one cause.
+    let function = |it: &Problem| source.facts.enclosing_function(it.span).map(|it| it.name);
+    found.dedup_by(|next, first| {
+        let is_one =
+            next.cwe == Some(338) && function(next).is_some() && function(next) == function(first);
+        next.cwe == first.cwe && (is_one || next.line() == first.line())
+    });
     found
 }
 

@@ -1,5 +1,6 @@
 use afterpass_formats::secrets;
 use afterpass_protocol::{Category, Severity, TraceStep};
+use afterpass_syntax::Names;
 use afterpass_taint::{Edit, Flow, Step, opened_flows};
 use afterpass_workspace::Danger;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -27,6 +28,7 @@ parameters.",
 
 /// Of a longer trace, the middle is left out.
 const MOST_STEPS: usize = 40;
+const PROBES: Names = Names("exists* isfile stat* Stat metadata");
 
 fn detect(context: &Context<'_>) -> Vec<Problem> {
     let edits = Vec::from_iter(context.files.iter().map(|file| Edit {
@@ -34,18 +36,23 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
         head: file.head.as_ref(),
         lines: file.hunks.iter().map(|it| (it.old.clone(), it.new.clone())).collect(),
     }));
-    let base = || (!context.change.base.is_empty()).then(|| context.base_index()).flatten();
-    let found = opened_flows(&context.index, &base, &edits, &context.config.taint);
+    let base = || context.base_index();
+    let base = (!context.change.base.is_empty()).then_some(&base as _);
+    let found = opened_flows(&context.index, base, &edits, &context.config.taint);
     found.not_verified.into_iter().for_each(|it| context.leave_unverified(it));
     let mut flows = found.flows;
-    flows.sort_by_key(|it| it.steps.len());
-    // One finding for a sink, and for the place where the change meets its flow.
-    let (mut told, mut masked) = (FxHashSet::default(), FxHashMap::default());
+    flows.sort_by_key(|it| (PROBES.has(&it.sink), it.steps.len()));
+    let (mut told, mut reached, mut masked) =
+        (FxHashSet::default(), FxHashSet::default(), FxHashMap::default());
     let problem = |flow: Flow| {
-        let (anchor, sink) = (anchor(context, &flow)?, flow.steps.last()?);
-        let key = (flow.danger, anchor.document.path.clone(), anchor.span.start, sink.span);
-        told.insert(key)
-            .then(|| Problem { trace: trace(&flow, &mut masked), ..problem(&flow, anchor) })
+        let (anchor, source) = (anchor(context, &flow)?, flow.steps.first()?);
+        let line = |step: &Step| {
+            (flow.danger, step.document.path.clone(), step.document.line_of(step.span))
+        };
+        // To ask whether a file exists is no second cause, beside what is then done with it.
+        let is_first = reached.insert((line(source), flow.source.clone(), flow.function.clone()));
+        let is_new = (is_first || !PROBES.has(&flow.sink)) && told.insert(line(anchor));
+        is_new.then(|| Problem { trace: trace(&flow, &mut masked), ..problem(&flow, anchor) })
     };
     flows.into_iter().filter_map(problem).collect()
 }
