@@ -27,6 +27,7 @@ mod rename;
 mod replay;
 mod review;
 mod runs;
+mod security;
 mod sessions;
 mod shop;
 mod steering;

@@ -6,12 +6,13 @@ use afterpass_syntax::{DeclarationKind, Family, Modifiers, Names, Span};
 
 use crate::analysis::{FunctionId, Limit};
 use crate::catalogue::{Role, Use};
-use crate::labels::{is_harmless_type, joined};
+use crate::labels::{is_enum, is_harmless_type, joined};
 use crate::run::{Frame, Run, Scope, Target};
 use crate::store::Object;
 use crate::summary::Inputs;
 use crate::trace::Event;
 use crate::value::{Callable, Key, Marks, Root, Value};
+use afterpass_workspace::Danger;
 
 const MOST_TARGETS: usize = 6;
 /// How many functions are run inside each other for the sake of their constants or closures.
@@ -72,8 +73,8 @@ impl Run<'_, '_> {
     pub fn call(&mut self, id: Id, callee: Id, arguments: &[Argument], is_new: bool) -> Value {
         let file = self.file();
         let (callee, cast) = match file.flow()[callee] {
-            Op::Cast(inner, written) => (inner, file.text(written)),
-            _ => (callee, ""),
+            Op::Cast(inner, written) => (inner, written),
+            _ => (callee, Span::default()),
         };
         let name = file.last_name(callee);
         let mut call = Call {
@@ -128,8 +129,10 @@ impl Run<'_, '_> {
             value = self.of_project(&call, name, callee);
         }
         let mut value = value.unwrap_or_else(|| self.of_library(&call, &rows));
-        if is_harmless_type(cast) && file.family == Family::Rust {
+        if is_harmless_type(file.text(cast)) {
             value.taints.clear();
+        } else if value.has_source() && cast != Span::default() {
+            value.class = self.class_in(cast);
         }
         value.label.get_or_insert(call.label);
         value
@@ -149,7 +152,16 @@ impl Run<'_, '_> {
             let function = self.analysis.function(&constructor(self)?)?;
             return Some(self.invoke(Callable { function, scope: None }, call, self.this()));
         }
+        let property = crate::library::property(&call.name, "get").unwrap_or(call.name.clone());
+        if call.arguments.is_empty()
+            && call.receiver.as_ref().is_some_and(|it| self.is_harmless_in(it, &property))
+        {
+            return Some(Value::default());
+        }
         let symbols = self.targets(call, name?);
+        if symbols.first().is_some_and(is_enum) {
+            return Some(Value::default());
+        }
         if let Some(class) = symbols
             .first()
             .filter(|it| matches!(it.kind(), DeclarationKind::Class | DeclarationKind::Constructor))
@@ -394,7 +406,7 @@ impl Run<'_, '_> {
             Root::This => call.base,
             _ => None,
         });
-        // A function that rewrites its input, and is named for making it safe, is believed.
+        // A function that rewrites its input, and is named for what it makes it safe for, is believed.
         let name = call.name.to_lowercase();
         let is_cleaning = ["sanitiz", "sanitis", "escape"].iter().any(|it| name.contains(it))
             && !name.contains("unescape");
@@ -404,11 +416,12 @@ impl Run<'_, '_> {
                 .iter()
                 .any(|it| home.text(home.function(callable.function).span).contains(it))
         };
-        if is_cleaning && rewrites() {
-            value.marked(crate::library::safe_by_name(&name).unwrap_or(Marks::SAFE))
-        } else {
-            value
-        }
+        let escapes = || home.text(home.function(callable.function).span).contains("&lt;");
+        let marks = (is_cleaning && rewrites()).then(|| {
+            crate::library::safe_by_name(&name)
+                .or(escapes().then(|| Marks::safe_for(&[Danger::Html])))
+        });
+        value.marked(marks.flatten().unwrap_or_default())
     }
 
     /// Whether the function takes a request under a name that does not show it.

@@ -53,7 +53,7 @@ pub fn signs_of_requests(family: Family) -> &'static str {
             "HttpServletRequest ServletRequest servlet web rs ktor RequestParam PathVariable RequestBody QueryParam getParameter call"
         }
         Family::Python => "request flask fastapi django",
-        Family::Rust => "axum actix_web Query",
+        Family::Rust => "axum actix_web Query Json State",
     }
 }
 

@@ -118,7 +118,9 @@ fn around(file: &File, places: impl IntoIterator<Item = Span>) -> Vec<FunctionId
     let mut holds = |span: Span| {
         let inside = places.partition_point(|it| it.start < span.start)
             ..places.partition_point(|it| it.start <= span.end);
-        taken[inside].iter_mut().fold(false, |any, it| !std::mem::replace(it, true) || any)
+        let has_own = taken[inside.clone()].contains(&false);
+        taken[inside].fill(true);
+        has_own
     };
     declared(file).filter(|it| holds(it.1)).map(|it| it.0).collect()
 }
@@ -307,7 +309,7 @@ fn flow(
     let keys = taint.origin.path.iter().filter(|it| !it.starts_with('?'));
     let step = |(place, event): (crate::analysis::Place, Event)| {
         let note = match event {
-            Event::Source => "comes from the request".to_owned(),
+            Event::Source => "comes from outside".to_owned(),
             Event::Stored => "is stored".to_owned(),
             Event::Passed => "is passed on".to_owned(),
             Event::Received => "is received".to_owned(),
@@ -318,6 +320,7 @@ fn flow(
     };
     Some(Flow {
         danger: sink.danger,
+        keys: keys.clone().map(|it| it.to_string()).collect(),
         source: keys.fold(name.to_string(), |all, key| format!("{all}.{key}")),
         sink: sink.name.to_string(),
         function: analysis.name_of(function),
@@ -333,11 +336,12 @@ fn without(flows: &mut Vec<Flow>, mut old: Vec<Flow>) {
             .map(|it| String::from_iter(it.document.slice(it.span).split_whitespace()))
             .unwrap_or_default()
     };
-    let keys: [&dyn Fn(&Flow) -> String; 4] = [
+    let keys: [&dyn Fn(&Flow) -> String; 5] = [
         &|it| format!("{} {} {}", it.function, it.source, code(it)),
         &|it| format!("{} {} {}", it.function, it.source, it.sink),
         &|it| format!("{} {}", it.source, it.sink),
         &|it| format!("{} {}", it.function, code(it)),
+        &|it| format!("{} {}", it.function, it.sink),
     ];
     for key in keys {
         let key = |it: &Flow| (it.danger, key(it));

@@ -9,6 +9,7 @@ use crate::trace::Event;
 use crate::value::Value;
 
 const MOST_PASSES: usize = 8;
+const DEEPEST_REPEATED: usize = 5;
 
 impl Run<'_, '_> {
     /// Does the work on a way of its own, and comes back.
@@ -120,7 +121,9 @@ impl Run<'_, '_> {
     pub fn repeat(&mut self, condition: Id, body: Id, step: Id) -> Value {
         let start = self.store.mark();
         self.frame.breaks.push(Target { mark: start.clone(), ways: Vec::new() });
-        for pass in 1..=MOST_PASSES {
+        // Passes multiply, and the loops around this one go through it again.
+        let passes = if self.frame.continues.len() < DEEPEST_REPEATED { MOST_PASSES } else { 1 };
+        for pass in 1..=passes {
             let before = self.store.mark();
             self.perhaps(|run| {
                 let test = run.evaluate(condition);
@@ -135,7 +138,7 @@ impl Run<'_, '_> {
             });
             if !self.store.has_grown_since(&before, &start) {
                 break;
-            } else if pass == MOST_PASSES {
+            } else if pass == passes {
                 self.analysis.hit(Limit::Loop, self.function);
             }
         }

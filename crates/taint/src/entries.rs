@@ -6,9 +6,10 @@ use afterpass_syntax::{Family, Names, Span};
 use afterpass_workspace::{Danger, When};
 
 use crate::catalogue::Use;
-use crate::labels::{both, is_harmless_type};
+use crate::labels::{both, is_enum, is_harmless_type};
 use crate::names::THIS;
 use crate::run::Run;
+use crate::store::Object;
 use crate::summary::{Inputs, Sink};
 use crate::trace::Event;
 use crate::value::{Marks, Root, Taint, Value};
@@ -83,15 +84,13 @@ impl Run<'_, '_> {
             function.parameters.iter().zip(&mut values).enumerate()
         {
             if let Some(name) = self.requested(parameter, position, route.as_deref()) {
-                value.add(self.source(&name, parameter.span));
-                let types = afterpass_index::words(file.text(parameter.span))
-                    .filter(|it| it.starts_with(char::is_uppercase));
-                let class = types.last().map(|it| {
-                    self.analysis.resolver.lookup(&file.document, parameter.span.start, it)
-                });
-                value.class = class
-                    .and_then(|it| it.symbol())
-                    .filter(|it| it.kind() == afterpass_syntax::DeclarationKind::Class);
+                *value = self.filled_by_request(std::mem::take(value), &name, parameter);
+            } else if file.family == Family::Rust
+                && ["State<", "Data<", "Extension<"]
+                    .iter()
+                    .any(|it| file.text(parameter.span).contains(it))
+            {
+                value.class = self.class_in(parameter.span);
             } else if position == 0
                 && file.family == Family::JavaScript
                 && METHODS.has(file.text(function.name))
@@ -100,6 +99,39 @@ impl Run<'_, '_> {
             }
         }
         values
+    }
+
+    fn filled_by_request(&mut self, mut value: Value, name: &str, parameter: &Parameter) -> Value {
+        let file = self.file();
+        let code = file.text(parameter.span);
+        let carrier = ["Cookie", "Header"].into_iter().find(|it| code.contains(it));
+        let mut taint = self.source(carrier.unwrap_or(name), parameter.span);
+        if carrier.is_some() && file.family != Family::Rust {
+            taint.origin.extend(&code.split('"').nth(1).unwrap_or(name).into());
+        }
+        // As in `Path<(u64, String)>`.
+        if let Some(types) = code.split_once("<(").and_then(|it| it.1.split(')').next()) {
+            let part = |(at, written): (usize, &str)| {
+                file.typed(
+                    self.store.field(&Value::tainted([taint.clone()]), &at.to_string().into()),
+                    written,
+                )
+            };
+            let parts = types.split(',').enumerate().map(part).collect();
+            return self.store.allocate(Object::list(parts));
+        }
+        value.add(taint);
+        Value { class: self.class_in(parameter.span), ..value }
+    }
+
+    /// The project's class that is named last in that code.
+    pub fn class_in(&self, span: Span) -> Option<Symbol> {
+        let file = &self.frame.file;
+        let name = afterpass_index::words(file.text(span))
+            .filter(|it| it.starts_with(char::is_uppercase))
+            .last()?;
+        let symbol = self.analysis.resolver.lookup(&file.document, span.start, name).symbol();
+        symbol.filter(|it| it.kind() == afterpass_syntax::DeclarationKind::Class)
     }
 
     /// The name of the source, if the parameter is one.
@@ -112,12 +144,14 @@ impl Run<'_, '_> {
         let file = &self.frame.file;
         let (code, function) = (file.text(parameter.span), file.function(self.frame.function));
         let symbol = file.last_name(parameter.pattern).and_then(|it| file.declared_at(it));
-        let name = file.last_name(parameter.pattern).map_or(code, |it| file.text(it));
+        let name = file.last_name(parameter.pattern).map_or("parameters", |it| file.text(it));
         let written = match file.family {
             Family::Rust => code.split_once(": ").map(|it| it.1),
             _ => symbol.as_ref().and_then(|it| it.declaration().type_span).map(|it| file.text(it)),
         };
-        if written.is_some_and(is_harmless_type) && file.family != Family::JavaScript
+        let is_claim = code.to_lowercase().contains("bool")
+            && (code.contains("Cookie") || code.contains("Header"));
+        if written.is_some_and(is_harmless_type) && file.family != Family::JavaScript && !is_claim
             || written.is_some_and(|it| self.is_enum(it))
         {
             return None;
@@ -148,13 +182,26 @@ impl Run<'_, '_> {
                     .any(|it| route.contains(it))
             }
             (Family::Python, None) => {
-                position > 0
-                    && !parameter.is_rest
-                    && !Names("pk id *_id format").has(name)
-                    && self.is_django_view()
+                !Names("request args pk id *_id format").has(name)
+                    && (position > 0 && self.is_django_view() || self.is_method_view())
             }
             (Family::Jvm, Some(_)) => {
                 marks.iter().all(|it| matches!(*it, "Valid" | "Validated")) && !is_provided
+            }
+            (Family::Rust, _) => {
+                name == "body"
+                    && written == Some("String")
+                    && (self.imports("axum") || self.imports("actix"))
+            }
+            (Family::JavaScript, _)
+                if file.document.text.as_str().trim_start().get(1..11) == Some("use server") =>
+            {
+                !function.is_closure
+                    && file
+                        .document
+                        .text
+                        .line(file.document.line_of(function.span))
+                        .starts_with("export")
             }
             (Family::JavaScript, _) => {
                 let is_next = matches!(paths::stem(&file.document.path), "route" | "page")
@@ -176,10 +223,7 @@ impl Run<'_, '_> {
     }
 
     fn is_enum(&self, written: &str) -> bool {
-        self.named_type(written).is_some_and(|it| {
-            it.kind() == afterpass_syntax::DeclarationKind::Enum
-                || it.document.text.line(it.line()).contains("Enum")
-        })
+        self.named_type(written).is_some_and(|it| is_enum(&it))
     }
 
     /// As for `Session = Annotated[…, Depends(…)]`.
@@ -206,6 +250,17 @@ impl Run<'_, '_> {
             } else {
                 is_listed()
             }
+    }
+
+    fn is_method_view(&self) -> bool {
+        let is_view = |class: Symbol| {
+            ["MethodView", "Resource)"]
+                .iter()
+                .any(|it| class.document.text.line(class.line()).contains(it))
+        };
+        self.symbol().is_some_and(|it| {
+            METHODS.has(&it.name().to_uppercase()) && it.parent().is_some_and(is_view)
+        })
     }
 
     /// A string that a route returns is a page.

@@ -2,10 +2,11 @@
 
 use afterpass_index::Symbol;
 use afterpass_syntax::flow::{Id, Op};
-use afterpass_syntax::{Family, Modifiers, Names, Span};
+use afterpass_syntax::{DeclarationKind, Family, Modifiers, Names, Span};
 
 use crate::analysis::File;
-use crate::value::{Key, Value};
+use crate::value::{Key, Marks, Value};
+use afterpass_workspace::Danger;
 
 /// Of a longer chain, the middle is left out.
 const LONGEST: usize = 12;
@@ -49,6 +50,12 @@ pub fn is_harmless_type(written: &str) -> bool {
     (words.peek().is_some() || written.contains("Literal[")) && words.all(|it| HARMLESS.has(it))
 }
 
+pub fn is_enum(class: &Symbol) -> bool {
+    class.kind() == DeclarationKind::Enum
+        || class.family() == Family::Python
+            && class.document.text.line(class.line()).contains("Enum)")
+}
+
 /// By its type, or by a validator that a framework runs before the handler.
 pub fn is_harmless_field(field: &Symbol) -> bool {
     let (document, declaration) = (&field.document, field.declaration());
@@ -56,7 +63,7 @@ pub fn is_harmless_field(field: &Symbol) -> bool {
         let class = field.parent().map_or("", |it| document.slice(it.declaration().span));
         class.contains(&format!("validator(\"{}\"", field.name()))
     };
-    let line = document.text.line(field.line());
+    let line = document.slice(declaration.span);
     declaration.type_span.is_some_and(|it| {
         is_harmless_type(document.slice(it)) && field.family() != Family::JavaScript
     }) || declaration.annotations.iter().any(|it| document.slice(it.name).ends_with("Pattern"))
@@ -98,6 +105,10 @@ impl File {
 
     pub fn type_label(&self, written: &str) -> Option<Key> {
         let bare = written.trim_start_matches([':', ' ', '&', '*', '"']).trim_start_matches("mut ");
+        let held = ["State<", "Data<", "Extension<", "Arc<"]
+            .iter()
+            .filter_map(|it| Some(bare.rfind(it)? + it.len()));
+        let bare = &bare[held.max().unwrap_or(0)..];
         let end = bare
             .find(|it: char| !it.is_alphanumeric() && !"_.:".contains(it))
             .unwrap_or(bare.len());
@@ -110,7 +121,11 @@ impl File {
     pub fn typed(&self, mut value: Value, written: &str) -> Value {
         if is_harmless_type(written) && !matches!(self.family, Family::Python | Family::JavaScript)
         {
-            value.taints.clear();
+            // A truth can still be a lie.
+            value
+                .taints
+                .retain(|it| it.origin.is_source() && written.to_lowercase().contains("bool"));
+            value = value.marked(Marks::SAFE - Marks::safe_for(&[Danger::Access]));
         }
         Value { label: both(value.label, self.type_label(written)), ..value }
     }

@@ -9,7 +9,7 @@ use afterpass_workspace::Danger;
 
 use crate::analysis::{FunctionId, Place};
 use crate::catalogue::{Role, Use};
-use crate::labels::{both, is_harmless_field, joined};
+use crate::labels::{both, is_enum, is_harmless_field, joined};
 use crate::run::Run;
 use crate::store::{Object, Slot};
 use crate::trace::Event;
@@ -193,14 +193,52 @@ impl Run<'_, '_> {
                 value.taints.clear();
             }
         }
-        self.labelled(value, base, text, whole)
+        // The resolver does not see through Rust's wrappers, such as `State`.
+        let class = base.class.as_ref().filter(|_| file.family == Family::Rust);
+        if let Some(field) = class.and_then(|it| self.analysis.resolver.member(it, text).symbol())
+            && let Some(home) = self.analysis.file(&field.document)
+        {
+            let written = field.declaration().declared_type;
+            let class =
+                written.and_then(|it| self.analysis.resolver.resolve(&field.document, it).symbol());
+            value = Value { class: value.class.clone().or(class), ..home.declared(value, &field) };
+        }
+        if file.family == Family::Jvm && file.text(self.span(whole)).contains("::") {
+            let function = self.symbols(name).pop().and_then(|it| self.analysis.function(&it));
+            value.functions.extend(function.map(|function| Callable { function, scope: None }));
+        }
+        let marks = match (base.label.as_deref().unwrap_or_default(), text) {
+            (_, "canonicalFile" | "canonicalPath") => Marks::NORMALISED,
+            // An upload's `path` is the server's own choice.
+            (label, "name" | "stem" | "fileName")
+                if Names("File *.File Path *.Path *.PurePath").has(label)
+                    && file.family != Family::JavaScript =>
+            {
+                Marks::safe_for(&[Danger::Path])
+            }
+            (label, "path" | "filename")
+                if Names("*req.file *equest.file").has(label)
+                    && file.family == Family::JavaScript =>
+            {
+                Marks::SAFE
+            }
+            _ => Marks::empty(),
+        };
+        self.labelled(value.marked(marks), base, text, whole)
     }
 
     /// Whether the request's data has a class, by which that field can hold no attack.
     pub fn is_harmless_in(&self, holder: &Value, name: &str) -> bool {
         let class = holder.class.as_ref().filter(|_| holder.has_source());
         let field = class.and_then(|it| self.analysis.resolver.member(it, name).symbol());
-        field.is_some_and(|it| it.kind() == DeclarationKind::Field && is_harmless_field(&it))
+        let has_enum = |field: &Symbol| {
+            let written = field.declaration().declared_type;
+            written
+                .and_then(|it| self.analysis.resolver.resolve(&field.document, it).symbol())
+                .is_some_and(|it| is_enum(&it))
+        };
+        field
+            .is_some_and(|it| !it.kind().is_callable() && (is_harmless_field(&it) || has_enum(&it)))
     }
 
     /// Names the value after its base, and makes it untrusted if that name is a source.

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use afterpass_syntax::Span;
 use afterpass_syntax::flow::{Id, Op};
+use afterpass_workspace::Danger;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::{Analysis, File, FunctionId, Limit, Place};
@@ -225,6 +226,9 @@ impl<'r, 'a> Run<'r, 'a> {
             let (key, value) = (key.map(|it| self.evaluate(it)), self.evaluate(*id));
             let value = self.traced(value, self.span(*id), Event::Stored);
             match key {
+                Some(key) if matches!(key.text(), Some("Path" | "RawQuery")) => {
+                    object.set(key.key(), value.marked(Marks::safe_for(&[Danger::Url])));
+                }
                 Some(key) => object.set(key.key(), value),
                 None => {
                     for spread in self.store.objects(&value) {

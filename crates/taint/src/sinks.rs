@@ -14,7 +14,7 @@ use crate::value::{Marks, Root, Taint, Value};
 
 /// Of one function's arguments.
 const MOST_REACHES: usize = 2000;
-const SHELLS: Names = Names("sh bash zsh dash ksh cmd cmd.exe powershell* pwsh -c /c /C -Command");
+const SHELLS: Names = Names("sh bash zsh dash ksh cmd cmd.exe powershell* pwsh");
 /// Words for who a caller is, in lower case and without separators.
 const RANKS: Names =
     Names("*admin *superuser *staff *authenticated *authorized *authorised *loggedin");
@@ -69,7 +69,7 @@ impl Run<'_, '_> {
             place: self.place(call.span),
             name: call.name.clone(),
             danger: entry.dangers[0],
-            when: entry.when,
+            when: self.as_declared(call, entry.when),
         };
         for value in values
             .iter()
@@ -79,11 +79,60 @@ impl Run<'_, '_> {
             let taints = match entry.when {
                 When::Always => self.store.flat(value).taints,
                 When::Shell => self.command(call, value),
-                _ => value.taints.clone(),
+                _ => self.text_of(value, sink.danger),
             };
             taints.into_iter().for_each(|it| self.arrived(it, &sink));
         }
         !values.is_empty() && entry.when != When::Query
+    }
+
+    /// That of a string, or of the option that stands for one.
+    fn text_of(&self, value: &Value, danger: Danger) -> Vec<Taint> {
+        let options: &[&str] = match danger {
+            Danger::Url => &["url", "baseURL", "host", "hostname"],
+            Danger::Sql => &["text", "sql"],
+            _ => &[],
+        };
+        let fields = self
+            .store
+            .objects(value)
+            .flat_map(|it| options.iter().filter_map(|key| it.fields.get(*key)));
+        let mut taints =
+            Vec::from_iter([value].into_iter().chain(fields).flat_map(|it| it.taints.clone()));
+        // An object is sent as JSON.
+        if danger == Danger::Html && self.frame.file.family == Family::JavaScript {
+            let is_whole = |it: &Taint| {
+                it.origin.path.is_empty()
+                    && matches!(&it.origin.root, Root::Source(name) if Names("*.body *.query *.params *.headers").has(name))
+            };
+            taints.retain(|it| {
+                it.marks.contains(Marks::BUILT) || value.objects.is_empty() && !is_whole(it)
+            });
+        }
+        taints
+    }
+
+    /// Where the function says that it sends HTML, a text needs no tags to be that.
+    fn as_declared(&self, call: &Call, when: When) -> When {
+        let is_html = || {
+            // In Go the type is a header that was set before.
+            let file = &self.frame.file;
+            let code = if file.family == Family::Go {
+                self.code_before(call)
+            } else {
+                file.text(call.span).to_lowercase()
+            };
+            ["text/html", "text.html", "text_html"].iter().any(|it| code.contains(it))
+        };
+        if when == When::Markup && is_html() { When::Text } else { when }
+    }
+
+    /// In lower case, up to the call's end.
+    fn code_before(&self, call: &Call) -> String {
+        let (file, end) = (&self.frame.file, call.span.end);
+        let start = file.function(self.frame.function).span.start.max(end.saturating_sub(2000));
+        let start = file.document.text.as_str().ceil_char_boundary(start as usize) as u32;
+        file.text(Span { start, end }).to_lowercase()
     }
 
     pub fn written_to_page(&mut self, call: &Call, text: &Value) {
@@ -91,7 +140,7 @@ impl Run<'_, '_> {
             place: self.place(call.span),
             name: call.name.clone(),
             danger: Danger::Html,
-            when: When::Markup,
+            when: self.as_declared(call, When::Markup),
         };
         if self.is_page(call) {
             text.taints.iter().for_each(|it| self.arrived(it.clone(), &sink));
@@ -103,17 +152,7 @@ impl Run<'_, '_> {
         if call.name.to_lowercase().contains("html") {
             return true;
         }
-        let file = &self.frame.file;
-        let before = file
-            .text(Span {
-                start: file
-                    .function(self.frame.function)
-                    .span
-                    .start
-                    .max(call.span.end.saturating_sub(2000)),
-                end: call.span.end,
-            })
-            .to_lowercase();
+        let before = self.code_before(call);
         let last = |words: &[&str]| words.iter().filter_map(|it| before.rfind(it)).max();
         last(&[
             "application/",

@@ -186,8 +186,10 @@ impl Store {
         }
         if !is_complete {
             let mut parts = base.taints.clone();
-            let whole = parts.iter_mut().filter(|it| !it.marks.contains(Marks::DERIVED));
-            whole.for_each(|it| it.origin.extend(key));
+            parts.iter_mut().for_each(|it| it.narrow(key));
+            if is_any && parts.is_empty() && !found.is_empty() {
+                return Value { constant: None, ..Value::joined(found) };
+            }
             found.push(Value::tainted(parts));
         }
         Value::joined(found)

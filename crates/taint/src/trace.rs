@@ -13,6 +13,7 @@ pub struct Flow {
     pub danger: Danger,
     /// As in `request.args`, with the keys that were read from it.
     pub source: String,
+    pub keys: Vec<String>,
     /// The last name of the call.
     pub sink: String,
     /// The function in which the two meet.

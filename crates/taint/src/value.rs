@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use afterpass_index::Symbol;
+use afterpass_syntax::Names;
 use afterpass_syntax::flow::Constant;
 use afterpass_workspace::Danger;
 
@@ -16,6 +17,9 @@ const MOST_OBJECTS: usize = 8;
 /// Past so many, the parts of one origin count as that origin.
 const MOST_TAINTS: usize = 24;
 const MOST_CHECKS: usize = 64;
+const HOSTS: Names = Names("*host *hostname host_str netloc origin *authority domain");
+/// Members that stand for the whole of a value.
+const WHOLES: Names = Names("*path *file href value bytes *string str");
 
 /// A field's name or an element's position. One that starts with `?` stands for any of them.
 pub type Key = Rc<str>;
@@ -45,7 +49,7 @@ impl Marks {
     /// For a value that came one of two ways.
     fn either(self, other: Self) -> Self {
         let certain = Self::SAFE | Self::NORMALISED;
-        self & other & certain | (self | other) - certain
+        (self & other & certain) | ((self | other) - certain)
     }
 }
 
@@ -89,6 +93,15 @@ impl Origin {
 }
 
 impl Taint {
+    /// Narrows it to a member, so that a guard on that says nothing of the rest.
+    pub fn narrow(&mut self, key: &Key) {
+        if key.starts_with('?') || !self.marks.contains(Marks::DERIVED) {
+            self.origin.extend(key);
+        } else if !WHOLES.has(&key.to_lowercase()) {
+            self.origin.extend(&format!("?{key}").into());
+        }
+    }
+
     pub fn new(root: Root, trace: Trace) -> Self {
         Self {
             origin: Origin { root, path: Vec::new() },
@@ -105,7 +118,17 @@ pub struct Checked(Rc<Vec<(Origin, Marks)>>);
 
 impl Checked {
     pub fn of(taints: &[Taint], marks: Marks) -> Self {
-        Self::from_iter(taints.iter().map(|it| (it.origin.clone(), marks)))
+        // A URL whose host is known, or a path whose folder is, can lead nowhere else.
+        let urls = taints.iter().filter_map(|it| {
+            let mut url = it.origin.clone();
+            let danger = match &*url.path.pop()?.trim_start_matches('?').to_lowercase() {
+                key if HOSTS.has(key) => Danger::Url,
+                "parent" | "parents" | "getparent" => Danger::Path,
+                _ => return None,
+            };
+            Some((url, marks & Marks::safe_for(&[danger])))
+        });
+        taints.iter().map(|it| (it.origin.clone(), marks)).chain(urls).collect()
     }
 
     pub fn entries(&self) -> &[(Origin, Marks)] {
@@ -167,7 +190,7 @@ pub struct Value {
     pub functions: Vec<Callable>,
     pub proof: Option<Rc<Proof>>,
     pub regex: Option<RegexShape>,
-    /// It may be, or hold, the name of a shell or its switch for a command.
+    /// It may be, or hold, the name of a shell.
     pub names_shell: bool,
     /// For a string that is not constant: whether its known pieces read like SQL or markup.
     pub kind_of_text: Marks,

@@ -50,9 +50,11 @@ pub fn finding(finding: &Finding, palette: Palette) -> String {
     let places =
         Vec::from_iter(finding.trace.iter().map(|it| plain(&format!("{}:{}", it.file, it.line))));
     let width = places.iter().map(|it| it.chars().count()).max().unwrap_or(0);
+    let codes = finding.trace.iter().map(|it| plain(&it.code).chars().count());
+    let code_width = codes.max().unwrap_or(0).min(60);
     for (number, (step, place)) in finding.trace.iter().zip(places).enumerate() {
         let (code, note) = (plain(&step.code), palette.faint(plain(&step.note)));
-        lines.push(format!("  {:>2}. {place:width$}  {code}  {note}", number + 1));
+        lines.push(format!("  {:>2}. {place:width$}  {code:code_width$}  {note}", number + 1));
     }
     for related in finding.related.iter().take(LISTED_PLACES) {
         let place = format!("{}:{}", related.file, related.line);

@@ -19,7 +19,7 @@ const EMPTY: Names = Names(
 const PUSHING: Names = Names("add append push offer addLast addElement push_back");
 const WRITING: Names = Names("append appendLine push_str Write* write print println insert");
 const MIXING: Names = Names(
-    "addAll putAll extend update insert add unshift addFirst appendleft push_front setdefault putIfAbsent add* append* Add splice",
+    "addAll putAll extend update insert add unshift addFirst appendleft push_front setdefault putIfAbsent append* Add splice",
 );
 const REORDERING: Names = Names("sort* reverse shuffle remove* pop* shift poll* swap* retain*");
 const PUTTING: Names = Names("put set Set insert Store setAttribute setProperty");
@@ -28,7 +28,7 @@ const GETTING: Names = Names(
 );
 
 /// `name` for `getName` and `setName`.
-fn property(method: &str, verb: &str) -> Option<Key> {
+pub fn property(method: &str, verb: &str) -> Option<Key> {
     let rest = method
         .strip_prefix(verb)
         .filter(|it| it.starts_with(|it: char| it.is_ascii_uppercase()))?;
@@ -268,6 +268,20 @@ impl Run<'_, '_> {
                 } else {
                     Value::joined([found].into_iter().chain(rest.first().map(|it| (*it).clone())))
                 })
+            }
+            // The keys of a table that the program made are its own.
+            [] if matches!(name, "keys" | "keySet" | "items" | "entries")
+                && receiver.taints.is_empty()
+                && self.store.objects(receiver).all(|it| it.rest.is_none()) =>
+            {
+                let pair = self.store.allocate(Object::list(vec![
+                    Value::default(),
+                    self.store.field(receiver, &self.any_key(call.id)),
+                ]));
+                Some(self.store.allocate(Object {
+                    rest: Some(pair).filter(|_| !name.starts_with("key")),
+                    ..Object::default()
+                }))
             }
             [] if has_field(&call.name) => Some(self.store.field(receiver, &call.name)),
             [] if is_whole

@@ -39,6 +39,14 @@ impl Run<'_, '_> {
         let (subject, other) = match (&call.receiver, call.argument(0), call.argument(1)) {
             (_, Some(one), Some(other)) if !DEMANDING.has(name) => (one, Some(other)),
             (Some(receiver), other, _) if !DEMANDING.has(name) => (receiver, other),
+            (None, Some(value), _) if name == "isNaN" => (value, Some(value)),
+            // As in `all(it.isalnum() for it in text)`.
+            (None, Some(tests), _) if name == "all" => {
+                let shown = self.store.field(tests, &self.any_key(call.id)).proves(true)?;
+                let mut wholes = shown.entries().to_vec();
+                wholes.iter_mut().for_each(|it| _ = it.0.path.pop_if(|key| key.starts_with('?')));
+                return Some(Value::proving(nothing, Some(wholes.into_iter().collect())));
+            }
             (_, Some(condition), _)
                 if DEMANDING.has(name)
                     && (name != "require" || self.frame.file.family == Family::Jvm) =>

@@ -9,9 +9,10 @@ use afterpass_syntax::flow::{Binding, Constant, Op};
 use afterpass_syntax::{Family, Names};
 use afterpass_workspace::Danger;
 
+pub use self::containers::property;
 use crate::calls::Call;
 use crate::catalogue::{Role, Row};
-use crate::labels::module_label;
+use crate::labels::{is_enum, module_label};
 use crate::run::Run;
 use crate::store::Object;
 use crate::value::{Checked, Marks, Value};
@@ -34,6 +35,7 @@ const TRANSFORMING: Names = Names(
      Parse* read* load* from* matcher exec match search findall unwrap_or* or orElse* ifEmpty ifBlank url uri path \
      fmt pad* convert* deserialize substitute",
 );
+const PARTS: Names = Names("get* Hostname Port host_str scheme domain");
 const SLICING: Names = Names(
     "split* Split* rsplit partition rpartition substring* subSequence substr slice charAt splitext extname Ext extension getExtension take* drop*",
 );
@@ -95,6 +97,9 @@ impl Run<'_, '_> {
         {
             return self.sanitised(call, self.derived(inputs), marks);
         }
+        if let Some(marks) = self.mapped_by_name(call) {
+            return self.derived(inputs).marked(marks);
+        }
         if is_sink {
             self.call_back(call);
             return Value { names_shell: self.derived(inputs).names_shell, ..Value::default() };
@@ -118,6 +123,12 @@ impl Run<'_, '_> {
             .has(&call.name);
         if throws {
             self.store.checked = self.store.checked.and(&Checked::of(&input.taints, marks));
+        }
+        if &*call.name == "ParseIP" {
+            return Value::proving(
+                Some(Checked::default()),
+                Some(Checked::of(&input.taints, marks)),
+            );
         }
         if self.frame.file.family == Family::Go && Names("Atoi Parse*").has(&call.name) {
             let error =
@@ -144,6 +155,45 @@ impl Run<'_, '_> {
                 };
             }
             "promisify" => return first,
+            // A tag gets the values apart from its text.
+            _ if call.arguments.first().is_some_and(|it| it.id == Default::default())
+                && name != "raw"
+                && file.family == Family::JavaScript =>
+            {
+                return Value::default();
+            }
+            "format" if call.label.contains("Markup.") => {
+                return self.derived(&values).marked(Marks::safe_for(&[Danger::Html]));
+            }
+            "queryParam" | "pathSegment" | "addQueryParameter" => {
+                let added = self.derived(&values).marked(Marks::safe_for(&[Danger::Url]));
+                return self.derived([&receiver, &added]);
+            }
+            // A fixed start, or a fixed base, keeps the rest from being the program or the host.
+            "split"
+                if call.label.starts_with("shlex")
+                    && file.text(call.span).contains("(f\"")
+                    && !file.text(call.span).contains("(f\"{") =>
+            {
+                let words = vec![Value::default(), self.derived(&values)];
+                return self.store.allocate(Object::list(words));
+            }
+            "URL" if first.text().is_some() => return Value::default(),
+            "BytesIO" => return self.derived(&values).marked(Marks::safe_for(&[Danger::Path])),
+            "Request" if !values.is_empty() => return self.derived(values.first()),
+            "Clean" | "normalize"
+                if file.text(call.span).replace('\'', "\"").contains("(\"/\"") =>
+            {
+                return self.derived(&values).marked(Marks::safe_for(&[Danger::Path]));
+            }
+            "valueOf"
+                if call
+                    .base
+                    .and_then(|it| self.symbols(file.last_name(it)?).pop())
+                    .is_some_and(|it| is_enum(&it)) =>
+            {
+                return Value::default();
+            }
             "super" => return self.this(),
             "Errorf" | "New"
                 if call.label.ends_with("fmt.Errorf") || call.label.ends_with("errors.New") =>
@@ -202,7 +252,10 @@ impl Run<'_, '_> {
         let is_static = call.base.is_none_or(|it| self.is_path(it))
             && receiver.taints.is_empty()
             && receiver.objects.is_empty();
+        let is_making = Names("*URI.create *uilder.* *lodash.get _.get").has(&call.label)
+            || call.label.contains(".builder.");
         let carries = call.is_new
+            || is_making
             || TRANSFORMING.has(name) && !name.starts_with("search")
             || is_static
                 && !LOOKING_UP.has(name)
@@ -210,7 +263,9 @@ impl Run<'_, '_> {
         let mut made =
             self.derived([&receiver].into_iter().chain(call.values().filter(|_| carries)));
         made.regex = regex::given(call);
-        if SLICING.has(name) {
+        if call.arguments.is_empty() && PARTS.has(name) {
+            made.taints.iter_mut().for_each(|it| it.narrow(&call.name));
+        } else if SLICING.has(name) {
             made.taints.iter_mut().for_each(|it| it.origin.extend(&self.any_key(call.id)));
         }
         if NORMALISING.has(name) && (name != "resolve" || file.family != Family::Jvm) {
@@ -230,6 +285,7 @@ impl Run<'_, '_> {
                 let parts =
                     read.map(|it| crate::value::Taint { marks: it.marks - Marks::DERIVED, ..it });
                 self.assign(given.id, Value::tainted(parts), Binding::None);
+                return Value::default();
             }
         }
         // What is parsed has parts that can be checked one by one.

@@ -143,17 +143,21 @@ fn remedy(table: Node) -> Result<TaintEntry> {
 }
 
 fn entry(table: Node, patterns: Option<Node>) -> Result<TaintEntry> {
-    const EXAMPLE: &str = "Write names without brackets, like `match = [\"db.run_query\"]`.";
+    const EXAMPLE: &str = "Write names without arguments, and with `*` only at the ends of a word, like `match = [\"db.run_query\"]`.";
     let patterns = patterns.map(|it| it.strings()).transpose()?.filter(|it| !it.is_empty());
     let patterns =
         patterns.ok_or_else(|| table.error(&format!("a {} needs `match`", table.key), EXAMPLE))?;
     let checked = patterns.into_iter().map(|(written, node)| {
         let pattern = written.trim().trim_end_matches("()").replace("::", ".");
         let is_word = |word: &str| {
-            !word.is_empty() && word.chars().all(|it| it.is_alphanumeric() || "_*$".contains(it))
+            !word.is_empty()
+                && word
+                    .trim_matches('*')
+                    .chars()
+                    .all(|it| it.is_alphanumeric() || "_$".contains(it))
         };
         let names = pattern.trim_start_matches(['^', '@', ':']).trim_end_matches('=');
-        match names.split(['.', '|']).all(is_word) {
+        match names.split(['.', '|']).all(is_word) && names.contains(char::is_alphanumeric) {
             true => Ok(pattern),
             false => Err(node.error(&format!("`{written}` is not a dotted name"), EXAMPLE)),
         }
@@ -173,5 +177,5 @@ fn positions(list: Option<Node>) -> Result<Vec<String>> {
 fn word<T: Copy>(node: Node, typed: &str, known: &[(&str, T)]) -> Result<T> {
     let spelt = typed.trim().to_lowercase().replace("lization", "lisation");
     let found = known.iter().find(|it| it.0 == spelt).map(|it| it.1);
-    found.ok_or_else(|| node.unknown("word", typed, &Vec::from_iter(known.iter().map(|it| it.0))))
+    found.ok_or_else(|| node.unknown(node.key, typed, &Vec::from_iter(known.iter().map(|it| it.0))))
 }

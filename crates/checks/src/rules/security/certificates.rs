@@ -70,7 +70,17 @@ fn detect(source: &Source<'_>) -> Vec<Problem> {
         let is_other =
             source.facts.enclosing_function(span).is_some_and(|it| it.signature.contains(span))
                 || ["jwt", "decode("].iter().any(|it| document.text.line(line).contains(it));
-        if !is_code || is_other || document.is_test_code(span) || source.is_waived(span) {
+        let talks = || {
+            ["requests", "http", "urllib", "boto", "ssl", "ession", "lient"]
+                .iter()
+                .any(|it| text.contains(it))
+        };
+        if !is_code
+            || is_other
+            || found.name("verify").is_some() && !talks()
+            || document.is_test_code(span)
+            || source.is_waived(span)
+        {
             return None;
         }
         let above =

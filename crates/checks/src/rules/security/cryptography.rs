@@ -21,7 +21,7 @@ Not reported: tests, checksums and cache keys, HMACs, and `usedforsecurity=False
 };
 
 /// A file that has none of these is not searched.
-const WORDS: [&str; 16] = [
+const WORDS: [&str; 17] = [
     "md5",
     "MD5",
     "Md5",
@@ -36,6 +36,7 @@ const WORDS: [&str; 16] = [
     "Crypto",
     "Nonce",
     "jwt",
+    "Jwts",
     "jsonwebtoken",
     "hmac",
 ];
@@ -60,11 +61,15 @@ const KEYED: [(Names, &[usize], u32); 7] = [
         &[0],
         321,
     ),
-    (Names("*createcipheriv *createhmac *jwt.sign *jwt.encode *jsonwebtoken.sign"), &[1], 321),
+    (
+        Names("*createcipheriv *createhmac *jwt.sign *jwt.encode *jsonwebtoken.sign *.signwith"),
+        &[1],
+        321,
+    ),
     (Names("*ivparameterspec *modes.cbc *modes.gcm *modes.ctr *nonce.from_slice"), &[0], 329),
     (
         Names(
-            "*gcmparameterspec *cipher.newcbcencrypter *cipher.newctr *cipher.newcfbencrypter *gcm.seal *aead.seal",
+            "*gcmparameterspec *cipher.newcbcencrypter *cipher.newctr *cipher.newcfbencrypter *.seal",
         ),
         &[1],
         329,
@@ -252,7 +257,7 @@ impl Site<'_> {
         let is_weak = match self.source.family {
             Family::Python => Names("random.rand* random.choice* random.getrandbits random.sample").has(&self.callee),
             Family::JavaScript => self.callee == "math.random",
-            Family::Jvm => Names("math.random random *util.random *random.random.next* random.next* *threadlocalrandom.current *randomstringutils.random*").has(&self.callee) && !self.source.document.text.as_str().contains("SecureRandom"),
+            Family::Jvm => Names("math.random random *util.random *random.random.next* random.next* *threadlocalrandom.current *randomstringutils.random*").has(&self.callee) && (!self.callee.contains(".next") || !self.source.document.text.as_str().contains("SecureRandom")),
             Family::Go => self.callee.starts_with("math.rand."),
             Family::Rust => Names("fastrand.* *smallrng.* *.seed_from_u64").has(&self.callee),
         };

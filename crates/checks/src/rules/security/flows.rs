@@ -112,11 +112,18 @@ fn problem(flow: &Flow, anchor: &Step) -> Problem {
             .unwrap_or_default()
     });
     let problem = Problem::at(&anchor.document, anchor.span).weakness(cwe).identified_by(format!("{cwe} {}", flow.sink)).says(
-        format!("{}, from the request, {harm}.", flow.source),
+        format!("Untrusted data from `{}` {harm}.", spelt(flow)),
         format!("It is read at {first} and reaches {} at {last}, with nothing on the way that makes it safe (CWE-{cwe}).", flow.sink),
         remedy,
     );
     problem.rated(if flow.danger == Danger::Access { Severity::High } else { Severity::Critical })
+}
+
+/// The source as the code has it, with the keys that are then read from it.
+fn spelt(flow: &Flow) -> String {
+    let code = flow.steps.first().map_or("", |it| it.document.slice(it.span));
+    let keys = flow.keys.iter().filter(|it| !code.contains(*it) && it.parse::<usize>().is_err());
+    keys.fold(excerpt(&secrets::mask(code)), |all, key| format!("{all}.{key}"))
 }
 
 /// One step for a line, but for the source and the sink.

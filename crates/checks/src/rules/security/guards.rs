@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use afterpass_index::habits::is_guard;
-use afterpass_index::{Document, paths};
+use afterpass_index::{Document, Place, paths};
 use afterpass_protocol::{Category, Severity};
-use afterpass_syntax::{Definition, Family, Names, Span};
+use afterpass_syntax::{Definition, Names, Span};
 
+use super::guarding::{OPENING, extent, guards, guards_of, is_covered, may_guard, own_code};
 use crate::context::{Context, FileChange};
 use crate::phrases::{has_part, listed};
 use crate::problem::Problem;
@@ -45,65 +45,7 @@ and one whose class or router has a guard.",
 const OPEN: Names = Names(
     "login logout signin signup register health* ready* live* ping public webhook* callback forgot reset metrics version docs favicon robots",
 );
-const OPENING: Names =
-    Names("permitAll PermitAll AllowAny AllowAnonymous Public csrf_exempt login_not_required");
-/// Beside those that a convention can be made of.
-const GUARDS: Names = Names(
-    "hasrole hasanyrole hasauthority hasanyauthority isadmin* issuperuser isstaff hasperm hasperms isloggedin \
-     staffmemberrequired userpassestest requirerole* requireowner* ensureloggedin checkrole checkadmin protect \
-     *currentactiveuser *superuser verifyjwt jwtauth basicauth bearerauth adminonly *auth*required",
-);
 const MOST_NEIGHBOURS: usize = 12;
-
-fn is_check(name: &str) -> bool {
-    let is_data = has_part(
-        name,
-        Names(
-            "exception error errors url urls header headers type types id ids code list dto service repository mapper unauthorized",
-        ),
-    );
-    (is_guard(name) || GUARDS.has(&name.to_lowercase().replace('_', ""))) && !is_data
-}
-
-/// The names in `span` that guard, by where they stand: as an annotation, a call, an argument or a condition.
-fn guards(document: &Document, span: Span) -> BTreeSet<&str> {
-    let tokens = &document.facts.tokens;
-    let text = |at: usize| tokens.get(at).map_or("", |it| document.slice(it.span));
-    let is_guarding = |at: &usize| {
-        let (span, name) = (tokens[*at].span, text(*at));
-        let line = document.text.line(document.line_of(span)).trim_start();
-        let is_defined = document.facts.enclosing(span).next().is_some_and(|it| it.name == span);
-        // A plain word is a guard only where nothing else would be named.
-        let is_plain = Names("*ermission *ermissions *oles auth *uthentication *uthorization *urrent_user *urrentUser").has(name) && crate::phrases::name_parts(name).len() <= 2 && !Names("has* check* require*").has(name);
-        let is_placed = line.starts_with(['@', '#'])
-            || text(at.wrapping_sub(2)) == "Depends"
-            || line.contains("'/")
-            || line.contains("\"/")
-            || line.to_lowercase().contains(".use(");
-        let is_used = text(at + 1) == "("
-            || is_placed
-            || ["if ", "if(", "class ", "permission_classes"].iter().any(|it| line.starts_with(it));
-        !is_defined && text(at + 1) != "." && is_used && (!is_plain || is_placed)
-    };
-    let names =
-        document.facts.token_range(span).filter(|at| tokens[*at].is_name() && is_check(text(*at)));
-    names.filter(is_guarding).map(text).collect()
-}
-
-fn lines(document: &Document, span: Span) -> Span {
-    document.span_of_lines(document.lines_of(span))
-}
-
-/// With the decorators that stand above it.
-fn extent(document: &Document, definition: &Definition) -> Span {
-    let above = (1..document.line_of(definition.span)).rev();
-    let first =
-        above.take_while(|it| document.text.line(*it).trim_start().starts_with(['@', '#'])).last();
-    Span {
-        start: first.map_or(definition.span.start, |it| document.text.line_start(it) as u32),
-        ..definition.span
-    }
-}
 
 fn removed(context: &Context<'_>) -> Vec<Problem> {
     let edited =
@@ -113,12 +55,23 @@ fn removed(context: &Context<'_>) -> Vec<Problem> {
     });
     let mut found = Vec::new();
     for (file, base, head) in edited {
+        let before = found.len();
         for hunk in &file.hunks {
             let (old, new) =
                 (base.span_of_lines(hunk.old.clone()), head.span_of_lines(hunk.new.clone()));
-            let lost = Vec::from_iter(guards(base, old).difference(&guards(head, new)).copied());
-            let opening =
-                head.facts.tokens_in(new).iter().find(|it| OPENING.has(head.slice(it.span)));
+            let is_opened =
+                |document: &Document, span| document.slice(span).contains("\"permitAll");
+            let kept = if is_opened(head, new) && !is_opened(base, old) {
+                BTreeSet::new()
+            } else {
+                guards(head, new)
+            };
+            let lost = Vec::from_iter(guards(base, old).difference(&kept).copied());
+            let opening = head
+                .facts
+                .tokens_in(new)
+                .iter()
+                .find(|it| OPENING.has(head.slice(it.span).trim_matches(['"', '(', ')'])));
             if let Some(place) = (!lost.is_empty() && !base.is_test_code(old))
                 .then(|| left_open(context, file, (old, new), &lost, opening.is_some()))
                 .flatten()
@@ -137,8 +90,38 @@ fn removed(context: &Context<'_>) -> Vec<Problem> {
                 ));
             }
         }
+        if found.len() == before
+            && base.facts.tokens.iter().any(|it| it.is_name() && may_guard(base.slice(it.span)))
+        {
+            found.extend(moved_out(context, base, head));
+        }
     }
     found
+}
+
+/// Routes that a guard no longer covers, although it is still there.
+fn moved_out(context: &Context<'_>, base: &Arc<Document>, head: &Arc<Document>) -> Vec<Problem> {
+    let is_guarded = |it: &Route| !guards_of(it).is_empty() || is_covered(it);
+    let (old, mut new) = (routes_in(base), routes_in(head));
+    new.retain(|route| {
+        let mut same = old
+            .iter()
+            .filter(|it| !it.is_mount() && (&it.method, it.path()) == (&route.method, route.path()))
+            .peekable();
+        same.peek().is_some()
+            && same.all(is_guarded)
+            && !is_guarded(route)
+            && !has_moved(context, head, own_code(route))
+    });
+    let problem = |route: &Route| {
+        let name = format!("{} {}", route.method, route.path());
+        Problem::at(head, route.span).weakness(862).identified_by(&name).says(
+            format!("{name} is no longer behind its guard."),
+            "In the base a guard ran before it (CWE-862).",
+            "Put it back under the guard, or say why anyone may call it.",
+        )
+    };
+    new.iter().map(problem).collect()
 }
 
 /// The code that the guards protected, if it is still there and has not got others.
@@ -218,80 +201,13 @@ fn has_moved(context: &Context<'_>, head: &Document, code: Span) -> bool {
         added.filter(|it| !guards(other, *it).is_empty()).any(|line| {
             let first = other.facts.tokens_in(line)[0].span;
             let is_called = other.facts.enclosing_function(first).is_some_and(|it| {
-                head.uses_of(other.slice(it.name)).iter().any(|it| code.contains(it.span))
+                head.uses_of(other.slice(it.name))
+                    .iter()
+                    .any(|it| code.contains(it.span) && it.place != Place::Text)
             });
             is_called || !routes.iter().any(|it| !it.is_mount() && own_code(it).contains(first))
         })
     })
-}
-
-/// The definition that serves the route, or else the call that registers it.
-fn own_code(route: &Route) -> Span {
-    let document = &route.document;
-    let mut functions = document.facts.definitions.iter().filter(|it| it.is_callable());
-    let decorated =
-        functions.find(|it| Span { end: it.name.end, ..extent(document, it) }.overlaps(route.span));
-    let call = || {
-        document
-            .facts
-            .calls
-            .iter()
-            .filter(|it| {
-                it.span.overlaps(route.span)
-                    && (it.arguments.contains(route.span)
-                        || route.span.contains(it.span)
-                        || it.callee.end >= route.span.start && it.callee.end <= route.span.end)
-            })
-            .map(|it| it.span)
-            .min_by_key(|it| it.end - it.start)
-    };
-    decorated
-        .map(|it| extent(document, it))
-        .or_else(|| call().map(|it| it.to(Span { end: it.end.max(route.span.end), ..it })))
-        .map_or(lines(document, route.span), |it| lines(document, it))
-}
-
-fn guards_of(route: &Route) -> BTreeSet<&str> {
-    let (document, mut code) = (&route.document, own_code(route));
-    // Flask registers the function before a decorator above its own has wrapped it.
-    if document.language.is_some_and(|it| it.family == Family::Python) {
-        code.start = code.start.max(lines(document, route.span).start);
-    }
-    let handler = document.facts.definitions.iter().find(|it| {
-        it.is_callable() && document.slice(it.name) == route.handler && !code.contains(it.name)
-    });
-    let classes = document
-        .facts
-        .enclosing(route.span)
-        .filter(|it| it.kind == afterpass_syntax::DefinitionKind::Type);
-    let heads = classes.map(|it| Span { end: it.name.end, ..extent(document, it) });
-    [code]
-        .into_iter()
-        .chain(handler.map(|it| extent(document, it)))
-        .chain(heads)
-        .flat_map(|it| guards(document, it))
-        .collect()
-}
-
-/// Whether a guard on the router, or around the route's registration, covers it.
-fn is_covered(route: &Route) -> bool {
-    let document = &route.document;
-    document.facts.calls.iter().any(|call| {
-        let callee = document.slice(call.callee);
-        let is_set_up =
-            Names("*.use *.Use *.Group *.With APIRouter *.addHook *.route_layer *.layer *.wrap")
-                .has(callee);
-        let is_own = route.router.is_empty()
-            || callee.starts_with(&route.router)
-            || document
-                .text
-                .line(document.line_of(call.span))
-                .trim_start()
-                .starts_with(&route.router);
-        let arguments = document.facts.tokens_in(call.arguments);
-        is_set_up && is_own && arguments.iter().any(|it| is_check(document.slice(it.span)))
-            || is_check(callee) && call.span.contains(route.span)
-    }) || document.text.as_str().contains("before_request")
 }
 
 fn missing(context: &Context<'_>) -> Vec<Problem> {
@@ -346,13 +262,15 @@ fn missing(context: &Context<'_>) -> Vec<Problem> {
             // Reading may be open where writing is not.
             let is_kin = |it: &&Route| {
                 (it.router == route.router || file.base.is_none())
-                    && (route.method == "GET" || it.method != "GET" || !guards_of(it).is_empty())
+                    && (route.method == "GET"
+                        || it.method != "GET"
+                        || !guards_of(it).is_empty()
+                        || is_covered(it))
             };
             let siblings = Vec::from_iter(old.iter().filter(is_kin));
-            let guarded =
-                Vec::from_iter(siblings.iter().filter(|it| {
-                    !guards_of(it).is_empty() || file.base.is_none() && is_covered(it)
-                }));
+            let guarded = Vec::from_iter(
+                siblings.iter().filter(|it| !guards_of(it).is_empty() || is_covered(it)),
+            );
             if guarded.len() < 2 || guarded.len() * 10 < siblings.len() * 9 {
                 continue;
             }
@@ -388,15 +306,4 @@ fn missing(context: &Context<'_>) -> Vec<Problem> {
         }
     }
     found
-}
-
-/// A quick test that most names fail.
-fn may_guard(name: &str) -> bool {
-    [
-        "uth", "ogin", "ogged", "erm", "ser", "dmin", "ole", "ecured", "uard", "srf", "wt", "oken",
-        "ccess", "taff", "rotect", "wner",
-    ]
-    .iter()
-    .any(|it| name.contains(it))
-        && is_check(name)
 }

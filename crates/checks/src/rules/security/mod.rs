@@ -3,5 +3,6 @@
 pub mod certificates;
 pub mod cryptography;
 pub mod flows;
+mod guarding;
 pub mod guards;
 pub mod secret;

@@ -8,7 +8,11 @@ use crate::{Binding, Call, Handler, Statement, Step, StepKind};
 
 /// The last statement of a lambda or a branch may be its value.
 fn statement(walk: &Walk<'_>, node: Node<'_>) -> Statement {
-    let is_last = walk.parent().is_some_and(|list| list.parts().last() == Some(&node));
+    let is_last = walk.parent().is_some_and(|list| {
+        let mut parts =
+            (0..list.named_child_count()).rev().filter_map(|at| list.named_child(at as _));
+        parts.find(|it| !it.is_extra()) == Some(node)
+    });
     let in_function_body = walk.ancestor(2).is_some_and(|holder| holder.is("function_body"));
     Statement { span: node.span(), removable: !is_last || in_function_body }
 }

@@ -204,7 +204,14 @@ fn follow(to: &mut Lowering<'_>, base: Id, suffix: Node<'_>) -> Id {
         }
         _ => match (suffix.kind(), suffix.part("simple_identifier")) {
             ("call_suffix", _) => {
-                Op::Call { callee: base, arguments: arguments(to, suffix), is_new: false }
+                let typed = suffix
+                    .part("type_arguments")
+                    .map(|it| to.add_at(span, Op::Cast(base, to.span(it))));
+                Op::Call {
+                    callee: typed.unwrap_or(base),
+                    arguments: arguments(to, suffix),
+                    is_new: false,
+                }
             }
             ("indexing_suffix", _) => Op::Index(base, to.last(suffix)),
             (_, Some(name)) => Op::Member(base, to.span(name)),

@@ -8,7 +8,10 @@ use crate::{Binding, Call, Handler, Span, Statement, Step, StepKind};
 
 pub fn statement(walk: &Walk<'_>, node: Node<'_>) -> Statement {
     let block = walk.ancestors.iter().rev().find(|it| it.is("block") || it.is("module"));
-    let removable = block.is_some_and(|block| block.is("module") || block.parts().len() > 1);
+    let has_several = |block: &Node<'_>| {
+        block.named_children(&mut block.walk()).filter(|it| !it.is_extra()).nth(1).is_some()
+    };
+    let removable = block.is_some_and(|block| block.is("module") || has_several(block));
     Statement { span: node.span(), removable }
 }
 
