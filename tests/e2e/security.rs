@@ -88,6 +88,8 @@ fn a_bound_is_named_under_not_verified() {
 fn a_fix_counts_only_when_the_flow_is_gone() {
     needs!("python3");
     let shop = opened();
+    shop.run("clean --no-model").exits(3);
+    shop.run("show --format html").prints("<ol class=\"trace\">");
     let done = || Reply::says("Done.");
     let server = shop.with_model(
         "openai",
@@ -106,5 +108,4 @@ fn a_fix_counts_only_when_the_flow_is_gone() {
     assert_eq!([0, 1].map(|it| &packet["attempts"][it]["result"]), ["discarded", "accepted"]);
     assert_eq!(each(&packet["fixed"], "rule"), ["untrusted-data"]);
     assert_has(&server.requests()[0].body, "the data reaches system");
-    shop.run("show --format html").prints("<ol class=\"trace\">");
 }
