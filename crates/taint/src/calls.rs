@@ -247,7 +247,9 @@ impl Run<'_, '_> {
             Vec::from_iter(it.model().named(&call.name).map(|id| Symbol::new(&it, id)))
         });
         let methods = Vec::from_iter(named.filter(|it| {
+            // A call through the type's name would have been resolved.
             it.kind().is_callable()
+                && !it.is(Modifiers::STATIC)
                 && (it.is_member() || it.declaration().receiver.is_some())
                     == call.receiver.is_some()
         }));

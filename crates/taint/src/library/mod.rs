@@ -155,6 +155,10 @@ impl Run<'_, '_> {
                 };
             }
             "promisify" => return first,
+            // The name chooses a value, and is not part of it.
+            "getattr" if call.receiver.is_none() => {
+                return self.derived([&first].into_iter().chain(call.argument(2)));
+            }
             // A tag gets the values apart from its text.
             _ if call.arguments.first().is_some_and(|it| it.id == Default::default())
                 && name != "raw"
