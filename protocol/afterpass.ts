@@ -16,6 +16,7 @@ export interface Requests {
   "afterpass/confirm": { params: Confirm; result: Confirmed };
   "afterpass/stats": { params: GetStats; result: Stats };
   "afterpass/listConventions": { params: ListConventions; result: ConventionList };
+  "afterpass/api": { params: GetApi; result: Api };
   "afterpass/listRuns": { params: ListRuns; result: RunList };
   "afterpass/startSession": { params: StartSession; result: SessionStarted };
   "afterpass/cancelSession": { params: CancelSession; result: SessionSummary };
@@ -173,6 +174,37 @@ export interface AgentStopped {
   conversation: string;
   failOn?: FailOn;
 }
+
+export interface Api {
+  /** What its authors advise, which may be empty. */
+  deprecated: string | null;
+  /** An absolute path: of the source file, or of the JAR. */
+  file: string;
+  kind: ApiKind;
+  line: number | null;
+  /** The names in a module or a type. */
+  members: string[];
+  notVerified: string[];
+  origin: ApiOrigin;
+  package: string;
+  schemaVersion: number;
+  signatures: string[];
+  source: string;
+  symbol: string;
+  version: string;
+}
+
+export type ApiKind = "module" | "type" | "function" | "value";
+
+/** Where `source` comes from. */
+export type ApiOrigin =
+  | "sources-jar" | "decompiled"
+  /** The installed source. */
+  | "source"
+  /** A Python stub, or a TypeScript declaration file. */
+  | "declarations"
+  /** There is none, and the signatures are the class file's. */
+  | "bytecode";
 
 export type Approval = "approve" | "reject";
 
@@ -861,6 +893,15 @@ export interface Gated {
   verdict: ReviewVerdict;
   verification?: Verification | null;
   zones: Zone[];
+}
+
+/** Looks a symbol up in the installed version of a dependency. Runs no code of the repository or of the dependency. */
+export interface GetApi {
+  caller?: Caller;
+  /** A file or a folder whose module links it. The default is the caller's folder. */
+  from?: string | null;
+  /** As code imports it, such as `requests.Session.get` or `serde_json::from_str`. */
+  symbol: string;
 }
 
 export interface GetEvidence {

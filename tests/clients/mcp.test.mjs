@@ -63,7 +63,7 @@ test("the tools say what they do, and none decides", async (t) => {
   const client = await connect(shop(t));
   const { tools } = await client.listTools();
   const readOnly = Object.fromEntries(tools.map((it) => [it.name, it.annotations.readOnlyHint]));
-  const reading = { check: true, runs: true, evidence: true, conventions: true, refs: true };
+  const reading = { check: true, runs: true, evidence: true, api: true, conventions: true, refs: true };
   assert.deepEqual(readOnly, { ...reading, verify: false, rename: false });
   const options = Object.keys(tools[0].inputSchema.properties).sort();
   assert.deepEqual(options, ["all", "base", "commit", "failOn", "folder", "offset", "staged"]);
@@ -237,6 +237,15 @@ test("an agent can ask for the conventions before it writes", async (t) => {
   const { conventions } = await call(await connect(sandbox), "conventions", { paths: ["api/new.py"] });
   assert.match(conventions[0].statement, /^6 of 6 errors made in api\/ are ApiError/);
   assert.deepEqual(conventions[0].examples, ["api/p1.py:2", "api/p2.py:2"]);
+});
+
+test("an agent can ask for a dependency's API", async (t) => {
+  const sandbox = shop(t);
+  sandbox.write("package.json", "{}");
+  sandbox.write("node_modules/slug/package.json", '{"version": "2.1.0", "types": "main.d.ts"}');
+  sandbox.write("node_modules/slug/main.d.ts", "export function slug(text: string): string;");
+  const api = await call(await connect(sandbox), "api", { symbol: "slug.slug" });
+  assert.deepEqual([api.version, api.signatures], ["2.1.0", ["export function slug(text: string): string"]]);
 });
 
 test("mistakes are tool errors with a cause and a remedy", async (t) => {

@@ -19,6 +19,7 @@ mod held;
 mod hook;
 mod init;
 mod inspections;
+mod libraries;
 mod live_index;
 mod models;
 mod prove;

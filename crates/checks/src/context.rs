@@ -18,6 +18,7 @@ use crate::rules::test_integrity::TestChanges;
 pub struct Context<'a> {
     pub change: &'a Change,
     pub config: &'a Config,
+    pub machine: &'a crate::Machine,
     /// Sorted by their path in head; deleted files come first.
     pub files: Vec<FileChange>,
     pub skipped: Vec<(&'a str, Skip)>,
@@ -29,6 +30,8 @@ pub struct Context<'a> {
     pub tests: OnceLock<TestChanges>,
     /// Compared once for the rules on incomplete changes; see [`Edits::of`].
     pub edits: OnceLock<Edits>,
+    /// Looked up once for the rules on dependencies, each with its rule's name.
+    pub library_uses: OnceLock<Vec<(&'static str, crate::problem::Problem)>>,
     /// A trait object, because a cell here would pin the lifetime for every rule.
     base_index: Box<dyn IndexOnDemand + 'a>,
     whole_index: Box<dyn IndexOnDemand + 'a>,
@@ -117,6 +120,7 @@ impl<'a> Context<'a> {
         Ok(Self {
             change,
             config: inputs.config,
+            machine: inputs.machine,
             files,
             skipped,
             excluded,
@@ -126,6 +130,7 @@ impl<'a> Context<'a> {
             base_index,
             whole_index,
             edits: OnceLock::new(),
+            library_uses: OnceLock::new(),
             unverified: Mutex::default(),
         })
     }

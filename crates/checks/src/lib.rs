@@ -20,6 +20,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use afterpass_index::{Document, FactCache, Progress};
+pub use afterpass_libraries::Machine;
 use afterpass_protocol::{
     Dismissal, Finding, Report, Result, RuleDescription, SCHEMA_VERSION, Silenced,
 };
@@ -43,6 +44,7 @@ pub struct Inputs<'a> {
     /// Where facts outlive the process, if anywhere.
     pub cache_folder: Option<&'a std::path::Path>,
     pub progress: Progress<'a>,
+    pub machine: &'a Machine,
 }
 
 pub fn check(inputs: &Inputs<'_>) -> Result<Report> {

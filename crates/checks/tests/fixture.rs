@@ -74,6 +74,10 @@ impl Fixture {
             cache: &FactCache::default(),
             cache_folder: None,
             progress: &|_, _| true,
+            machine: &afterpass_checks::Machine {
+                checkout: Some(self.folder.path().into()),
+                ..Default::default()
+            },
         });
         let report = report.unwrap();
         assert!(

@@ -36,6 +36,7 @@ pub use index::{Index, IndexedFile, Progress};
 pub use manifests::Manifest;
 pub use modules::Load;
 pub use reach::Reach;
+pub use recent::Recent;
 pub use references::references;
 pub use rename::{Renaming, rename};
 pub use resolve::{

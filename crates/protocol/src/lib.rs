@@ -7,6 +7,7 @@
 mod spelling;
 
 mod agents;
+mod api;
 mod attempts;
 mod calibration;
 mod change;
@@ -34,6 +35,7 @@ mod symbol;
 mod verification;
 
 pub use agents::*;
+pub use api::*;
 pub use attempts::*;
 pub use calibration::*;
 pub use change::*;

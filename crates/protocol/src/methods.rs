@@ -49,6 +49,7 @@ methods! {
     "afterpass/confirm": crate::Confirm => crate::Confirmed,
     "afterpass/stats": crate::GetStats => crate::Stats,
     "afterpass/listConventions": crate::ListConventions => crate::ConventionList,
+    "afterpass/api": crate::GetApi => crate::Api,
     "afterpass/listRuns": crate::ListRuns => crate::RunList,
     "afterpass/startSession": StartSession => SessionStarted,
     "afterpass/cancelSession": CancelSession => SessionSummary,

@@ -29,6 +29,9 @@ pub fn build(state: Arc<State>) -> RpcModule<State> {
             state.work(cancel, progress_token.as_deref(), |work| project.conventions(&paths, work))
         },
     );
+    table.add(|afterpass_protocol::GetApi { caller, symbol, from }, _, _| {
+        Project::open(caller)?.api(&symbol, from.as_deref())
+    });
     table.add(|afterpass_protocol::ListRuns { caller, change }, _, _| {
         Project::open(caller)?.runs(&change)
     });

@@ -17,7 +17,7 @@ impl Project {
         subject.with_inputs(&subject.change, work, |it| afterpass_checks::conventions(it, &paths))
     }
 
-    fn path_from_root(&self, path: &str) -> Result<String> {
+    pub(crate) fn path_from_root(&self, path: &str) -> Result<String> {
         let (root, cwd) = (self.repository.require_root()?, &self.caller.cwd);
         let whole = cwd.canonicalize().unwrap_or(cwd.clone()).join(path);
         let whole = format!("/{}", afterpass_index::paths::join("", &whole.to_string_lossy()));

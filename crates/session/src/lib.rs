@@ -3,6 +3,7 @@
 //! It never knows transports or terminals.
 
 mod affected;
+mod api;
 mod attempts;
 mod calibration;
 mod causes;

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use afterpass_checks::{Inputs, Observation};
 use afterpass_index::{FactCache, Reader};
+use afterpass_libraries::Machine;
 use afterpass_protocol::notifications::Activity;
 use afterpass_protocol::{
     Caller, ChangeSpec, Dismissal, Error, Finding, Impact, Report, Result, Silenced,
@@ -51,6 +52,7 @@ pub(crate) struct Subject {
     pub withheld: Option<Vec<String>>,
     pub dismissals: Vec<Dismissal>,
     cache_folder: PathBuf,
+    pub machine: Machine,
 }
 
 impl Project {
@@ -84,6 +86,7 @@ impl Project {
             policy,
             withheld: None,
             cache_folder: self.home.cache_dir(),
+            machine: self.machine(),
         })
     }
 
@@ -157,6 +160,7 @@ impl Subject {
             cache: work.cache,
             cache_folder: Some(&self.cache_folder),
             progress: &work.indexing(),
+            machine: &self.machine,
         })
     }
 

@@ -2,6 +2,7 @@
 //!
 //! It never knows a layout. Its sentences are not yet escaped; `escape` does that for each format.
 
+pub mod api;
 pub mod attempts;
 pub mod conventions;
 pub mod escape;

@@ -119,6 +119,7 @@ fn tools_look_rename_check_and_run() {
         [
             Reply::calls("search", json!({"pattern": "shop.load("})),
             Reply::calls("symbol_facts", json!({"symbol": "shop.py:load"})),
+            Reply::calls("library_api", json!({"symbol": "textwrap.indent"})),
             Reply::calls("read_file", json!({"path": "."})),
             Reply::calls("check", json!({})),
             Reply::calls("rename_symbol", json!({"symbol": "shop.py:7:5", "new_name": "cents"})),
@@ -135,6 +136,7 @@ fn tools_look_rename_check_and_run() {
         "Fix swallowed-error at shop.py:14",
         "test_shop.py:11: self.assertEqual(shop.load(",
         "resolved call test_shop.py:11",
+        "def indent(text, prefix, predicate=None)",
         "afterpass.toml\nshop.py\ntest_shop.py",
         "shop.py:14 swallowed-error",
         "Renamed it in shop.py.",

@@ -94,6 +94,14 @@ pub enum Command {
         #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
         folders: Vec<PathBuf>,
     },
+    /// Show a dependency's symbol, in the version that is installed; runs none of its code
+    Api {
+        /// As code imports it, such as requests.Session.get or serde_json::from_str
+        symbol: String,
+        /// A file or folder of the module that links it [default: the current folder]
+        #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+        from: Option<String>,
+    },
     /// List what the project does by habit, with counts; --format markdown suits AGENTS.md
     Conventions {
         /// Only what bears on these files or folders, which need not exist yet

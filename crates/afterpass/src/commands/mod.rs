@@ -206,6 +206,14 @@ impl Context {
                 let view = View { report: &packet.report, origin: Origin::Show(&packet), fail_on };
                 Ok((self.render(&view).await?, Status::Fine))
             }
+            Command::Api { symbol, from } => {
+                let api =
+                    self.client.call(afterpass_protocol::GetApi { caller, symbol, from }).await?;
+                self.listing(
+                    &api,
+                    afterpass_wording::escape::plain_lines(&afterpass_wording::api::text(&api)),
+                )
+            }
             Command::Conventions { paths } => {
                 let list = self
                     .watch(afterpass_protocol::ListConventions { caller, paths, progress_token })

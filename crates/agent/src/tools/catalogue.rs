@@ -11,6 +11,7 @@ pub enum Tool {
     Read,
     Search,
     Symbol,
+    Api,
     Rename,
     Edit,
     Write,
@@ -36,7 +37,7 @@ type Parameters = &'static [(&'static str, Kind)];
 pub(crate) const ASKING_KINDS: &[&str] =
     &["business-rule", "public-contract", "migration", "no-observability"];
 
-const ALL: [(Tool, &str, &str, Parameters); 12] = {
+const ALL: [(Tool, &str, &str, Parameters); 13] = {
     use Kind::{Line, OneOf, Text, Texts};
     [
         (
@@ -57,6 +58,12 @@ const ALL: [(Tool, &str, &str, Parameters); 12] = {
             "List a symbol's definition, references and implementations. Write it as name, \
              Type.name, FILE:name or FILE:LINE.",
             &[("symbol", Text)],
+        ),
+        (
+            Tool::Api,
+            "library_api",
+            "Show a dependency's symbol as installed. Trust it over your memory.",
+            &[("symbol", Text), ("path?", Text)],
         ),
         (
             Tool::Rename,

@@ -23,6 +23,8 @@ pub trait Host {
     fn check(&mut self, draft: &Snapshot) -> Result<String>;
     fn run_tests(&mut self, draft: &Snapshot, name: Option<&str>) -> Result<String>;
     fn references(&mut self, files: &Snapshot, symbol: &str) -> Result<References>;
+    /// `from` is a file or a folder of the module that links the symbol.
+    fn api(&mut self, files: &Snapshot, symbol: &str, from: &str) -> Result<String>;
     fn renamed(&mut self, files: &Snapshot, symbol: &str, new_name: &str) -> Result<Snapshot>;
     fn run_command(&mut self, draft: &Snapshot, command: &str, reason: &str) -> Result<String>;
     /// Tells it that a helper is being asked.
@@ -37,6 +39,9 @@ pub(crate) struct ReadOnly<'a>(pub &'a dyn Fn(&Snapshot, &str) -> Result<Referen
 impl Host for ReadOnly<'_> {
     fn references(&mut self, files: &Snapshot, symbol: &str) -> Result<References> {
         self.0(files, symbol)
+    }
+    fn api(&mut self, _: &Snapshot, _: &str, _: &str) -> Result<String> {
+        only_looking()
     }
     fn may_write(&mut self, _: &Snapshot, _: &str) -> Result<()> {
         only_looking()
@@ -95,6 +100,7 @@ impl Desk<'_> {
                 let visible = self.veil.without_hidden(&self.draft);
                 Ok(reading::symbol(files, &self.host.references(&visible, given.text("symbol"))?))
             }
+            Tool::Api => self.host.api(&self.draft, given.text("symbol"), path).map(screened),
             Tool::Rename => self.rename(given),
             Tool::Edit | Tool::Write | Tool::Delete => self.write(tool, given),
             Tool::Check => self.host.check(&self.draft).map(screened),

@@ -7,6 +7,7 @@ pub mod contracts;
 pub mod conventions;
 mod debug_output;
 mod debugger_statement;
+mod dependencies;
 pub mod duplicates;
 mod errors;
 mod existing_helper;
@@ -65,6 +66,10 @@ pub static ALL: &[&Rule] = &[
     &contracts::wire::RULE,
     &contracts::schemas::RULE,
     &contracts::toolchain::RULE,
+    &dependencies::UNDECLARED_RULE,
+    &dependencies::MISSING_RULE,
+    &dependencies::DEPRECATED_RULE,
+    &dependencies::locks::RULE,
     &migrations::NEW_RULE,
     &migrations::EDITED_RULE,
     &security::secret::RULE,

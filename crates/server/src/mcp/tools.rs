@@ -92,6 +92,17 @@ struct RenameArguments {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+struct ApiArguments {
+    /// The project's absolute path. Default: where this server started.
+    folder: Option<PathBuf>,
+    /// As code imports it, such as `requests.Session.get` or `serde_json::from_str`.
+    symbol: String,
+    /// A file or folder of the module that links it.
+    from: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 struct ConventionsArguments {
     /// The project's absolute path. Default: where this server started.
     folder: Option<PathBuf>,
@@ -149,6 +160,12 @@ pub fn list() -> Vec<Tool> {
              patch and test results, as of that session. Only the developer can apply the patch.",
             reads("Read a session's evidence"),
         ),
+        tool::<ApiArguments>(
+            "api",
+            "Ask before you call a library: the signatures, members and source of a dependency's \
+             symbol, in the version that is installed for this project.",
+            reads("Look up a dependency's API"),
+        ),
         tool::<ConventionsArguments>(
             "conventions",
             "Ask before you write: which error types, libraries, names, layers and annotations this \
@@ -181,6 +198,7 @@ pub async fn call(name: &str, arguments: Value, link: &Link<'_>) -> Option<Resul
         "verify" => verify(arguments, link).await,
         "runs" => runs(arguments, link).await,
         "evidence" => evidence(arguments, link).await,
+        "api" => api(arguments, link).await,
         "conventions" => conventions(arguments, link).await,
         "refs" => refs(arguments, link).await,
         "rename" => rename(arguments, link).await,
@@ -224,6 +242,16 @@ async fn runs(arguments: Value, link: &Link<'_>) -> Result<Value> {
     let (folder, change) = (change.folder.as_deref(), change.spec()?);
     let list = link.ask(folder, |caller, _| afterpass_protocol::ListRuns { caller, change });
     Ok(super::runs::compact(&list.await?, offset.unwrap_or(0)))
+}
+
+async fn api(arguments: Value, link: &Link<'_>) -> Result<Value> {
+    const SOURCE_CHARACTERS: usize = 6000;
+    let ApiArguments { folder, symbol, from } = read(arguments)?;
+    let mut api = link
+        .ask(folder.as_deref(), |caller, _| afterpass_protocol::GetApi { caller, symbol, from })
+        .await?;
+    api.source = afterpass_wording::cut(&api.source, SOURCE_CHARACTERS).to_string();
+    Ok(serde_json::json!(api))
 }
 
 async fn conventions(arguments: Value, link: &Link<'_>) -> Result<Value> {

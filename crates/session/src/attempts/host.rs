@@ -96,6 +96,15 @@ impl Host for Workbench<'_, '_, '_> {
         project.references_in((files, Paths::OfSnapshot), symbol, work)
     }
 
+    fn api(&mut self, files: &Snapshot, symbol: &str, from: &str) -> Result<String> {
+        let api = self.attempts.team.project.api_in(files, symbol, from)?;
+        let mut lines = vec![format!("In {} {}:", api.package, api.version)];
+        lines.extend(api.deprecated.map(|it| format!("Deprecated. {it}")));
+        lines.extend(api.not_verified.iter().map(|it| format!("Not checked: {it}")));
+        lines.extend(api.signatures.into_iter().chain([api.members.join(", "), api.source]));
+        Ok(lines.join("\n"))
+    }
+
     fn renamed(&mut self, files: &Snapshot, symbol: &str, new_name: &str) -> Result<Snapshot> {
         let (project, work) = (self.attempts.team.project, self.attempts.cleaning.work);
         Ok(project.renaming((files, Paths::OfSnapshot), symbol, new_name, work)?.candidate)

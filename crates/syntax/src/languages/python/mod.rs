@@ -113,7 +113,8 @@ fn expression_statement<'tree>(walk: &mut Walk<'tree>, node: Node<'tree>) {
 
 fn import<'tree>(walk: &mut Walk<'tree>, node: Node<'tree>) {
     walk.comments_inside(node);
-    let from = node.field("module_name").map(|module| walk.text(module));
+    let future = node.is("future_import_statement").then_some("__future__");
+    let from = node.field("module_name").map(|module| walk.text(module)).or(future);
     let statement = bodies::statement(walk, node);
     let is_probe =
         walk.ancestor(2).is_some_and(|it| it.is("try_statement") || it.is("except_clause"));
@@ -132,10 +133,7 @@ fn import<'tree>(walk: &mut Walk<'tree>, node: Node<'tree>) {
             module: from.unwrap_or(path).to_owned(),
             member: from.map(|_| path.to_owned()),
             binding: binding.map(str::to_owned),
-            needs_no_use: is_probe
-                || in_class
-                || alias == Some(path)
-                || node.is("future_import_statement"),
+            needs_no_use: is_probe || in_class || alias == Some(path) || future.is_some(),
             may_be_unnamed: false,
         });
     }
