@@ -22,6 +22,7 @@ export class Sandbox {
     this.env = {
       ...Object.fromEntries(inherited.map((name) => [name, process.env[name]])),
       AFTERPASS_HOME: this.outside("home"),
+      AFTERPASS_LANGUAGE_SERVERS: "",
       XDG_CONFIG_HOME: this.outside("config"),
       SANDBOX: this.folder,
       GIT_CONFIG_GLOBAL: "/dev/null",

@@ -28,6 +28,7 @@ mod replay;
 mod review;
 mod runs;
 mod security;
+mod servers;
 mod sessions;
 mod shop;
 mod steering;

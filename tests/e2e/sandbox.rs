@@ -183,6 +183,8 @@ impl Sandbox {
         command.env("GIT_CEILING_DIRECTORIES", self.folder.path().parent().unwrap());
         // So that `doctor` asks no server that a test has not started.
         command.env("AFTERPASS_LOCAL_SERVERS", "");
+        // Whatever is installed, a test gets only the language servers that it asks for.
+        command.env("AFTERPASS_LANGUAGE_SERVERS", "");
         command.env("XDG_CONFIG_HOME", self.outside("config"));
         for role in ["AUTHOR", "COMMITTER"] {
             command.env(format!("GIT_{role}_NAME"), "Test");

@@ -17,6 +17,7 @@ pub mod paths;
 mod postings;
 mod reach;
 mod recent;
+mod referee;
 mod references;
 mod rename;
 mod resolve;
@@ -36,8 +37,9 @@ pub use index::{Index, IndexedFile, Progress};
 pub use manifests::Manifest;
 pub use modules::Load;
 pub use reach::Reach;
-pub use references::references;
-pub use rename::{Renaming, rename};
+pub use referee::{Adviser, Location, Opinion, Question, Referee, Spot};
+pub use references::{references, settled_references};
+pub use rename::{Renaming, rename, settled_rename};
 pub use resolve::{
     Certainty, Container, Fit, FunctionType, Resolution, Resolver, Supertypes, Symbol, Type, Usage,
 };

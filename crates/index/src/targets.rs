@@ -7,7 +7,7 @@ use afterpass_syntax::{DeclarationKind, Family, Modifiers, Span};
 use afterpass_workspace::{Position, nearest};
 use rayon::prelude::*;
 
-use crate::{Document, Index, Resolution, Resolver, Symbol, describe, paths};
+use crate::{Document, Index, Referee, Resolution, Resolver, Symbol, describe, paths};
 
 /// Paths are from the repository's root.
 pub enum Target<'a> {
@@ -22,7 +22,8 @@ pub enum Found {
 }
 
 impl Target<'_> {
-    pub fn find(&self, resolver: &Resolver<'_>) -> Result<Found> {
+    /// The referee is asked about a place where the index cannot tell what a name means.
+    pub fn find(&self, resolver: &Resolver<'_>, referee: &mut Referee) -> Result<Found> {
         let index = resolver.index;
         let candidates = match self {
             Self::Name { file, name } => {
@@ -31,7 +32,7 @@ impl Target<'_> {
                 symbols.map(|it| (it.name().to_owned(), it)).collect()
             }
             Self::Place { file, line, column } => {
-                by_place(resolver, &source(index, file)?, *line, *column)?
+                by_place(resolver, &source(index, file)?, *line, *column, referee)?
             }
         };
         let mut distinct: Vec<(String, Symbol)> = Vec::new();
@@ -187,6 +188,7 @@ fn by_place(
     document: &Arc<Document>,
     line: u32,
     column: Option<u32>,
+    referee: &mut Referee,
 ) -> Result<Vec<(String, Symbol)>> {
     let (path, lines) = (&document.path, document.text.line_count());
     if line == 0 || line > lines {
@@ -222,7 +224,15 @@ fn by_place(
         let mut add = |symbols: Vec<Symbol>| {
             found.extend(symbols.into_iter().map(|it| (written.to_owned(), it)));
         };
-        match expression.map_or(Resolution::Unknown, |it| resolver.resolve(document, it)) {
+        let resolution = expression.map_or(Resolution::Unknown, |it| resolver.resolve(document, it));
+        let is_open = matches!(resolution, Resolution::Ambiguous(_) | Resolution::Unknown);
+        // On a line with other names, the doubtful one is not evidently the target.
+        let told = match is_open && (column.is_some() || model.references_in(whole_line).len() == 1) {
+            true => referee.meaning(resolver, document, name)?,
+            false => Vec::new(),
+        };
+        match resolution {
+            _ if !told.is_empty() => add(told),
             Resolution::Resolved(symbol) => add(vec![symbol]),
             Resolution::Ambiguous(symbols) => add(symbols),
             Resolution::Module(_) => why_not = format!("`{written}` is a module, not a symbol,"),
@@ -233,7 +243,8 @@ fn by_place(
     }
     if found.is_empty() {
         let column = column.map(|column| format!(":{column}")).unwrap_or_default();
-        let remedy = "Give the place where the symbol is declared, or its name.";
+        let remedy = "Give the place where the symbol is declared, or its name.".to_owned();
+        let remedy = [vec![remedy], referee.notes()].concat().join("\n");
         return Err(usage(format!("{why_not} at {path}:{line}{column}"), remedy));
     }
     Ok(found)

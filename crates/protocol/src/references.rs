@@ -69,9 +69,12 @@ objects! {
         pub references: Vec<Reference>,
         pub callers: Vec<CallingSymbol>,
         /// The types below a type; the members that override or implement a member.
-        pub implementations: Vec<Symbol>,
+        pub implementations: Vec<Implementation>,
         /// The project's types above a type; the members that a member overrides or implements.
         pub overrides: Vec<Symbol>,
+        /// What language servers said of the uses that the index could not resolve.
+        #[serde(default)]
+        pub settled: Vec<Settlement>,
         /// Sentences that say what was not looked at.
         pub not_verified: Vec<String>,
     }
@@ -91,6 +94,29 @@ objects! {
         pub excerpt: Excerpt,
         pub kind: ReferenceKind,
         pub certainty: Certainty,
+        /// The language server that resolved it. Absent if the index did.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub source: Option<String>,
+    }
+
+    pub struct Implementation {
+        #[serde(flatten)]
+        pub symbol: Symbol,
+        /// The language server that found it. Absent if the index did.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub source: Option<String>,
+    }
+
+    /// A doubtful use, and what a language server says that it means.
+    pub struct Settlement {
+        #[serde(flatten)]
+        pub excerpt: Excerpt,
+        /// The server.
+        pub source: String,
+        /// Whether it is a use of the symbol.
+        pub is_use: bool,
+        /// `null` for something of a library's.
+        pub means: Option<Symbol>,
     }
 
     /// A function, a test, or a module whose top level holds the call.
@@ -101,6 +127,9 @@ objects! {
         pub certainty: Certainty,
         /// The member that it calls instead, which the symbol overrides or implements.
         pub through: Option<String>,
+        /// The language server that resolved that call. Absent if the index did.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub source: Option<String>,
     }
 
     /// Renames a symbol in the working tree: everywhere, or with an error nowhere.
@@ -131,6 +160,9 @@ objects! {
         pub written: Vec<String>,
         /// Strings, comments, documents and configuration that still hold the old name.
         pub mentions: Vec<Excerpt>,
+        /// What language servers said of the uses that the index could not resolve.
+        #[serde(default)]
+        pub settled: Vec<Settlement>,
     }
 
     /// One reason against a rename.

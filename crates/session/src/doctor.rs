@@ -7,7 +7,7 @@ use afterpass_agent::{Model, offers, probe};
 use afterpass_protocol::{
     Caller, Checkup, Error, ErrorKind, Health, HealthCheck, Result, SCHEMA_VERSION, Sandbox,
 };
-use afterpass_verify::{Cancel, available_sandbox};
+use afterpass_verify::{Cancel, available_sandbox, language_server_health};
 use afterpass_workspace::{Config, Home, Repository, UserSettings};
 
 pub fn doctor(caller: &Caller, cancel: &Cancel) -> Result<Checkup> {
@@ -19,7 +19,7 @@ pub fn doctor(caller: &Caller, cancel: &Cancel) -> Result<Checkup> {
         checks,
         offers,
     };
-    let UserSettings { sandbox, models, .. } = match UserSettings::load(&home, &caller.env) {
+    let UserSettings { sandbox, models, language_servers, .. } = match UserSettings::load(&home, &caller.env) {
         Ok(settings) => settings,
         Err(error) => {
             checks.push(broken("settings", &error));
@@ -35,6 +35,10 @@ pub fn doctor(caller: &Caller, cancel: &Cancel) -> Result<Checkup> {
         }
         (false, _) => check("sandbox", Health::Absent, "config.toml turns it off."),
     });
+    let repository = Repository::discover(caller).ok();
+    let checkout = repository.as_ref().and_then(Repository::root);
+    let servers = language_server_health(caller, checkout, &language_servers, cancel);
+    checks.extend(servers.unwrap_or_else(|error| vec![broken("settings", &error)]));
     for (role, settings) in models.roles() {
         let name = format!("{role} model");
         checks.push(

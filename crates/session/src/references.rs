@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use afterpass_index::{Found, Index, Reader, Renaming, Resolver, Symbol, Target};
+use afterpass_index::{Adviser, Found, Index, Reader, Referee, Renaming, Resolver, Symbol, Target};
 use afterpass_protocol::{
     self as protocol, Error, ErrorKind, References, Rename, Renamed, Result, SCHEMA_VERSION,
 };
 use afterpass_syntax::{Family, Language};
+use afterpass_verify::LanguageServers;
 use afterpass_workspace::{FileEdit, Snapshot, apply_edits, nearest, recover, unified_diff};
 
 use crate::{Project, Work};
@@ -25,21 +26,25 @@ pub(crate) enum Paths {
 }
 
 type Files<'a> = (&'a Snapshot, Paths);
+/// Who is asked where the index is in doubt. With `None`, no repository code runs.
+type Asking<'a> = Option<&'a mut dyn Adviser>;
 
 impl Project {
     pub fn references(&self, target: &str, work: Work) -> Result<References> {
-        self.references_in((&self.repository.working_tree()?, Paths::AsTyped), target, work)
+        let (snapshot, mut servers) = (self.repository.working_tree()?, self.servers(work));
+        self.references_in((&snapshot, Paths::AsTyped), target, Some(&mut servers), work)
+    }
+
+    /// Broken settings matter only once there is a question for a server.
+    fn servers(&self, work: Work) -> Result<LanguageServers<'_>> {
+        LanguageServers::new(&self.caller, (&self.home, &self.repository), &[], work.cancel)
     }
 
     pub(crate) fn references_in(
         &self,
         files: Files,
-        target: &str,
-        work: Work,
-    ) -> Result<References> {
-        self.with_symbol(files, target, work, |resolver, _, (symbol, _)| {
-            Ok(afterpass_index::references(resolver, symbol))
-        })
+        target: &str, asking: Asking, work: Work) -> Result<References> {
+ self.with_symbol(files, target, asking, work, |resolver, _, (symbol, _), referee| { afterpass_index::settled_references(resolver, symbol, referee) })
     }
 
     pub(crate) fn renaming(
@@ -47,10 +52,7 @@ impl Project {
         files: Files,
         target: &str,
         new_name: &str,
-        work: Work,
-    ) -> Result<Renaming> {
-        self.with_symbol(files, target, work, |resolver, reader, target| {
-            afterpass_index::rename(resolver, reader, target, new_name, &work.indexing())
+        asking: Asking, work: Work) -> Result<Renaming> { self.with_symbol(files, target, asking, work, |resolver, reader, target, referee| { let progress = &work.indexing(); afterpass_index::settled_rename(resolver, reader, target, new_name, progress, referee)
         })
     }
 
@@ -61,7 +63,8 @@ impl Project {
             recover(&self.home, &self.repository)?;
         }
         let snapshot = self.repository.working_tree()?;
-        let renaming = self.renaming((&snapshot, Paths::AsTyped), target, new_name, work)?;
+        let files = (&snapshot, Paths::AsTyped);
+let renaming = self.renaming(files, target, new_name, Some(&mut self.servers(work)), work)?;
         let patch = unified_diff(&snapshot, &renaming.candidate)?;
         let mut written = Vec::new();
         if !dry_run {
@@ -92,6 +95,7 @@ impl Project {
             patch,
             written,
             mentions: if *dry_run { before } else { after },
+ settled: renaming.settled,
         })
     }
 
@@ -121,8 +125,8 @@ impl Project {
         &self,
         (snapshot, paths): Files,
         target: &str,
-        work: Work,
-        answer: impl for<'a> FnOnce(&'a Resolver<'a>, Reader<'a>, (&Symbol, &str)) -> Result<T>,
+        asking: Asking, work: Work,
+        answer: impl for<'a> FnOnce(&'a Resolver<'a>, Reader<'a>, (&Symbol, &str), &mut Referee) -> Result<T>,
     ) -> Result<T> {
         let parsed = self.read_target((snapshot, paths), target.trim())?;
         let language = match &parsed {
@@ -136,8 +140,9 @@ impl Project {
         let reader = Reader { snapshot, cache: work.cache, cache_folder: Some(&folder) };
         let index = Index::build(reader, &families, [], &work.indexing())?;
         let resolver = Resolver::new(&index);
-        match parsed.find(&resolver)? {
-            Found::One(symbol, written) => answer(&resolver, reader, (&symbol, &written)),
+        let referee = &mut Referee::new(asking, snapshot);
+ match parsed.find(&resolver, referee)? {
+            Found::One(symbol, written) => answer(&resolver, reader, (&symbol, &written), referee),
             Found::Several(symbols) => Err(self.several(target, &symbols)),
         }
     }

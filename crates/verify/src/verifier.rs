@@ -8,11 +8,12 @@ use afterpass_workspace::Snapshot;
 
 use crate::copy::python;
 use crate::execution::Tested;
+use crate::inspections::Said;
 use crate::judgement::some_of;
 use crate::plan::{self, Choice};
 use crate::trials::Judged;
 use crate::workshop::Workshop;
-use crate::{Affected, Pace, Secrets, Setup, Verdict, coverage};
+use crate::{Affected, LanguageServers, Pace, Secrets, Setup, Verdict, coverage};
 
 /// A plan's name and command, the tree, and the kind.
 type RunKey = (String, Vec<String>, String, RunKind);
@@ -20,6 +21,8 @@ type FindAffected<'a> = Box<dyn FnOnce() -> Affected + 'a>;
 
 pub struct Verifier<'a> {
     pub(crate) workshop: Workshop<'a>,
+    pub servers: LanguageServers<'a>,
+    pub(crate) said: Said,
     pub(crate) choice: Choice,
     pub(crate) made: HashMap<RunKey, (Run, Tested)>,
     /// Head's, with what it leaves unmeasured. Lines count in head, so a candidate has none of its own.
@@ -45,8 +48,13 @@ impl<'a> Verifier<'a> {
         let (definitions, environment) = (setup.definitions, &workshop.environment);
         let checkout = plan::Checkout { snapshot, definitions, root, environment };
         let choice = plan::choose(setup.change, setup.config, setup.only, checkout, &has_pytest)?;
+        let places = (setup.home, setup.repository);
+        let mut servers = LanguageServers::new(setup.caller, places, setup.withheld, &setup.cancel)?;
+        (servers.writable, servers.deadline) = (&setup.config.verify.writable, setup.deadline);
         Ok(Self {
             workshop,
+            servers,
+            said: Said::default(),
             choice,
             made: HashMap::new(),
             coverage: Default::default(),

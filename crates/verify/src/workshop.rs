@@ -245,9 +245,7 @@ impl<'a> Workshop<'a> {
             return Ok(None);
         }
         (self.setup.progress)(Progress::Started { name: plan.name.clone(), revision });
-        // A submodule's uncommitted edits reach the copy, and are in no tree's id.
-        let has_submodule = snapshot.entries().any(|(_, it)| it.kind == EntryKind::Submodule);
-        let memory = (!self.setup.fresh && !has_submodule).then(|| self.memory.clone());
+        let memory = self.memory_for(snapshot);
         let recall = |execution: &Execution, run: &mut Run| {
             run.binding = binding(execution, run, more);
             let stored = memory.as_ref().and_then(|memory| memory.recall::<T>(&run.binding));
@@ -282,6 +280,13 @@ impl<'a> Workshop<'a> {
             let result = execution.logged(&mut run, |run, log| work(execution, tool, run, log))?;
             Ok(Some((run, result)))
         })
+    }
+
+    /// `None` if no stored run may stand for one on `snapshot`.
+    pub fn memory_for(&self, snapshot: &Snapshot) -> Option<Memory> {
+        // A submodule's uncommitted edits reach the copy, and are in no tree's id.
+        let has_submodule = snapshot.entries().any(|(_, it)| it.kind == EntryKind::Submodule);
+        (!self.setup.fresh && !has_submodule).then(|| self.memory.clone())
     }
 
     fn with_execution<T>(

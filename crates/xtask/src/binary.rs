@@ -67,7 +67,8 @@ impl Afterpass {
     fn command(&self) -> Command {
         let mut command = Command::new(&self.binary);
         command.current_dir(&self.repository).env("AFTERPASS_HOME", self.home.path());
-        command.env_remove("AFTERPASS_NO_DAEMON");
+        // What is measured is the index.
+        command.env_remove("AFTERPASS_NO_DAEMON").env("AFTERPASS_LANGUAGE_SERVERS", "");
         command
     }
 }

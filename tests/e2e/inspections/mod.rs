@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::sandbox::{Output, Sandbox, each};
 
 /// Stands in for tests where only the inspections matter.
-const NO_TESTS: (&str, &str) = ("afterpass.toml", "[[run]]\nname = 'unit'\ncommand = ['true']\n");
+pub const NO_TESTS: (&str, &str) = ("afterpass.toml", "[[run]]\nname = 'unit'\ncommand = ['true']\n");
 
 /// The report, whatever the exit status.
 fn report(project: &Sandbox, command: &str) -> Value {
@@ -19,7 +19,7 @@ fn report(project: &Sandbox, command: &str) -> Value {
 
 /// Each finding, as `file:line severity claim`, starts with one of `expected`.
 #[track_caller]
-fn assert_findings(report: &Value, key: &str, expected: &[&str]) {
+pub fn assert_findings(report: &Value, key: &str, expected: &[&str]) {
     let line = |it: &Value| {
         let [file, severity, claim] =
             ["file", "severity", "claim"].map(|key| it[key].as_str().unwrap());
@@ -35,14 +35,14 @@ fn assert_findings(report: &Value, key: &str, expected: &[&str]) {
 }
 
 /// The inspections that ran on a revision, sorted.
-fn ran(report: &Value, revision: &str) -> Vec<String> {
+pub fn ran(report: &Value, revision: &str) -> Vec<String> {
     let mut runs = report["verification"]["runs"].as_array().unwrap().clone();
     runs.retain(|run| run["kind"] == "inspection" && run["revision"] == revision);
     each(&Value::from(runs), "name").into_iter().map(str::to_owned).collect()
 }
 
 #[track_caller]
-fn assert_unverified(report: &Value, words: &str) {
+pub fn assert_unverified(report: &Value, words: &str) {
     let said = &report["notVerified"];
     assert!(
         said.as_array().unwrap().iter().any(|it| it.as_str().unwrap().contains(words)),

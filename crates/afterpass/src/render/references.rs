@@ -1,6 +1,6 @@
 //! The text of `refs` and `rename`.
 
-use afterpass_protocol::{CallingSymbol, Certainty, Excerpt, References, Renamed, Symbol};
+use afterpass_protocol::{CallingSymbol, Certainty, Excerpt, References, Renamed, Settlement, Symbol};
 
 use super::escape::{plain, plain_lines};
 use super::{Palette, count};
@@ -17,6 +17,19 @@ fn located(symbol: &Symbol) -> String {
 
 fn quoted(excerpt: &Excerpt) -> String {
     format!("{}  {}", place(excerpt), excerpt.text)
+}
+
+fn by(source: &Option<String>) -> String {
+    source.iter().map(|server| format!(" (by {server})")).collect()
+}
+
+/// Those that are uses of the symbol, or those that are not.
+fn settled(all: &[Settlement], are_uses: bool) -> impl Iterator<Item = String> {
+    all.iter().filter(move |it| it.is_use == are_uses).map(|it| {
+        let own = |it: &Symbol| format!("{} at {}:{}", it.qualified_name(), it.file, it.line);
+        let meant = it.means.as_ref().map_or("a library's".to_owned(), own);
+        format!("{}  {meant} (by {})  {}", place(&it.excerpt), it.source, it.excerpt.text)
+    })
 }
 
 /// Empty without lines.
@@ -38,20 +51,23 @@ pub fn references(found: &References, palette: Palette) -> String {
         String::from_iter(doubtful),
     );
     let references = found.references.iter().map(|it| {
-        format!("{}  {} {}  {}", place(&it.excerpt), it.certainty, it.kind, it.excerpt.text)
+        let (place, by) = (place(&it.excerpt), by(&it.source));
+format!("{place}  {} {}{by}  {}", it.certainty, it.kind, it.excerpt.text)
     });
-    let callers = found.callers.iter().map(|CallingSymbol { symbol, certainty, through }| {
+    let callers = found.callers.iter().map(|CallingSymbol { symbol, certainty, through, source }| {
         let doubt = (*certainty != Certainty::Resolved).then(|| format!(" ({certainty})"));
         let through = through.as_ref().map(|member| format!(" (through {member})"));
-        [located(symbol)].into_iter().chain(doubt).chain(through).collect()
+        [located(symbol)].into_iter().chain(doubt).chain(through).chain([by(source)]).collect()
     });
+let implementations = found.implementations.iter().map(|it| located(&it.symbol) + &by(&it.source));
     [
         heading,
         section("Definition", found.definitions.iter().map(quoted), palette),
         section("References", references, palette),
         section("Callers", callers, palette),
-        section("Implementations", found.implementations.iter().map(located), palette),
+        section("Implementations", implementations, palette),
         section("Implements or overrides", found.overrides.iter().map(located), palette),
+        section("Same name, other symbol", settled(&found.settled, false), palette),
         section("Not checked", found.not_verified.iter().cloned(), palette),
     ]
     .concat()
@@ -73,6 +89,8 @@ pub fn renamed(renamed: &Renamed, palette: Palette) -> String {
         text += &format!("  {}\n", plain(&format!("{file}{moved} ({})", edits.len())));
     }
     text += &section("With it", renamed.renamed.iter().skip(1).map(located), palette);
+    text += &section("Renamed on a server's word", settled(&renamed.settled, true), palette);
+    text += &section("Same name, other symbol", settled(&renamed.settled, false), palette);
     let hidden = renamed.mentions.len().saturating_sub(LISTED_MENTIONS);
     let more = (hidden > 0).then(|| format!("and {hidden} more; listed with `--format json`"));
     let mentions = renamed.mentions.iter().take(LISTED_MENTIONS).map(quoted).chain(more);

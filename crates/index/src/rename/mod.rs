@@ -16,14 +16,14 @@ mod verification;
 use std::collections::BTreeMap;
 
 use afterpass_protocol::{
-    self as protocol, Error, ErrorKind, Excerpt, Refusal, RefusalKind, Result, TextEdit,
+    self as protocol, Error, ErrorKind, Excerpt, Refusal, RefusalKind, Result, Settlement, TextEdit,
 };
 use afterpass_syntax::{DeclarationKind, Naming, Span};
 use afterpass_workspace::Snapshot;
 
 use self::edits::Edits;
 use self::occurrences::Occurrences;
-use crate::{Document, Progress, Reader, Resolution, Resolver, Symbol, Usage, describe};
+use crate::{Document, Progress, Reader, Referee, Resolution, Resolver, Symbol, Usage, describe};
 
 const REASONS_IN_WORDS: usize = 12;
 
@@ -37,6 +37,7 @@ pub struct Renaming {
     pub candidate: Snapshot,
     /// Where text still holds the old name: before the rename, and after it.
     pub mentions: [Vec<Excerpt>; 2],
+    pub settled: Vec<Settlement>,
 }
 
 /// What is to be renamed, and to what.
@@ -135,9 +136,41 @@ fn naming(document: &Document) -> &'static Naming {
 pub fn rename<'a>(
     resolver: &'a Resolver<'a>,
     reader: Reader<'a>,
+    target: (&Symbol, &str),
+    new: &'a str,
+    progress: Progress<'_>,
+) -> Result<Renaming> {
+    plan(resolver, reader, target, new, progress, &mut Referee::new(None, reader.snapshot))
+}
+
+/// As `rename`. The referee is asked only if doubtful uses are all that stands in the way.
+pub fn settled_rename<'a>(
+    resolver: &'a Resolver<'a>,
+    reader: Reader<'a>,
+    target: (&Symbol, &str),
+    new: &'a str,
+    progress: Progress<'_>,
+    referee: &mut Referee,
+) -> Result<Renaming> {
+    let is_doubt = |it: &Refusal| matches!(it.reason, RefusalKind::AmbiguousUse | RefusalKind::UnknownUse);
+    match rename(resolver, reader, target, new, progress) {
+        Err(error) if !error.refusals.is_empty() && error.refusals.iter().all(is_doubt) => {
+            plan(resolver, reader, target, new, progress, referee).map_err(|error| {
+                let remedy = [vec![error.remedy], referee.notes()].concat().join("\n");
+                Error { remedy, ..error }
+            })
+        }
+        decided => decided,
+    }
+}
+
+fn plan<'a>(
+    resolver: &'a Resolver<'a>,
+    reader: Reader<'a>,
     (symbol, written): (&Symbol, &str),
     new: &'a str,
     progress: Progress<'_>,
+    referee: &mut Referee,
 ) -> Result<Renaming> {
     let target = family::principal(resolver, symbol);
     let (old, mut refusals) = (target.name(), Refusals::default());
@@ -153,6 +186,7 @@ pub fn rename<'a>(
     refusals.check(&target, new)?;
 
     let (family, usages) = family::of(resolver, &target);
+    let usages = referee.settle(resolver, &family, usages)?;
     let is_confined = |it: &Symbol| it.is_local() && forwarding::labelled_function(it).is_none();
     let only = family.iter().all(is_confined).then_some(&*target.document.path);
     let find = |name| {
@@ -180,7 +214,7 @@ pub fn rename<'a>(
     examples::find(&subject, &mut refusals);
     refusals.check(&target, new)?;
     let candidate = edits.applied_to(reader.snapshot)?;
-    verification::compare(&subject, &edits, &candidate, progress, &mut refusals)?;
+    verification::compare(&subject, &edits, &candidate, progress, referee, &mut refusals)?;
     refusals.check(&target, new)?;
 
     let mut before = subject.with_old.in_text(old, &edits);
@@ -194,5 +228,6 @@ pub fn rename<'a>(
         moved: edits.moved,
         candidate,
         mentions: [before, after],
+        settled: referee.settlements(),
     })
 }

@@ -10,7 +10,8 @@ use rayon::prelude::*;
 
 use super::edits::Edits;
 use super::{Refusals, Subject, described};
-use crate::{Document, Index, Progress, Reader, Resolution, Resolver};
+use crate::referee::{self, Ruling};
+use crate::{Document, Index, Progress, Question, Reader, Referee, Resolution, Resolver, Spot, Symbol};
 
 /// What the names that start at one offset mean.
 #[derive(Default)]
@@ -26,6 +27,7 @@ pub fn compare(
     edits: &Edits,
     candidate: &Snapshot,
     progress: Progress<'_>,
+    referee: &mut Referee,
     refusals: &mut Refusals,
 ) -> Result<()> {
     let family = subject.target.family();
@@ -54,6 +56,9 @@ pub fn compare(
         let old_meanings = meanings(subject, subject.resolver, before, &Edits::default());
         let mut new_meanings = meanings(subject, &resolver, &after, edits);
         for (start, was) in old_meanings {
+            if referee.rulings.contains_key(&Spot::of(before, Span { start, end: start })) {
+                continue;
+            }
             let is = new_meanings.remove(&start).unwrap_or_default();
             // A use that was renamed by hand beforehand comes to mean the symbol, as it should.
             if was.symbols != is.symbols && !was.is_missing {
@@ -67,6 +72,48 @@ pub fn compare(
                 refusals.at(RefusalKind::Capture, before, name, message);
             }
         }
+    }
+    compare_rulings(subject, edits, (candidate, &resolver), referee, refusals)
+}
+
+/// Whoever settled a use must give the same answer about the renamed code.
+fn compare_rulings(
+    subject: &Subject<'_>,
+    edits: &Edits,
+    (candidate, resolver): (&Snapshot, &Resolver<'_>),
+    referee: &mut Referee,
+    refusals: &mut Refusals,
+) -> Result<()> {
+    let afterwards = |Ruling { usage, .. }: &Ruling| {
+        let was = (&*usage.document.path, usage.reference.name.start);
+        let after = resolver.index.document(edits.new_path(was.0))?;
+        let mut names = after.model().references.iter().map(|it| it.name);
+        Some(Spot::of(&after, names.find(|it| edits.origin(&after.path, it.start) == was)?))
+    };
+    let spots = Vec::from_iter(referee.rulings.values().map(afterwards));
+    let asked = Vec::from_iter(spots.iter().flatten().cloned());
+    let opinions = referee.ask(Some(candidate), Question::Definition, &asked)?;
+    let place = |it: &Symbol| (it.document.path.clone(), it.declaration().name.start);
+    let origin = |(path, start): (String, u32)| {
+        let (path, start) = edits.origin(&path, start);
+        (path.to_owned(), start)
+    };
+    for (Ruling { usage, source, meant, .. }, spot) in referee.rulings.values().zip(spots) {
+        let opinion = spot.and_then(|spot| opinions.get(&spot));
+        let now = opinion.and_then(|it| referee::symbols(resolver, it, &[]));
+        let was = BTreeSet::from_iter(meant.iter().map(place));
+        let (reason, message) = match now {
+            Some(now) if was == now.iter().map(place).map(origin).collect() => continue,
+            Some(now) => {
+                let other = now.first().map_or("something of a library's".to_owned(), described);
+                (RefusalKind::Capture, format!("{source} says that this would come to mean {other}"))
+            }
+            None => (
+                RefusalKind::UnknownUse,
+                format!("{source} does not say what this would mean beside `{}`", subject.new),
+            ),
+        };
+        refusals.at(reason, &usage.document, usage.reference.name, message);
     }
     Ok(())
 }

@@ -18,6 +18,7 @@ const PLACES: &[&str] = &[
     "HOME",
     "TMPDIR",
     "AFTERPASS_HOME",
+    "AFTERPASS_LANGUAGE_SERVERS",
     "AFTERPASS_WATCH",
     "XDG_CACHE_HOME",
     "XDG_CONFIG_HOME",

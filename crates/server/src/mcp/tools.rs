@@ -160,7 +160,8 @@ pub fn list() -> Vec<Tool> {
             "refs",
             "Finds a symbol's definition, references, callers and implementations in the working \
              tree, by name resolution rather than text. Each reference is `resolved`, or else \
-             `ambiguous` or `unknown`: read those before you rely on them.",
+             `ambiguous` or `unknown`: read those before you rely on them. For those it first asks an \
+             installed language server, in a sandboxed copy.",
             reads("Find a symbol's references"),
         ),
         tool::<RenameArguments>(

@@ -95,7 +95,7 @@ impl Reviewer {
         let (files, mut left_out) = material::for_review(change, &subject.config, veil)?;
         let seed = job.seed.unwrap_or_else(|| u32::from_str_radix(&tree[..6], 16).unwrap_or(0));
         let references = |files: &Snapshot, symbol: &str| {
-            project.references_in((files, Paths::OfSnapshot), symbol, work)
+            project.references_in((files, Paths::OfSnapshot), symbol, None, work)
         };
         let (Self { model, is_author, checklists, .. }, cancel) = (self, work.cancel);
         let panel = Panel {

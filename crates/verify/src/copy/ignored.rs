@@ -72,10 +72,14 @@ impl Ignored {
     }
 
     pub fn lend(&self, site: &Site) -> Result<Lent> {
+        self.lend_some(site, &|_| true)
+    }
+
+    pub fn lend_some(&self, site: &Site, is_due: &dyn Fn(&str) -> bool) -> Result<Lent> {
         let mut lent = Lent(Vec::new());
         let Some(origin) = site.origin else { return Ok(lent) };
         let packages = std::cell::LazyCell::new(|| node_modules::own_packages(site.snapshot));
-        for (path, loan) in &self.0 {
+        for (path, loan) in self.0.iter().filter(|(path, _)| is_due(path)) {
             site.cancel.check()?;
             let (from, to) = (origin.join(path), site.root.join(path));
             // A folder that this snapshot lacks needs nothing, and a link may lead anywhere.

@@ -20,7 +20,7 @@ use crate::Cancel;
 use crate::environment::Environment;
 use crate::plan::{self, Plan};
 use crate::sandbox::Walls;
-pub(crate) use ignored::Ignored;
+pub(crate) use ignored::{Ignored, Lent};
 pub(crate) use stamps::Stamps;
 pub(crate) use strays::Strays;
 

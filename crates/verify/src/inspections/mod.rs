@@ -2,7 +2,7 @@
 //! find on a change's head and not on its base.
 //!
 //! `survey` and `calls` find out what is configured, `tools` knows each tool, `side` runs them on
-//! one snapshot, and `novelty` pairs the two sides' diagnostics.
+//! one snapshot, `served` adds the language servers, and `novelty` pairs the two sides' diagnostics.
 
 mod calls;
 mod comparison;
@@ -12,6 +12,7 @@ mod novelty;
 mod pieces;
 mod places;
 mod sarif;
+mod served;
 mod side;
 mod survey;
 mod tools;
@@ -25,6 +26,7 @@ use self::comparison::Comparison;
 use self::diagnostic::Hides;
 pub use self::diagnostic::{Diagnostic, Topic};
 pub use self::formatting::Unformatted;
+pub(crate) use self::served::Said;
 use self::side::Side;
 use self::survey::Survey;
 use self::tools::{Inspection, Job};
@@ -48,10 +50,17 @@ pub struct Inspected {
     pub out_of_time: bool,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Wanted {
+ All,
+ Checkers,
+ Formatters,
+}
+
 impl Verifier<'_> {
     /// `change` is the one that is being verified, or the same with a candidate as its head.
     pub fn inspect(&mut self, change: &Change, revision: Revision) -> Result<Inspected> {
-        self.compare(change, (Revision::Base, revision), &[], &|_| true)
+        self.compare(change, (Revision::Base, revision), &[], Wanted::All)
     }
 
     /// What compilers and linters find on `candidate` and not on head, and which of the `watched`
@@ -64,14 +73,12 @@ impl Verifier<'_> {
         let change = self.workshop.setup.change;
         let patch =
             Change::between(change.head.clone(), candidate.clone(), change.summary.clone())?;
-        self.compare(&patch, (Revision::Head, Revision::Candidate), watched, &|it| {
-            !it.is_formatter()
-        })
+        self.compare(&patch, (Revision::Head, Revision::Candidate), watched, Wanted::Checkers)
     }
 
     /// Runs only the formatters. `change` has a candidate as its head.
     pub fn inspect_formatting(&mut self, change: &Change) -> Result<Inspected> {
-        self.compare(change, (Revision::Base, Revision::Candidate), &[], &Inspection::is_formatter)
+        self.compare(change, (Revision::Base, Revision::Candidate), &[], Wanted::Formatters)
     }
 
     fn compare(
@@ -79,7 +86,7 @@ impl Verifier<'_> {
         change: &Change,
         (before, after): (Revision, Revision),
         watched: &[Diagnostic],
-        is_wanted: &dyn Fn(&Inspection) -> bool,
+        wanted: Wanted,
     ) -> Result<Inspected> {
         let setup = (self.workshop.setup.config, self.workshop.setup.repository.root());
         let comparison = Comparison::of(change);
@@ -87,8 +94,11 @@ impl Verifier<'_> {
         let touched = changed().chain(watched.iter().map(|it| &it.file)).map(String::as_str);
         let survey = Survey::new(&change.head, touched, true, setup);
         let mut chosen = tools::choose(&survey);
-        chosen.retain(is_wanted);
-        let head = self.run_side(&survey, after, &chosen)?;
+        chosen.retain(|it| wanted == Wanted::All || it.is_formatter() == (wanted == Wanted::Formatters));
+        let mut head = self.run_side(&survey, after, &chosen)?;
+        if wanted != Wanted::Formatters {
+            self.serve_head(&survey, after, &mut head)?;
+        }
 
         let doubtful = doubtful(&comparison, &head);
         let tools: BTreeSet<&str> = doubtful.iter().map(|(tool, _)| *tool).collect();
@@ -107,7 +117,13 @@ impl Verifier<'_> {
             tools.contains(&*it.tool)
                 && (it.is_formatter() || has_moved || !is_clean(&it.plan.name))
         });
-        let base = self.run_side(&survey, before, &chosen)?;
+        let mut base = self.run_side(&survey, before, &chosen)?;
+        let doubted = doubtful.iter().flat_map(|&(tool, file)| {
+            let sources = change.files.iter().filter(|_| has_moved).filter_map(|it| it.old_path.as_deref());
+            let own = comparison.path_in_base(file).unwrap_or(file);
+            sources.chain([own]).map(move |path| (tool, path))
+        });
+        self.serve_base(&change.base, before, doubted, &mut base)?;
 
         let mut inspected = Inspected {
             unformatted: formatting::unformatted(&comparison, &head, &base),
@@ -223,7 +239,7 @@ impl Inspection {
 pub(crate) fn check_names(config: &Config) -> Result<()> {
     let own = config.inspections.iter().map(|entry| &*entry.name);
     let known: Vec<&str> =
-        tools::names().map(|name| name as &str).chain(own).chain(["all"]).collect();
+        tools::names().chain(served::names()).map(|name| name as &str).chain(own).chain(["all"]).collect();
     let skipped = &config.verify.skip_inspections;
     let Some(unknown) = skipped.iter().find(|name| !known.contains(&name.as_str())) else {
         return Ok(());

@@ -16,7 +16,7 @@ use crate::plan::Plan;
 use crate::results::{pattern, plain, shorten};
 use crate::{Secrets, Verifier, missing};
 
-const LONGEST_MESSAGE: usize = 600;
+pub(super) const LONGEST_MESSAGE: usize = 600;
 const LONGEST_COMPLAINT: usize = 200;
 
 #[derive(Default)]
@@ -25,9 +25,12 @@ pub(super) struct Side {
     pub found: Vec<(String, Vec<Diagnostic>)>,
     /// By file: the formatter, and what it makes of it.
     pub formatted: BTreeMap<String, (String, Text)>,
-    /// By tool, the names of the runs that gave no result.
+    /// By tool, the names of the runs that gave no result. A language server's are not named: the
+    /// project has not asked for it, so its failure holds up neither a fix nor the gate.
     pub failed: BTreeMap<String, Vec<String>>,
     pub worked: BTreeSet<String>,
+    /// The tool and the folder of each of those.
+    pub projects: Vec<(String, String)>,
     /// The names of the runs that reported something.
     pub reporting: BTreeSet<String>,
     pub not_verified: Vec<String>,
@@ -44,7 +47,7 @@ impl Side {
         self.found.iter().any(|(name, _)| name == tool) && !self.failed.contains_key(tool)
     }
 
-    fn add(&mut self, tool: &str, found: Vec<Diagnostic>) {
+    pub fn add(&mut self, tool: &str, found: Vec<Diagnostic>) {
         let Some((_, all)) = self.found.iter_mut().find(|(name, _)| name == tool) else {
             return self.found.push((tool.to_owned(), found));
         };
@@ -69,6 +72,7 @@ impl Verifier<'_> {
             match self.run_one(inspection, survey, revision, &mut side)? {
                 Ok(found) => {
                     side.worked.insert(plan.name.clone());
+ side.projects.push((tool.clone(), plan.folder.clone()));
                     side.reporting.extend((!found.is_empty()).then(|| plan.name.clone()));
                     side.add(tool, found);
                 }

@@ -2,6 +2,7 @@
 
 mod family;
 mod log;
+mod resident;
 
 use std::io::{self, PipeReader, Read};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -15,6 +16,7 @@ use crate::Cancel;
 use crate::environment::Environment;
 use family::Family;
 pub(crate) use log::Log;
+pub(crate) use resident::{Resident, Streams};
 
 /// The rest of a longer line is dropped.
 const LONGEST_LINE: usize = 64 * 1024;

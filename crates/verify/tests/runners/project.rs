@@ -35,6 +35,7 @@ impl Project {
         });
         env.insert("GIT_CONFIG_GLOBAL".into(), "/dev/null".into());
         env.insert("GIT_CONFIG_NOSYSTEM".into(), "1".into());
+        env.insert("AFTERPASS_LANGUAGE_SERVERS".into(), String::new());
         fs::create_dir(folder.join("notes")).unwrap();
         env.insert("OUTSIDE".into(), folder.join("notes").display().to_string());
         env.insert("AFTERPASS_HOME".into(), folder.join("our home").display().to_string());

@@ -9,6 +9,7 @@ mod loosening;
 mod models;
 mod policy;
 mod runs;
+mod servers;
 mod taint;
 
 use std::collections::BTreeMap;
@@ -29,6 +30,7 @@ pub use inspections::InspectionSettings;
 pub use models::{AgentSettings, Api, ModelSettings, Models, Preset, Price};
 pub use policy::{CheckPolicy, Level};
 pub use runs::{Before, RunSettings};
+pub use servers::ServerSettings;
 pub use taint::{Danger, TaintEntry, TaintSettings, When};
 
 pub const CONFIG_FILE: &str = "afterpass.toml";
@@ -69,6 +71,7 @@ pub struct UserSettings {
     /// Whether the writes of runs are limited.
     pub sandbox: bool,
     pub models: Models,
+    pub language_servers: ServerSettings,
 }
 
 impl Config {
@@ -191,12 +194,12 @@ impl UserSettings {
         let path = home.config_file();
         let bytes = if_present(std::fs::read(&path)).map_err(failed_to("read", &path))?;
         Document::decode(&path.to_string_lossy(), &bytes.unwrap_or_default())?.read(|root| {
-            let [budget, sandbox, models, agent] =
-                root.fields(["budget", "sandbox", "models", "agent"])?;
+            let [budget, sandbox, models, agent, servers] = root.fields(["budget", "sandbox", "models", "agent", "language-servers"])?;
             Ok(Self {
                 budget: budget.map(Budget::read).transpose()?.unwrap_or_default(),
                 sandbox: sandbox.map(|it| it.switch()).transpose()?.unwrap_or(true),
                 models: Models::read(models, agent)?.overridden(env)?,
+ language_servers: ServerSettings::read(servers, env)?,
             })
         })
     }

@@ -39,10 +39,15 @@ struct Wanted<'a> {
 impl Shadow {
     /// Takes this worktree's first copy that nobody else is using.
     pub fn open(home: &Home, repository: &Repository) -> Result<Self> {
+        Self::open_for("", home, repository)
+    }
+
+    /// The copies for one `purpose` never serve another.
+    pub fn open_for(purpose: &str, home: &Home, repository: &Repository) -> Result<Self> {
         let slots = home.cache_dir().join("shadows").join(repository.worktree_key());
         let mut number = 0;
         let (slot, lock) = loop {
-            let slot = slots.join(number.to_string());
+            let slot = slots.join(format!("{purpose}{number}"));
             let lock = disk::open_lock_file(&slot.join("lock"))?;
             match lock.try_lock() {
                 Ok(()) => break (slot.canonicalize().map_err(failed_to("open", &slot))?, lock),

@@ -134,6 +134,7 @@ impl Checkout {
         command
             .args(arguments)
             .env("AFTERPASS_HOME", self.home())
+            .env("AFTERPASS_LANGUAGE_SERVERS", "")
             .env_remove("AFTERPASS_NO_DAEMON");
         command
     }

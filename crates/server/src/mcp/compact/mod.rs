@@ -61,24 +61,28 @@ pub fn evidence(packet: &Packet, fail_on: FailOn, offset: usize) -> Value {
 pub fn references(found: &References, offset: usize) -> Value {
     let mut cuts = Cuts::default();
     let page = found.references.iter().skip(offset);
-    let page = page.map(|it| format!("{} {} {}", it.certainty, it.kind, quoted(&it.excerpt)));
+    let page = page.map(|it| format!("{} {}{} {}", it.certainty, it.kind, by(&it.source), quoted(&it.excerpt)));
     let page = cuts.fitting(page, FINDINGS_BYTES);
     let (next, total) = (offset.saturating_add(page.len()), found.references.len());
     cuts.note(offset.min(total), "references before `offset`");
     cuts.note(total.saturating_sub(next), &format!("further references, from `offset` {next}"));
     let callers = found.callers.iter().map(|it| {
         let through = it.through.as_ref().map(|member| format!(" through {member}"));
-        format!("{} {}{}", it.certainty, located(&it.symbol), through.unwrap_or_default())
+        format!("{}{} {}{}", it.certainty, by(&it.source), located(&it.symbol), through.unwrap_or_default())
     });
-    let answer = json!({
+    let implementations = found.implementations.iter().map(|it| located(&it.symbol) + &by(&it.source));
+    let mut answer = json!({
         "symbol": cuts.clipped(format!("{} {}", found.symbol.kind, found.symbol.qualified_name())),
         "definitions": cuts.list("definitions", found.definitions.iter().map(quoted)),
         "references": page,
         "callers": cuts.list("callers", callers),
-        "implementations": cuts.list("implementations", found.implementations.iter().map(located)),
+        "implementations": cuts.list("implementations", implementations),
         "overrides": cuts.list("overrides", found.overrides.iter().map(located)),
         "notVerified": cuts.list("notVerified", &found.not_verified),
     });
+    if found.settled.iter().any(|it| !it.is_use) {
+        answer["ruledOut"] = cuts.list("ruledOut", found.settled.iter().filter(|it| !it.is_use).map(settled));
+    }
     cuts.finish(answer)
 }
 
@@ -91,10 +95,22 @@ pub fn renamed(renamed: &Renamed) -> Value {
         "written": cuts.list("written", &renamed.written),
         "mentions": cuts.list("mentions", renamed.mentions.iter().map(quoted)),
     });
+    if !renamed.settled.is_empty() {
+        answer["settled"] = cuts.list("settled", renamed.settled.iter().map(settled));
+    }
     if renamed.written.is_empty() {
         answer["patch"] = cuts.patch(&renamed.patch, "afterpass rename --dry-run");
     }
     cuts.finish(answer)
+}
+
+fn by(source: &Option<String>) -> String {
+    source.iter().map(|server| format!(" (by {server})")).collect()
+}
+
+fn settled(it: &afterpass_protocol::Settlement) -> String {
+    let meant = it.means.as_ref().map_or("a library's".to_owned(), located);
+    format!("{} means {meant} (by {})", quoted(&it.excerpt), it.source)
 }
 
 fn located(symbol: &Symbol) -> String {
