@@ -156,6 +156,28 @@ test("refs finds the uses of a symbol, and rename changes them or nothing", asyn
   assert.equal(sandbox.read("shop.mjs"), CODE.replace("total", "sum"));
 });
 
+test("refs and rename say what a language server has settled", async (t) => {
+  if (spawnSync("typescript-language-server", ["--version"]).error) {
+    assert.notEqual(process.env.CI, "true", "typescript-language-server must be installed in CI");
+    return t.skip("typescript-language-server is not installed");
+  }
+  const sandbox = new Sandbox(t, {
+    "shelves.ts": `class Shelf { size() {} }
+class Crate { size() {} }
+type Same<T> = T extends infer U ? U : never;
+export const one = (it: Same<Shelf>) => it.size();
+export const other = (it: Same<Crate>) => it.size();
+`,
+  });
+  sandbox.env.AFTERPASS_LANGUAGE_SERVERS = "typescript-language-server";
+  const client = await connect(sandbox);
+  const found = await call(client, "refs", { target: "Shelf.size" });
+  assert.match(found.references.join(), /^resolved call \(by typescript-language-server\) shelves.ts:4:[^,]*$/);
+  assert.match(found.ruledOut[0], /^shelves.ts:5:.* means shelves.ts:2:15 Crate.size/);
+  const renamed = await call(client, "rename", { target: "Shelf.size", newName: "width" });
+  assert.deepEqual([renamed.places, renamed.settled.length], [2, 2]);
+});
+
 test("paging reaches every reference", async (t) => {
   const sandbox = shop(t);
   sandbox.write("many.mjs", `import { total } from "./shop.mjs";\n${"total(1, 2);\n".repeat(600)}`);

@@ -139,7 +139,8 @@ impl<'a> Referee<'a> {
     ) -> Result<Vec<Usage>> {
         let spot = |it: &Usage| Spot::of(&it.document, it.reference.name);
         // A shorthand is two names in one place, and no answer says which it is about.
-        let is_open = |it: &Usage| it.certainty != Certainty::Resolved && !it.reference.is_shorthand;
+        let is_open =
+            |it: &Usage| it.certainty != Certainty::Resolved && !it.reference.is_shorthand;
         let spots = Vec::from_iter(usages.iter().filter(|it| is_open(it)).map(spot));
         let opinions = self.ask(None, Question::Definition, &spots)?;
         usages.retain_mut(|usage| {
@@ -161,12 +162,13 @@ impl<'a> Referee<'a> {
     }
 
     pub(crate) fn settlements(&self) -> Vec<Settlement> {
-        let each = self.rulings.values().map(|Ruling { usage, source, meant, is_use }| Settlement {
-            excerpt: describe::excerpt(&usage.document, usage.reference.name),
-            source: (*source).to_owned(),
-            is_use: *is_use,
-            means: meant.first().map(describe::symbol),
-        });
+        let each =
+            self.rulings.values().map(|Ruling { usage, source, meant, is_use }| Settlement {
+                excerpt: describe::excerpt(&usage.document, usage.reference.name),
+                source: (*source).to_owned(),
+                is_use: *is_use,
+                means: meant.first().map(describe::symbol),
+            });
         each.collect()
     }
 }

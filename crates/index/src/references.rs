@@ -1,7 +1,8 @@
 //! All that is known of one symbol's use.
 
 use afterpass_protocol::{
-    self as protocol, CallingSymbol, Implementation, Reference, ReferenceKind, References, Result, SCHEMA_VERSION,
+    self as protocol, CallingSymbol, Implementation, Reference, ReferenceKind, References, Result,
+    SCHEMA_VERSION,
 };
 use afterpass_syntax::{DeclarationKind, Family};
 use afterpass_workspace::Snapshot;
@@ -37,7 +38,8 @@ pub fn settled_references(
                 true => it.kind().is_type(),
                 false => it.name() == symbol.name(),
             };
-            let others = places.filter(|it| is_like(it) && !resolver.namesakes(symbol).contains(it));
+            let others =
+                places.filter(|it| is_like(it) && !resolver.namesakes(symbol).contains(it));
             for symbol in others.map(|it| describe::symbol(&it)) {
                 let known = found.implementations.iter().map(|it| &it.symbol);
                 if known.chain(&found.overrides).all(|it| *it != symbol) {
@@ -124,7 +126,10 @@ pub(crate) fn callers(uses: &[Dispatch]) -> Vec<(Holder, CallingSymbol)> {
     callers_by(uses, &|_| None)
 }
 
-fn callers_by(uses: &[Dispatch], source: &dyn Fn(&Usage) -> Option<String>) -> Vec<(Holder, CallingSymbol)> {
+fn callers_by(
+    uses: &[Dispatch],
+    source: &dyn Fn(&Usage) -> Option<String>,
+) -> Vec<(Holder, CallingSymbol)> {
     let mut callers: Vec<(Holder, CallingSymbol)> = Vec::new();
     let mut positions = FxHashMap::default();
     for (usage, through) in uses {
@@ -132,7 +137,8 @@ fn callers_by(uses: &[Dispatch], source: &dyn Fn(&Usage) -> Option<String>) -> V
         let symbol = holder.describe();
         let key = (symbol.file.clone(), symbol.line, symbol.column, symbol.kind);
         let certainty = describe::certainty(usage.certainty);
-        let caller = CallingSymbol { symbol, certainty, through: through.clone(), source: source(usage) };
+        let caller =
+            CallingSymbol { symbol, certainty, through: through.clone(), source: source(usage) };
         let position = *positions.entry(key).or_insert(callers.len());
         match callers.get_mut(position) {
             Some((_, known)) if certainty < known.certainty => *known = caller,
@@ -151,7 +157,12 @@ fn reference(usage: &Usage, source: Option<String>) -> Reference {
         _ => ReferenceKind::Read,
     };
     let certainty: protocol::Certainty = describe::certainty(usage.certainty);
-    Reference { excerpt: describe::excerpt(&usage.document, usage.reference.name), kind, certainty, source }
+    Reference {
+        excerpt: describe::excerpt(&usage.document, usage.reference.name),
+        kind,
+        certainty,
+        source,
+    }
 }
 
 /// Where a reference could be without being seen.

@@ -224,10 +224,12 @@ fn by_place(
         let mut add = |symbols: Vec<Symbol>| {
             found.extend(symbols.into_iter().map(|it| (written.to_owned(), it)));
         };
-        let resolution = expression.map_or(Resolution::Unknown, |it| resolver.resolve(document, it));
+        let resolution =
+            expression.map_or(Resolution::Unknown, |it| resolver.resolve(document, it));
         let is_open = matches!(resolution, Resolution::Ambiguous(_) | Resolution::Unknown);
         // On a line with other names, the doubtful one is not evidently the target.
-        let told = match is_open && (column.is_some() || model.references_in(whole_line).len() == 1) {
+        let told = match is_open && (column.is_some() || model.references_in(whole_line).len() == 1)
+        {
             true => referee.meaning(resolver, document, name)?,
             false => Vec::new(),
         };

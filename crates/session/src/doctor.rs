@@ -19,13 +19,14 @@ pub fn doctor(caller: &Caller, cancel: &Cancel) -> Result<Checkup> {
         checks,
         offers,
     };
-    let UserSettings { sandbox, models, language_servers, .. } = match UserSettings::load(&home, &caller.env) {
-        Ok(settings) => settings,
-        Err(error) => {
-            checks.push(broken("settings", &error));
-            return Ok(checkup(checks, Vec::new()));
-        }
-    };
+    let UserSettings { sandbox, models, language_servers, .. } =
+        match UserSettings::load(&home, &caller.env) {
+            Ok(settings) => settings,
+            Err(error) => {
+                checks.push(broken("settings", &error));
+                return Ok(checkup(checks, Vec::new()));
+            }
+        };
     checks.push(match (sandbox, available_sandbox()) {
         (true, Sandbox::Landlock) => {
             check("sandbox", Health::Fine, "Runs can write only to their copy and to caches.")

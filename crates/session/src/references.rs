@@ -43,8 +43,13 @@ impl Project {
     pub(crate) fn references_in(
         &self,
         files: Files,
-        target: &str, asking: Asking, work: Work) -> Result<References> {
- self.with_symbol(files, target, asking, work, |resolver, _, (symbol, _), referee| { afterpass_index::settled_references(resolver, symbol, referee) })
+        target: &str,
+        asking: Asking,
+        work: Work,
+    ) -> Result<References> {
+        self.with_symbol(files, target, asking, work, |resolver, _, (symbol, _), referee| {
+            afterpass_index::settled_references(resolver, symbol, referee)
+        })
     }
 
     pub(crate) fn renaming(
@@ -52,7 +57,12 @@ impl Project {
         files: Files,
         target: &str,
         new_name: &str,
-        asking: Asking, work: Work) -> Result<Renaming> { self.with_symbol(files, target, asking, work, |resolver, reader, target, referee| { let progress = &work.indexing(); afterpass_index::settled_rename(resolver, reader, target, new_name, progress, referee)
+        asking: Asking,
+        work: Work,
+    ) -> Result<Renaming> {
+        self.with_symbol(files, target, asking, work, |resolver, reader, target, referee| {
+            let progress = &work.indexing();
+            afterpass_index::settled_rename(resolver, reader, target, new_name, progress, referee)
         })
     }
 
@@ -64,7 +74,8 @@ impl Project {
         }
         let snapshot = self.repository.working_tree()?;
         let files = (&snapshot, Paths::AsTyped);
-let renaming = self.renaming(files, target, new_name, Some(&mut self.servers(work)), work)?;
+        let renaming =
+            self.renaming(files, target, new_name, Some(&mut self.servers(work)), work)?;
         let patch = unified_diff(&snapshot, &renaming.candidate)?;
         let mut written = Vec::new();
         if !dry_run {
@@ -95,7 +106,7 @@ let renaming = self.renaming(files, target, new_name, Some(&mut self.servers(wor
             patch,
             written,
             mentions: if *dry_run { before } else { after },
- settled: renaming.settled,
+            settled: renaming.settled,
         })
     }
 
@@ -125,8 +136,14 @@ let renaming = self.renaming(files, target, new_name, Some(&mut self.servers(wor
         &self,
         (snapshot, paths): Files,
         target: &str,
-        asking: Asking, work: Work,
-        answer: impl for<'a> FnOnce(&'a Resolver<'a>, Reader<'a>, (&Symbol, &str), &mut Referee) -> Result<T>,
+        asking: Asking,
+        work: Work,
+        answer: impl for<'a> FnOnce(
+            &'a Resolver<'a>,
+            Reader<'a>,
+            (&Symbol, &str),
+            &mut Referee,
+        ) -> Result<T>,
     ) -> Result<T> {
         let parsed = self.read_target((snapshot, paths), target.trim())?;
         let language = match &parsed {
@@ -141,7 +158,7 @@ let renaming = self.renaming(files, target, new_name, Some(&mut self.servers(wor
         let index = Index::build(reader, &families, [], &work.indexing())?;
         let resolver = Resolver::new(&index);
         let referee = &mut Referee::new(asking, snapshot);
- match parsed.find(&resolver, referee)? {
+        match parsed.find(&resolver, referee)? {
             Found::One(symbol, written) => answer(&resolver, reader, (&symbol, &written), referee),
             Found::Several(symbols) => Err(self.several(target, &symbols)),
         }

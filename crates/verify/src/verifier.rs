@@ -49,7 +49,8 @@ impl<'a> Verifier<'a> {
         let checkout = plan::Checkout { snapshot, definitions, root, environment };
         let choice = plan::choose(setup.change, setup.config, setup.only, checkout, &has_pytest)?;
         let places = (setup.home, setup.repository);
-        let mut servers = LanguageServers::new(setup.caller, places, setup.withheld, &setup.cancel)?;
+        let mut servers =
+            LanguageServers::new(setup.caller, places, setup.withheld, &setup.cancel)?;
         (servers.writable, servers.deadline) = (&setup.config.verify.writable, setup.deadline);
         Ok(Self {
             workshop,

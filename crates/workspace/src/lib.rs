@@ -28,8 +28,8 @@ pub use change::{Change, ChangedFile};
 pub use config::{
     AgentSettings, Api, Before, Budget, CONFIG_FILE, CheckPolicy, Config, ConventionSettings,
     Danger, GatePolicy, InspectionSettings, Layer, Level, ModelSettings, Models, Pin, Preset,
-    Price, RunSettings, ScopeSettings, TaintEntry, TaintSettings, ServerSettings, UserSettings, VerifySettings,
-    When, decode_settings, parse_duration,
+    Price, RunSettings, ScopeSettings, ServerSettings, TaintEntry, TaintSettings, UserSettings,
+    VerifySettings, When, decode_settings, parse_duration,
 };
 pub use content::{ContentId, Entry, EntryKind};
 pub use disk::{remove_old_files, write_atomically};

@@ -76,14 +76,20 @@ const TOOLS: &[Tools] = &[
         },
     },
     Tools {
-        names: "tsc, ESLint, Prettier and pyright",
+        names: "tsc, its language server, ESLint, Prettier and pyright",
         installer: "npm",
         folder: "node-linters",
         programs: "node_modules/.bin",
-        probes: &["tsc", "eslint", "prettier", "pyright"],
+        probes: &["tsc", "eslint", "prettier", "pyright", "typescript-language-server"],
         install: |folder| {
             let install = ["install", "--silent", "--no-audit", "--no-fund"];
-            let linters = ["typescript@5", "eslint@9", "prettier@3", "pyright@1"];
+            let linters = [
+                "typescript@5",
+                "eslint@9",
+                "prettier@3",
+                "pyright@1",
+                "typescript-language-server@5",
+            ];
             succeed(Command::new("npm").args(install).args(linters).arg("--prefix").arg(folder))
         },
     },

@@ -10,7 +10,8 @@ use serde_json::Value;
 use crate::sandbox::{Output, Sandbox, each};
 
 /// Stands in for tests where only the inspections matter.
-pub const NO_TESTS: (&str, &str) = ("afterpass.toml", "[[run]]\nname = 'unit'\ncommand = ['true']\n");
+pub const NO_TESTS: (&str, &str) =
+    ("afterpass.toml", "[[run]]\nname = 'unit'\ncommand = ['true']\n");
 
 /// The report, whatever the exit status.
 fn report(project: &Sandbox, command: &str) -> Value {

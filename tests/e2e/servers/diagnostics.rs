@@ -7,7 +7,8 @@ use crate::inspections::{assert_findings, ran};
 use crate::sandbox::{assert_has, each};
 
 const FIND: &str = "def find(key: str) -> str:\n    return key\n\n\nOLD: int = 'wrong'\n";
-const SHOUT: &str = "import absent\nfrom store import find\n\nLOUD = 'é😀' + find(absent.KEY).upper()\n";
+const SHOUT: &str =
+    "import absent\nfrom store import find\n\nLOUD = 'é😀' + find(absent.KEY).upper()\n";
 const NULL_RISK: &str = "shout.py:4 high pyright-langserver reportOptionalMemberAccess";
 
 /// The change makes a file that it leaves alone call a method on what may be `None`.
@@ -41,7 +42,9 @@ fn a_server_does_not_run_if_it_is_skipped_or_its_checker_has_run() {
     needs!("pyright-langserver");
     let project = with_null_risk();
     project.write("pyrightconfig.json", "{}");
-    let report = project.served_json("verify");
+    project.git(&["add", "pyrightconfig.json"]);
+    project.git(&["commit", "--quiet", "--message", "Check types"]);
+    let report = project.served_json("verify --base HEAD");
     assert_eq!(ran(&report, "head"), ["pyright"]);
     assert_has(&report["findings"], "pyright reportOptionalMemberAccess");
 
@@ -54,7 +57,8 @@ fn a_server_does_not_run_if_it_is_skipped_or_its_checker_has_run() {
 #[test]
 fn one_server_judges_each_proposal_of_a_session() {
     needs!("pyright-langserver");
-    let project = project(&[("store.py", "def find(key: str) -> str | None:\n    return key or None\n")]);
+    let project =
+        project(&[("store.py", "def find(key: str) -> str | None:\n    return key or None\n")]);
     project.edit("store.py", "or None\n", "or None\n\n\nprint(find('a').upper())\n");
     let replies = [
         Reply::edits("store.py", "find('a').upper()", "(find('a') or 1).upper()"),

@@ -21,7 +21,10 @@ fn with_server(script: &str) -> Sandbox {
 fn a_broken_server_is_named_once_and_the_session_goes_on() {
     let greets = r#"printf 'Content-Length: 37\r\n\r\n{"id":1,"result":{"capabilities":{}}}'"#;
     for (script, words) in [
-        ("echo 'Error: no heap' >&2; echo '  at main' >&2; exit 3", "exit status 3 (Error: no heap)"),
+        (
+            "echo 'Error: no heap' >&2; echo '  at main' >&2; exit 3",
+            "exit status 3 (Error: no heap)",
+        ),
         (&format!("{greets}; kill -KILL $$"), "signal 9 killed it"),
         ("echo Welcome; exec sleep 600", "it sent what is no message (Welcome)"),
         ("setsid sleep 600 & exec sleep 600", "did not answer within 2s, and was stopped. Raise"),

@@ -12,7 +12,10 @@ fn refs_keeps_the_uses_that_a_server_confirms_and_says_who_did() {
     let more = "\n\ndef guess(thing):\n    return thing.size()\n\n\nKNOWN = Shelf().size()\n";
     let project = project(&[("shelves.py", &format!("{SHELVES}{more}"))]);
     let alone = project.json("refs Shelf.size", 0);
-    assert_eq!(each(&alone["references"], "certainty"), ["resolved", "unknown", "unknown", "unknown"]);
+    assert_eq!(
+        each(&alone["references"], "certainty"),
+        ["resolved", "unknown", "unknown", "unknown"]
+    );
 
     let found = project.served_json("refs Shelf.size");
     let references = found["references"].as_array().unwrap().iter();
@@ -29,7 +32,8 @@ fn refs_keeps_the_uses_that_a_server_confirms_and_says_who_did() {
         .prints("shelves.py:15:22  resolved call (by pyright-langserver)")
         .prints("shelves.py:13:22  Shelf.size at shelves.py:2 (by pyright-langserver)");
 
-    let refused = project.run_served("rename Shelf.size width").refuses("shelves.py:20:18  unknown-use");
+    let refused =
+        project.run_served("rename Shelf.size width").refuses("shelves.py:20:18  unknown-use");
     assert!(!refused.stderr.contains("shelves.py:13"), "{}", refused.stderr);
     assert_eq!(project.git(&["status", "--porcelain"]), "");
     project.assert_reaped();
@@ -53,10 +57,12 @@ fn a_rename_is_refused_if_the_server_sees_a_use_change_its_meaning() {
 export class Shelf { size() { return 1; } }
 interface Wide { width(): number }
 type Same<T> = T extends infer U ? U : never;
-export const count = (it: Same<Shelf & Wide>) => it.size();
+export const count = (it: Same<Wide & Shelf>) => it.size();
 ";
     let project = project(&[("shelves.ts", code)]);
-    project.run_served("rename Shelf.size width").refuses("capture: typescript-language-server says");
+    project
+        .run_served("rename Shelf.size width")
+        .refuses("capture: typescript-language-server says");
     project.run_served("rename Shelf.size depth").exits(0).prints("Renamed on a server's word");
     assert_eq!(project.read("shelves.ts"), code.replace("size", "depth"));
 }
@@ -82,7 +88,7 @@ type Label struct{ strings.Builder }
 fn the_tools_of_the_agent_ask_the_server_of_the_session() {
     needs!("pyright-langserver");
     let project = project(&[("shelves.py", SHELVES)]);
-    project.edit("shelves.py", "    return 0", "    try:\n        return len(thing)\n    except Exception:\n        pass");
+    project.edit("shelves.py", "    return 0", "    return len(0)");
     let replies = [
         Reply::calls("symbol_facts", json!({"symbol": "Shelf.size"})),
         Reply::calls("rename_symbol", json!({"symbol": "Shelf.size", "new_name": "width"})),
@@ -92,7 +98,13 @@ fn the_tools_of_the_agent_ask_the_server_of_the_session() {
     let model = project.with_model("openai", replies);
     project.served_json("clean --no-review --max-attempts 1");
     let told = Value::from_iter(model.requests().iter().map(|it| it.last_text()));
-    assert_has(&told[1], "resolved call (by pyright-langserver) shelves.py:13: return thing.size()");
+    assert_has(
+        &told[1],
+        "resolved call (by pyright-langserver) shelves.py:13: return thing.size()",
+    );
     assert_has(&told[2], "Renamed it in shelves.py.");
-    assert_has(&told[3], "resolved call (by pyright-langserver) shelves.py:13: return thing.width()");
+    assert_has(
+        &told[3],
+        "resolved call (by pyright-langserver) shelves.py:13: return thing.width()",
+    );
 }

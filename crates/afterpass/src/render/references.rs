@@ -1,6 +1,8 @@
 //! The text of `refs` and `rename`.
 
-use afterpass_protocol::{CallingSymbol, Certainty, Excerpt, References, Renamed, Settlement, Symbol};
+use afterpass_protocol::{
+    CallingSymbol, Certainty, Excerpt, References, Renamed, Settlement, Symbol,
+};
 
 use super::escape::{plain, plain_lines};
 use super::{Palette, count};
@@ -52,14 +54,16 @@ pub fn references(found: &References, palette: Palette) -> String {
     );
     let references = found.references.iter().map(|it| {
         let (place, by) = (place(&it.excerpt), by(&it.source));
-format!("{place}  {} {}{by}  {}", it.certainty, it.kind, it.excerpt.text)
+        format!("{place}  {} {}{by}  {}", it.certainty, it.kind, it.excerpt.text)
     });
-    let callers = found.callers.iter().map(|CallingSymbol { symbol, certainty, through, source }| {
-        let doubt = (*certainty != Certainty::Resolved).then(|| format!(" ({certainty})"));
-        let through = through.as_ref().map(|member| format!(" (through {member})"));
-        [located(symbol)].into_iter().chain(doubt).chain(through).chain([by(source)]).collect()
-    });
-let implementations = found.implementations.iter().map(|it| located(&it.symbol) + &by(&it.source));
+    let callers =
+        found.callers.iter().map(|CallingSymbol { symbol, certainty, through, source }| {
+            let doubt = (*certainty != Certainty::Resolved).then(|| format!(" ({certainty})"));
+            let through = through.as_ref().map(|member| format!(" (through {member})"));
+            [located(symbol)].into_iter().chain(doubt).chain(through).chain([by(source)]).collect()
+        });
+    let implementations =
+        found.implementations.iter().map(|it| located(&it.symbol) + &by(&it.source));
     [
         heading,
         section("Definition", found.definitions.iter().map(quoted), palette),

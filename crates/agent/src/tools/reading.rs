@@ -123,11 +123,14 @@ pub(super) fn symbol((draft, veil): (&Snapshot, &Veil), found: &References) -> S
         found.definitions.iter().map(|it| format!("defined {}", quoted(&it.file, it.line))),
     );
     let below = found.implementations.iter().take(MOST_MATCHES);
-    let by = |source: &Option<String>| String::from_iter(source.iter().map(|it| format!(" (by {it})")));
-    lines.extend(below.map(|it| format!("implemented{} {}", by(&it.source), quoted(&it.symbol.file, it.symbol.line))));
+    let by =
+        |source: &Option<String>| String::from_iter(source.iter().map(|it| format!(" (by {it})")));
+    lines.extend(below.map(|it| {
+        format!("implemented{} {}", by(&it.source), quoted(&it.symbol.file, it.symbol.line))
+    }));
     lines.extend(found.references.iter().take(MOST_MATCHES).map(|it| {
         let place = quoted(&it.excerpt.file, it.excerpt.line);
-format!("{} {}{} {place}", it.certainty, it.kind, by(&it.source))
+        format!("{} {}{} {place}", it.certainty, it.kind, by(&it.source))
     }));
     lines.push(format!("{} references in all.", found.references.len()));
     lines.join("\n")

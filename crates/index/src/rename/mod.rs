@@ -152,7 +152,8 @@ pub fn settled_rename<'a>(
     progress: Progress<'_>,
     referee: &mut Referee,
 ) -> Result<Renaming> {
-    let is_doubt = |it: &Refusal| matches!(it.reason, RefusalKind::AmbiguousUse | RefusalKind::UnknownUse);
+    let is_doubt =
+        |it: &Refusal| matches!(it.reason, RefusalKind::AmbiguousUse | RefusalKind::UnknownUse);
     match rename(resolver, reader, target, new, progress) {
         Err(error) if !error.refusals.is_empty() && error.refusals.iter().all(is_doubt) => {
             plan(resolver, reader, target, new, progress, referee).map_err(|error| {

@@ -11,7 +11,9 @@ use rayon::prelude::*;
 use super::edits::Edits;
 use super::{Refusals, Subject, described};
 use crate::referee::{self, Ruling};
-use crate::{Document, Index, Progress, Question, Reader, Referee, Resolution, Resolver, Spot, Symbol};
+use crate::{
+    Document, Index, Progress, Question, Reader, Referee, Resolution, Resolver, Spot, Symbol,
+};
 
 /// What the names that start at one offset mean.
 #[derive(Default)]
@@ -106,7 +108,10 @@ fn compare_rulings(
             Some(now) if was == now.iter().map(place).map(origin).collect() => continue,
             Some(now) => {
                 let other = now.first().map_or("something of a library's".to_owned(), described);
-                (RefusalKind::Capture, format!("{source} says that this would come to mean {other}"))
+                (
+                    RefusalKind::Capture,
+                    format!("{source} says that this would come to mean {other}"),
+                )
             }
             None => (
                 RefusalKind::UnknownUse,

@@ -94,13 +94,14 @@ impl Host for Workbench<'_, '_, '_> {
     fn references(&mut self, files: &Snapshot, symbol: &str) -> Result<References> {
         let (project, work) = (self.attempts.team.project, self.attempts.cleaning.work);
         let servers = &mut self.attempts.cleaning.verifier.servers;
-project.references_in((files, Paths::OfSnapshot), symbol, Some(servers), work)
+        project.references_in((files, Paths::OfSnapshot), symbol, Some(servers), work)
     }
 
     fn renamed(&mut self, files: &Snapshot, symbol: &str, new_name: &str) -> Result<Snapshot> {
         let (project, work) = (self.attempts.team.project, self.attempts.cleaning.work);
-        let (files, servers) = ((files, Paths::OfSnapshot), &mut self.attempts.cleaning.verifier.servers);
-Ok(project.renaming(files, symbol, new_name, Some(servers), work)?.candidate)
+        let (files, servers) =
+            ((files, Paths::OfSnapshot), &mut self.attempts.cleaning.verifier.servers);
+        Ok(project.renaming(files, symbol, new_name, Some(servers), work)?.candidate)
     }
 
     fn run_command(&mut self, draft: &Snapshot, command: &str, reason: &str) -> Result<String> {

@@ -104,7 +104,9 @@ impl Diagnostic {
     pub fn is_syntax_error(&self) -> bool {
         match &*self.tool {
             "mypy" => self.code == "syntax",
-            "pyright" | "pyright-langserver" => self.code.is_empty() && self.severity == Severity::High,
+            "pyright" | "pyright-langserver" => {
+                self.code.is_empty() && self.severity == Severity::High
+            }
             "tsc" => self.hides == Hides::Project && self.code.starts_with("TS1"),
             _ => self.hides == Hides::File || self.message.starts_with("syntax error"),
         }

@@ -52,9 +52,9 @@ pub struct Inspected {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Wanted {
- All,
- Checkers,
- Formatters,
+    All,
+    Checkers,
+    Formatters,
 }
 
 impl Verifier<'_> {
@@ -94,7 +94,9 @@ impl Verifier<'_> {
         let touched = changed().chain(watched.iter().map(|it| &it.file)).map(String::as_str);
         let survey = Survey::new(&change.head, touched, true, setup);
         let mut chosen = tools::choose(&survey);
-        chosen.retain(|it| wanted == Wanted::All || it.is_formatter() == (wanted == Wanted::Formatters));
+        chosen.retain(|it| {
+            wanted == Wanted::All || it.is_formatter() == (wanted == Wanted::Formatters)
+        });
         let mut head = self.run_side(&survey, after, &chosen)?;
         if wanted != Wanted::Formatters {
             self.serve_head(&survey, after, &mut head)?;
@@ -119,7 +121,8 @@ impl Verifier<'_> {
         });
         let mut base = self.run_side(&survey, before, &chosen)?;
         let doubted = doubtful.iter().flat_map(|&(tool, file)| {
-            let sources = change.files.iter().filter(|_| has_moved).filter_map(|it| it.old_path.as_deref());
+            let sources =
+                change.files.iter().filter(|_| has_moved).filter_map(|it| it.old_path.as_deref());
             let own = comparison.path_in_base(file).unwrap_or(file);
             sources.chain([own]).map(move |path| (tool, path))
         });
@@ -238,8 +241,12 @@ impl Inspection {
 /// Refuses a name in `skip-inspections` that no inspection has.
 pub(crate) fn check_names(config: &Config) -> Result<()> {
     let own = config.inspections.iter().map(|entry| &*entry.name);
-    let known: Vec<&str> =
-        tools::names().chain(served::names()).map(|name| name as &str).chain(own).chain(["all"]).collect();
+    let known: Vec<&str> = tools::names()
+        .chain(served::names())
+        .map(|name| name as &str)
+        .chain(own)
+        .chain(["all"])
+        .collect();
     let skipped = &config.verify.skip_inspections;
     let Some(unknown) = skipped.iter().find(|name| !known.contains(&name.as_str())) else {
         return Ok(());

@@ -54,7 +54,8 @@ impl Verifier<'_> {
                 left_out += more.drain(MOST_IMPORTERS.min(more.len())..).count();
                 files.extend(more);
             }
-            let Some(mut found) = self.serve(&post, &files, survey.snapshot, revision, side)? else {
+            let Some(mut found) = self.serve(&post, &files, survey.snapshot, revision, side)?
+            else {
                 continue;
             };
             side.not_verified.extend((left_out > 0).then(|| {
@@ -82,7 +83,8 @@ impl Verifier<'_> {
         doubted: impl Iterator<Item = (&'d str, &'d str)>,
         side: &mut Side,
     ) -> Result<()> {
-        let is_its = |(tool, file): &(&str, &str)| Kind::of(file).is_some_and(|it| it.name == *tool);
+        let is_its =
+            |(tool, file): &(&str, &str)| Kind::of(file).is_some_and(|it| it.name == *tool);
         for (post, files) in self.servers.posts(snapshot, doubted.filter(is_its).map(|it| it.1)) {
             let files = existing(snapshot, &files);
             if let Some(found) = self.serve(&post, &files, snapshot, revision, side)? {
@@ -178,7 +180,8 @@ impl Side {
     }
 
     fn has_said(&self, new: &Diagnostic) -> bool {
-        let mut others = self.found.iter().filter(|(tool, _)| *tool != new.tool).flat_map(|it| &it.1);
+        let mut others =
+            self.found.iter().filter(|(tool, _)| *tool != new.tool).flat_map(|it| &it.1);
         others.any(|it| {
             (&it.file, it.line) == (&new.file, new.line)
                 && (it.message == new.message

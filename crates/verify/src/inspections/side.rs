@@ -72,7 +72,7 @@ impl Verifier<'_> {
             match self.run_one(inspection, survey, revision, &mut side)? {
                 Ok(found) => {
                     side.worked.insert(plan.name.clone());
- side.projects.push((tool.clone(), plan.folder.clone()));
+                    side.projects.push((tool.clone(), plan.folder.clone()));
                     side.reporting.extend((!found.is_empty()).then(|| plan.name.clone()));
                     side.add(tool, found);
                 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::plan::{Runner, file_name, folders_above, has};
 
-/// In an argument, the temporary folder of the servers.
+/// In an argument or a variable, the server's own temporary folder.
 pub(super) const TEMP: &str = "${afterpass:temp}";
 
 pub(crate) struct Kind {
@@ -15,7 +15,10 @@ pub(crate) struct Kind {
     pub(super) install: &'static str,
     pub(super) arguments: &'static [&'static str],
     pub(super) variables: &'static [(&'static str, &'static str)],
+    /// Put into its temporary folder, each with its text.
+    pub(super) files: &'static [(&'static str, &'static str)],
     pub(super) runner: Runner,
+    pub(super) runs_on_java: bool,
     /// Each with the protocol's name for its language.
     pub(super) extensions: &'static [(&'static str, &'static str)],
     /// The files that make a folder a project. A server is started anew when one changes.
@@ -42,7 +45,9 @@ const USUAL: Kind = Kind {
     install: "",
     arguments: &[],
     variables: &[],
+    files: &[],
     runner: Runner::Script,
+    runs_on_java: false,
     extensions: &[],
     manifests: &[],
     spans_projects: true,
@@ -69,7 +74,8 @@ pub(crate) static KINDS: [Kind; 6] = [
         manifests: &["pyrightconfig.json", "pyproject.toml", "setup.py", "setup.cfg"],
         spans_projects: false,
         settings: |_| {
-            let analysis = json!({"autoSearchPaths": true, "diagnosticMode": "openFilesOnly"});
+            // The project has not chosen it, so it is held to the mildest level.
+            let analysis = json!({"autoSearchPaths": true, "typeCheckingMode": "basic"});
             (json!({}), json!({"python": {"analysis": analysis}}))
         },
         twin: Some("pyright"),
@@ -138,10 +144,14 @@ pub(crate) static KINDS: [Kind; 6] = [
             "-configuration",
             "${afterpass:side}/jdtls",
             "-data",
-            TEMP,
+            "${afterpass:temp}/data",
         ],
+        // Without a list of Gradle's releases in its cache, it would download one at every start.
+        variables: &[("XDG_CACHE_HOME", TEMP)],
+        files: &[("tooling/gradle/versions.json", "[]")],
         extensions: &[("java", "java")],
         manifests: JVM_BUILDS,
+        runs_on_java: true,
         announces_loading: true,
         settings: |_| {
             let nulls = json!({"nullAnalysis": {"mode": "automatic"}});
@@ -157,6 +167,7 @@ pub(crate) static KINDS: [Kind; 6] = [
         install: "conda install -c conda-forge kotlin-language-server",
         extensions: &[("kt", "kotlin")],
         manifests: JVM_BUILDS,
+        runs_on_java: true,
         settings: |temp| (json!({"storagePath": temp}), json!({})),
         compilers: &["kotlinc"],
         ..USUAL

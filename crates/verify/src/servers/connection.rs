@@ -57,7 +57,7 @@ pub(super) struct Heard {
     pub work: HashSet<String>,
     /// Whether its own kind of status says that the project is loaded.
     pub is_loaded: bool,
-    /// Why it could load the project only in part.
+    /// Why it could not load the project.
     pub trouble: Option<String>,
     /// Its log and its standard error.
     pub lines: VecDeque<String>,
@@ -193,7 +193,11 @@ impl Connection {
                     (params["health"] == "error").then(|| text(&params["message"]).to_owned());
             }
             // jdtls's.
-            "language/status" => heard.is_loaded |= params["type"] == "ServiceReady",
+            "language/status" => match text(&params["type"]) {
+                "ServiceReady" => heard.is_loaded = true,
+                "Error" => heard.trouble = Some(text(&params["message"]).to_owned()),
+                _ => {}
+            },
             "client/registerCapability" => {
                 let methods = list(&params["registrations"]).iter().map(|it| text(&it["method"]));
                 heard.registered.extend(methods.map(str::to_owned));

@@ -27,6 +27,16 @@ pub(crate) struct Remark {
     pub message: String,
 }
 
+impl Remark {
+    /// pyright reports a wrong argument of an overloaded function at the call as well.
+    fn is_echo_of(&self, other: &Self) -> bool {
+        (&*self.code, &*other.code) == ("reportCallIssue", "reportArgumentType")
+            && self.message.starts_with("No overloads")
+            && self.file == other.file
+            && (self.start..self.end).contains(&other.start)
+    }
+}
+
 impl Server {
     /// Without hints, which an editor does not list either.
     pub fn diagnostics(&mut self, files: &[String]) -> Answer<Vec<Remark>> {
@@ -38,12 +48,11 @@ impl Server {
         } else {
             self.await_published(files)?
         };
-        if let Some(trouble) = self.connection.heard.trouble.clone() {
-            return Err(Fault::Refused(trouble));
-        }
+
         let each = files.iter().zip(&reports);
         let remarks = each.flat_map(|(file, all)| list(all).iter().filter_map(|it| read(file, it)));
-        Ok(remarks.filter(|it| !self.kind.ignored.contains(&&*it.code)).collect())
+        let all = Vec::from_iter(remarks.filter(|it| !self.kind.ignored.contains(&&*it.code)));
+        Ok(all.iter().filter(|it| !all.iter().any(|other| it.is_echo_of(other))).cloned().collect())
     }
 
     fn offers_pull(&self) -> bool {
@@ -69,7 +78,8 @@ impl Server {
     fn ask_tsserver(&mut self, file: &str) -> Answer<Value> {
         let mut found = Vec::new();
         for kind in ["syntacticDiagnosticsSync", "semanticDiagnosticsSync"] {
-            let params = json!({"command": TSSERVER, "arguments": [kind, {"file": self.uri(file)}]});
+            let params =
+                json!({"command": TSSERVER, "arguments": [kind, {"file": self.uri(file)}]});
             let reply = self.connection.request("workspace/executeCommand", &params)?;
             if !reply["body"].is_array() {
                 return Err(Fault::Refused(format!("tsserver says nothing of {file}")));

@@ -109,7 +109,8 @@ impl<'a> LanguageServers<'a> {
             let program = self.programs.entry(key).or_insert_with(find).clone()?;
             let command = [&[kind.name], kind.arguments].concat();
             let mut plan = Plan::detected(kind.name, kind.runner, &folder, &command);
-            plan.env.extend(kind.variables.iter().map(|&(name, value)| (name.into(), value.into())));
+            plan.env
+                .extend(kind.variables.iter().map(|&(name, value)| (name.into(), value.into())));
             files.sort();
             files.dedup();
             Some((Post { kind, plan, program }, files))
@@ -174,7 +175,8 @@ impl<'a> LanguageServers<'a> {
         if rewritten.is_none_or(|paths| !paths.is_empty()) {
             quarters.hold(snapshot, terms)?;
         }
-        let (site, plan, inherited) = (&quarters.site(snapshot, terms), &post.plan, &self.environment);
+        let (site, plan, inherited) =
+            (&quarters.site(snapshot, terms), &post.plan, &self.environment);
         let execution = Execution {
             site,
             plan,

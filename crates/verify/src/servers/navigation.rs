@@ -24,7 +24,8 @@ impl Adviser for LanguageServers<'_> {
     ) -> Result<BTreeMap<Spot, Opinion>> {
         let files = || spots.iter().map(|spot| &*spot.file);
         let posts = self.posts(snapshot, files());
-        let is_served = |file: &&str| posts.iter().any(|(_, files)| files.iter().any(|it| it == file));
+        let is_served =
+            |file: &&str| posts.iter().any(|(_, files)| files.iter().any(|it| it == file));
         let absent = files().filter(|file| !is_served(file)).filter_map(Kind::of);
         notes.extend(absent.filter(|kind| self.settings.allows(kind.name)).map(|kind| {
             format!("`{}` could tell more, and is not installed: {}", kind.name, kind.install)
@@ -36,7 +37,8 @@ impl Adviser for LanguageServers<'_> {
             let answers = self.on_site(post, snapshot, Path::new(""), |execution, pool| {
                 let origin = execution.site.origin;
                 pool.consult(post, execution, &mut |_| {}, |server| {
-                    let each = spots.map(|it| Ok((it.clone(), server.locate(question, it, origin)?)));
+                    let each =
+                        spots.map(|it| Ok((it.clone(), server.locate(question, it, origin)?)));
                     each.collect::<Answer<Vec<_>>>()
                 })
             })?;
@@ -92,7 +94,9 @@ impl Server {
             return is_installed(file).then(|| Location::Library(file.to_owned()));
         }
         // An editable install leads to the checkout, which a draft may have left behind.
-        if !path.starts_with(&self.root) && std::fs::read(&path).ok()? != self.snapshot.read(file).ok()? {
+        if !path.starts_with(&self.root)
+            && std::fs::read(&path).ok()? != self.snapshot.read(file).ok()?
+        {
             return None;
         }
         let line = u32::try_from(start["line"].as_u64()?).ok()?.checked_add(1)?;

@@ -111,7 +111,9 @@ impl Pool {
                 );
             }
             Fault::Ignored(file) => {
-                return format!("it said nothing of {file}. Check that the build includes that file.");
+                return format!(
+                    "it said nothing of {file}. Check that the build includes that file."
+                );
             }
             Fault::Unstartable(error) => format!("it could not be started ({error})"),
             Fault::Garbled(what) => format!("it sent what is no message ({})", quote(&what)),

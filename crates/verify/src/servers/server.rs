@@ -1,6 +1,7 @@
 //! One running server, and its picture of the copy.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -39,13 +40,24 @@ impl Server {
         let (kind, site) = (post.kind, execution.site);
         let unstartable = |error: std::io::Error| Fault::Unstartable(error.to_string());
         let temp = tempfile::tempdir_in(site.temp).map_err(unstartable)?.keep();
+        for (path, text) in kind.files.iter().map(|(path, text)| (temp.join(path), text)) {
+            path.parent().map(fs::create_dir_all).transpose().map_err(unstartable)?;
+            fs::write(path, text).map_err(unstartable)?;
+        }
         let temp = temp.to_string_lossy();
         let arguments = kind.arguments.iter().map(|it| site.expand(it).replace(TEMP, &temp));
         let folder: PathBuf = site.root.join(&post.plan.folder).components().collect();
         let mut environment = execution.environment.clone();
+        for (name, value) in kind.variables.iter().filter(|(_, value)| value.contains(TEMP)) {
+            environment.set(name, value.replace(TEMP, &temp));
+        }
         // conda's launchers look for their files and their Java in the active environment.
         let prefix = post.program.ancestors().nth(2).filter(|it| it.join("conda-meta").is_dir());
-        prefix.inspect(|prefix| environment.set("CONDA_PREFIX", prefix));
+        if let Some(prefix) = prefix {
+            environment.set("CONDA_PREFIX", prefix);
+            let java = Some(prefix.join("lib/jvm")).filter(|it| it.is_dir() && kind.runs_on_java);
+            java.inspect(|java| environment.set("JAVA_HOME", java));
+        }
         let process = Process {
             program: &post.program,
             arguments: &Vec::from_iter(arguments),
@@ -116,9 +128,9 @@ impl Server {
         }
         outdated.iter().filter(|it| snapshot.get(it).is_some()).for_each(|it| self.show(it));
         if self.kind.announces_loading {
-            self.connection.wait_until(|heard, _| heard.is_loaded)?;
+            self.connection.wait_until(|heard, _| heard.is_loaded || heard.trouble.is_some())?;
         }
-        Ok(())
+        self.connection.heard.trouble.clone().map_or(Ok(()), |it| Err(Fault::Refused(it)))
     }
 
     pub fn open(&mut self, path: &str) {
@@ -133,7 +145,8 @@ impl Server {
         let (uri, text) = (self.uri(path), self.text(path));
         let version = *self.open.entry(path.to_owned()).and_modify(|it| *it += 1).or_insert(1);
         if version == 1 {
-            let file = json!({"uri": uri, "languageId": language, "version": 1, "text": text.as_str()});
+            let file =
+                json!({"uri": uri, "languageId": language, "version": 1, "text": text.as_str()});
             self.connection.notify("textDocument/didOpen", json!({"textDocument": file}));
         } else {
             let (file, whole) = (json!({"uri": uri, "version": version}), text.as_str());

@@ -194,12 +194,13 @@ impl UserSettings {
         let path = home.config_file();
         let bytes = if_present(std::fs::read(&path)).map_err(failed_to("read", &path))?;
         Document::decode(&path.to_string_lossy(), &bytes.unwrap_or_default())?.read(|root| {
-            let [budget, sandbox, models, agent, servers] = root.fields(["budget", "sandbox", "models", "agent", "language-servers"])?;
+            let [budget, sandbox, models, agent, servers] =
+                root.fields(["budget", "sandbox", "models", "agent", "language-servers"])?;
             Ok(Self {
                 budget: budget.map(Budget::read).transpose()?.unwrap_or_default(),
                 sandbox: sandbox.map(|it| it.switch()).transpose()?.unwrap_or(true),
                 models: Models::read(models, agent)?.overridden(env)?,
- language_servers: ServerSettings::read(servers, env)?,
+                language_servers: ServerSettings::read(servers, env)?,
             })
         })
     }

@@ -175,7 +175,12 @@ fn a_repository_can_only_lower_the_users_limits() {
     let home = project.home();
     assert_eq!(
         UserSettings::load(&home, &Default::default()),
-        Ok(UserSettings { budget: Default::default(), sandbox: true, models: Default::default(), language_servers: Default::default() })
+        Ok(UserSettings {
+            budget: Default::default(),
+            sandbox: true,
+            models: Default::default(),
+            language_servers: Default::default()
+        })
     );
     let text = "[budget]\ntime = '5m'\nattempts = 9";
     write_atomically(&home.config_file(), text.as_bytes()).unwrap();

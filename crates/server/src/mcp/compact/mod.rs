@@ -61,16 +61,25 @@ pub fn evidence(packet: &Packet, fail_on: FailOn, offset: usize) -> Value {
 pub fn references(found: &References, offset: usize) -> Value {
     let mut cuts = Cuts::default();
     let page = found.references.iter().skip(offset);
-    let page = page.map(|it| format!("{} {}{} {}", it.certainty, it.kind, by(&it.source), quoted(&it.excerpt)));
+    let page = page.map(|it| {
+        format!("{} {}{} {}", it.certainty, it.kind, by(&it.source), quoted(&it.excerpt))
+    });
     let page = cuts.fitting(page, FINDINGS_BYTES);
     let (next, total) = (offset.saturating_add(page.len()), found.references.len());
     cuts.note(offset.min(total), "references before `offset`");
     cuts.note(total.saturating_sub(next), &format!("further references, from `offset` {next}"));
     let callers = found.callers.iter().map(|it| {
         let through = it.through.as_ref().map(|member| format!(" through {member}"));
-        format!("{}{} {}{}", it.certainty, by(&it.source), located(&it.symbol), through.unwrap_or_default())
+        format!(
+            "{}{} {}{}",
+            it.certainty,
+            by(&it.source),
+            located(&it.symbol),
+            through.unwrap_or_default()
+        )
     });
-    let implementations = found.implementations.iter().map(|it| located(&it.symbol) + &by(&it.source));
+    let implementations =
+        found.implementations.iter().map(|it| located(&it.symbol) + &by(&it.source));
     let mut answer = json!({
         "symbol": cuts.clipped(format!("{} {}", found.symbol.kind, found.symbol.qualified_name())),
         "definitions": cuts.list("definitions", found.definitions.iter().map(quoted)),
@@ -81,7 +90,8 @@ pub fn references(found: &References, offset: usize) -> Value {
         "notVerified": cuts.list("notVerified", &found.not_verified),
     });
     if found.settled.iter().any(|it| !it.is_use) {
-        answer["ruledOut"] = cuts.list("ruledOut", found.settled.iter().filter(|it| !it.is_use).map(settled));
+        answer["ruledOut"] =
+            cuts.list("ruledOut", found.settled.iter().filter(|it| !it.is_use).map(settled));
     }
     cuts.finish(answer)
 }
