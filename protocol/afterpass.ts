@@ -311,6 +311,8 @@ export interface CallingSymbol {
   kind: SymbolKind;
   line: number;
   name: string;
+  /** The language server that resolved that call. Absent if the index did. */
+  source?: string | null;
   /** The member that it calls instead, which the symbol overrides or implements. */
   through: string | null;
 }
@@ -927,6 +929,20 @@ export interface Impact {
   tests: Symbol[];
 }
 
+/** The line and columns are those of its name. */
+export interface Implementation {
+  column: number;
+  /** The name of the definition around it. */
+  container: string | null;
+  endColumn: number;
+  file: string;
+  kind: SymbolKind;
+  line: number;
+  name: string;
+  /** The language server that found it. Absent if the index did. */
+  source?: string | null;
+}
+
 /**
  * Writes `afterpass.toml` if there is none, and the agents' entries that are missing. If one
  * file cannot be edited, none is.
@@ -1238,6 +1254,8 @@ export interface Reference {
   file: string;
   kind: ReferenceKind;
   line: number;
+  /** The language server that resolved it. Absent if the index did. */
+  source?: string | null;
   /** Its line, trimmed, and cut if it is long. */
   text: string;
 }
@@ -1252,13 +1270,15 @@ export interface References {
   /** Its own, and any others of the same symbol, such as overload signatures or a setter. */
   definitions: Excerpt[];
   /** The types below a type; the members that override or implement a member. */
-  implementations: Symbol[];
+  implementations: Implementation[];
   /** Sentences that say what was not looked at. */
   notVerified: string[];
   /** The project's types above a type; the members that a member overrides or implements. */
   overrides: Symbol[];
   references: Reference[];
   schemaVersion: number;
+  /** What language servers said of the uses that the index could not resolve. */
+  settled: Settlement[];
   symbol: Symbol;
 }
 
@@ -1325,6 +1345,8 @@ export interface Renamed {
   /** The symbol, and those that must keep the same name, such as its overrides. */
   renamed: Symbol[];
   schemaVersion: number;
+  /** What language servers said of the uses that the index could not resolve. */
+  settled: Settlement[];
   symbol: Symbol;
   /** The files that were changed, created or deleted. Empty for a dry run. */
   written: string[];
@@ -1816,6 +1838,22 @@ export interface SetUpFile {
   holds: string;
   /** Where the file really is, if a symbolic link leads there. */
   linkedTo: string | null;
+}
+
+/** A doubtful use, and what a language server says that it means. */
+export interface Settlement {
+  column: number;
+  endColumn: number;
+  file: string;
+  /** Whether it is a use of the symbol. */
+  isUse: boolean;
+  line: number;
+  /** `null` for something of a library's. */
+  means: Symbol | null;
+  /** The server. */
+  source: string;
+  /** Its line, trimmed, and cut if it is long. */
+  text: string;
 }
 
 export type Severity =

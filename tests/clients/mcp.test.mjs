@@ -163,10 +163,11 @@ test("refs and rename say what a language server has settled", async (t) => {
   }
   const sandbox = new Sandbox(t, {
     "shelves.ts": `class Shelf { size() {} }
-class Crate { size() {} }
+class Crate { size: Measure = () => {}; }
 type Same<T> = T extends infer U ? U : never;
 export const one = (it: Same<Shelf>) => it.size();
 export const other = (it: Same<Crate>) => it.size();
+interface Measure { (): void }
 `,
   });
   sandbox.env.AFTERPASS_LANGUAGE_SERVERS = "typescript-language-server";

@@ -77,7 +77,14 @@ impl Server {
             other => other?,
         };
         let all = if found.is_object() { std::slice::from_ref(&found) } else { list(&found) };
-        Ok(all.iter().map(|it| self.location(it, checkout).unwrap_or(Location::Unclear)).collect())
+        let places = all.iter().map(|it| self.location(it, checkout).unwrap_or(Location::Unclear));
+        Ok(places.filter(|it| !self.is_nameless(it)).collect())
+    }
+
+    /// For a call of a property, tsserver also gives the call signature of that property's type.
+    fn is_nameless(&self, place: &Location) -> bool {
+        let Location::Project(Spot { file, line, column }) = place else { return false };
+        matches!(self.text(file).line(*line).chars().nth(*column as usize - 1), Some('(' | '<'))
     }
 
     fn location(&self, found: &Value, checkout: Option<&Path>) -> Option<Location> {
