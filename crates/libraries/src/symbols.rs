@@ -107,7 +107,8 @@ pub fn signature(symbol: &Symbol) -> Signature {
     let lines = document.slice(Span { start, end }).lines().map(str::trim).filter(|it| {
         !it.starts_with(['#', '/', '*']) || it.starts_with('*') && symbol.family() == Family::Python
     });
-    let text = Vec::from_iter(lines).join(" ").replace("( ", "(").replace(", )", ")");
+    let text =
+        Vec::from_iter(lines).join(" ").replace("( ", "(").replace(", )", ")").replace(" )", ")");
     let text = text[..text.floor_char_boundary(LONGEST_SIGNATURE)]
         .trim_end_matches([':', ';', '{', ' '])
         .to_owned();

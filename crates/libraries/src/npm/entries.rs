@@ -22,7 +22,7 @@ pub fn file(path: &Path) -> Option<PathBuf> {
         .into_iter()
         .chain(beside)
         .chain(completed)
-        .map(PathBuf::from);
+        .map(|it| PathBuf::from_iter(Path::new(&it).components()));
     files.find(|it| it.is_file() && ["ts", "js"].iter().any(|end| disk::name(it).ends_with(end)))
 }
 

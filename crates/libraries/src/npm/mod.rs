@@ -145,6 +145,13 @@ impl<'a> Packages<'a> {
         }
     }
 
+    /// The file that `* as name` stands for.
+    fn namespace(&self, file: &Path, name: &str) -> Option<PathBuf> {
+        let document = disk::document(file)?;
+        let rest = document.text.as_str().split_once(&format!("* as {name} from"))?.1;
+        self.file_of(&document, rest.split(['"', '\'']).nth(1)?)
+    }
+
     fn exported(&self, file: &Path, name: &str, search: &mut Search) -> Vec<Symbol> {
         if !search.seen.insert((file.to_owned(), name.to_owned())) {
             return Vec::new();
@@ -248,6 +255,10 @@ impl Shelf for Packages<'_> {
     fn member(&self, holder: &Item, name: &str) -> Answer {
         let mut search = Search::default();
         let found = match &holder.home {
+            Home::Path(file) if let Some(inner) = self.namespace(file, name) => {
+                let (name, package) = (holder.child_name(name), holder.package.clone());
+                return Answer::Found(Item::module(&name, package, Home::Path(inner)));
+            }
             Home::Path(file) => self.exported(file, name, &mut search),
             Home::Symbols(types) if holder.kind != ApiKind::Function => {
                 // An interface can be added to from anywhere.
