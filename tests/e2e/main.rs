@@ -10,6 +10,7 @@ mod contracts;
 mod conventions;
 mod coverage;
 mod daemon;
+mod debugging;
 mod decisions;
 mod dismiss;
 mod duplicates;

@@ -24,5 +24,5 @@ pub use model::{Journal, Model};
 pub use probe::{offers, probe};
 pub use router::{Job, route};
 pub use text::{clip, tokens_at_most};
-pub use tools::{Host, Remark, Tool};
+pub use tools::{DebugCall, Host, Remark, Tool, failing_frame};
 pub use veil::{IGNORE_FILE, Veil};

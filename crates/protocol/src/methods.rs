@@ -40,6 +40,8 @@ macro_rules! methods {
 methods! {
     "afterpass/check": Check => Report,
     "afterpass/verify": Verify => Report,
+    "afterpass/debug": crate::DebugAt => crate::Recording,
+    "afterpass/trace": crate::TraceCalls => crate::Recording,
     "afterpass/review": crate::ReviewChange => crate::Reviewed,
     "afterpass/gate": crate::Gate => crate::Gated,
     "afterpass/decideGate": crate::DecideGate => crate::GateDecision,

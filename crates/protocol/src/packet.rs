@@ -98,6 +98,9 @@ objects! {
         pub questions: Vec<Question>,
         #[serde(default)]
         pub commands: Vec<CommandRequest>,
+        /// What debuggers saw for a model, in order.
+        #[serde(default)]
+        pub recordings: Vec<crate::Recording>,
         /// The absolute path of all that was sent to models and came back, if anything did.
         #[serde(default)]
         pub transcript: Option<String>,

@@ -20,6 +20,8 @@ words! {
         Rerun,
         Inspection,
         Proof,
+        /// Under a debugger. Only a recording has such a run.
+        Debug,
     }
 
     pub enum Revision {
@@ -152,7 +154,7 @@ impl Verification {
                 !has_twin(run, RunKind::Tests) && !has_twin(run, RunKind::AffectedTests)
             }
             RunKind::AffectedTests => !has_twin(run, RunKind::Tests),
-            RunKind::Rerun | RunKind::Inspection | RunKind::Proof => false,
+            RunKind::Rerun | RunKind::Inspection | RunKind::Proof | RunKind::Debug => false,
         })
     }
 }

@@ -23,6 +23,16 @@ pub fn build(state: Arc<State>) -> RpcModule<State> {
         let token = request.progress_token.as_deref();
         state.work(cancel, token, |work| project.verify(&request, work))
     });
+    table.add(|request: afterpass_protocol::DebugAt, state, cancel| {
+        let project = Project::open(request.caller.clone())?;
+        state.work(cancel, request.progress_token.as_deref(), |work| project.debug(&request, work))
+    });
+    table.add(|request: afterpass_protocol::TraceCalls, state, cancel| {
+        let project = Project::open(request.caller.clone())?;
+        state.work(cancel, request.progress_token.as_deref(), |work| {
+            project.trace_calls(&request, work)
+        })
+    });
     table.add(
         |afterpass_protocol::ListConventions { caller, paths, progress_token }, state, cancel| {
             let project = Project::open(caller)?;

@@ -55,6 +55,8 @@ pub enum Event {
     Spent(Spent),
     Asked(Question),
     Commanded(CommandRequest),
+    /// What a debugger saw for a model.
+    Recorded(afterpass_protocol::Recording),
     /// What a model may be shown of a proposal that was not kept.
     ThrownAway {
         patch: String,

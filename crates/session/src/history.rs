@@ -57,6 +57,7 @@ pub struct ModelWork {
     pub attempts: Vec<Attempt>,
     pub questions: Vec<Question>,
     pub commands: Vec<CommandRequest>,
+    pub recordings: Vec<afterpass_protocol::Recording>,
     pub notes: Vec<String>,
     /// How many of those are from before it last resumed.
     earlier_notes: usize,
@@ -164,6 +165,7 @@ impl History {
                 Event::Spent(spent) => history.spent = spent,
                 Event::Asked(question) => history.models.questions.push(question),
                 Event::Commanded(command) => history.models.commands.push(command),
+                Event::Recorded(recording) => history.models.recordings.push(recording),
                 Event::ThrownAway { patch } => history.models.last_patch = Some(patch),
                 Event::Noted { sentences } => {
                     history.models.notes.truncate(history.models.earlier_notes);

@@ -8,6 +8,7 @@ mod calibration;
 mod causes;
 mod clean;
 mod conventions;
+mod debugging;
 mod decide;
 mod dismissals;
 mod doctor;

@@ -96,6 +96,7 @@ impl History {
             stops,
             questions: self.models.questions.clone(),
             commands: self.models.commands.clone(),
+            recordings: self.models.recordings.clone(),
             transcript: transcript.exists().then(|| transcript.to_string_lossy().into_owned()),
             review: self.reviews.last().map(|reviewed| match self.present_review() {
                 None if reviewed.review.verdict == ReviewVerdict::Pass => {

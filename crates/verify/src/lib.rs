@@ -10,6 +10,7 @@ mod baseline;
 mod cancel;
 mod copy;
 mod coverage;
+mod debugging;
 mod digest;
 mod environment;
 mod errands;
@@ -36,6 +37,7 @@ mod xml;
 
 pub use affected::{Affected, Pace};
 pub use cancel::Cancel;
+pub use debugging::{Outing, Place, Watch};
 pub use errands::{Errand, Handiwork};
 pub use inspections::{Diagnostic, Inspected, Topic, Unformatted};
 pub use narrowing::TestCase;

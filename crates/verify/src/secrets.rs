@@ -12,7 +12,7 @@ use crate::plan::Plan;
 use crate::results::pattern;
 
 /// Hiding a shorter value wherever it stands would hide ordinary words.
-const SHORTEST: usize = 6;
+pub(crate) const SHORTEST: usize = 6;
 /// A shorter value is hidden only where it is a whole word.
 const UNMISTAKABLE: usize = 12;
 
@@ -87,7 +87,7 @@ impl Secrets {
         Self::of(plans, &variables)
     }
 
-    fn is_secret(&self, name: &str, value: &str) -> bool {
+    pub(crate) fn is_secret(&self, name: &str, value: &str) -> bool {
         let telling = pattern!(
             r"(?i)(secret|token|passw(or)?d|passphrase|credential|api.?key|private.?key|access.?key|authorization)s?($|[^a-z])|(^|[^a-z])(key|pass|pat|auth|dsn|salt|cookie)$|.pwd$"
         );

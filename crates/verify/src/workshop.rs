@@ -284,7 +284,7 @@ impl<'a> Workshop<'a> {
         })
     }
 
-    fn with_execution<T>(
+    pub fn with_execution<T>(
         &mut self,
         Job { plan, snapshot, revision, .. }: Job,
         deadline: Option<Instant>,

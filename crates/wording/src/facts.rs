@@ -69,6 +69,12 @@ pub fn facts(view: &View) -> Vec<Fact> {
         ),
         ("Attempts", packet.map(attempts::history).unwrap_or_default()),
         ("Commands", packet.map(attempts::commands).unwrap_or_default()),
+        (
+            "Debugged",
+            packet
+                .map(|it| crate::evidence::recordings::listed(&it.recordings))
+                .unwrap_or_default(),
+        ),
         ("Spent", spent.and_then(attempts::spent).into_iter().collect()),
         ("Not checked", report.not_verified.clone()),
         ("Stopped", packet.map(stops).unwrap_or_default()),

@@ -75,6 +75,19 @@ const TOOLS: &[Tools] = &[
             succeed(Command::new(folder.join("bin/python3")).args(pip).args(linters))
         },
     },
+    // Apart from the other Python tools, where it would give every failing session a debugger.
+    Tools {
+        names: "debugpy",
+        installer: "python3",
+        folder: "debugpy",
+        programs: "bin",
+        probes: &["debugpy"],
+        install: |folder| {
+            succeed(Command::new("python3").args(["-m", "venv", "--clear"]).arg(folder))?;
+            let pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check"];
+            succeed(Command::new(folder.join("bin/python3")).args(pip).arg("debugpy>=1.8,<2"))
+        },
+    },
     Tools {
         names: "tsc, ESLint, Prettier and pyright",
         installer: "npm",

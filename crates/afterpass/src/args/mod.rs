@@ -1,5 +1,6 @@
 //! The command line.
 
+pub mod debugging;
 pub mod review;
 
 use std::path::PathBuf;
@@ -70,6 +71,10 @@ pub enum Command {
         #[command(flatten)]
         change: ChangeFlags,
     },
+    /// Run to a line under a debugger, in a copy, and show the values there
+    Debug(debugging::Debug),
+    /// Record the calls of functions in a run, with arguments and results
+    Trace(debugging::Trace),
     /// Have a model review the change; runs no repository code
     Review(review::Review),
     /// Check, test and review a pull request, and say who has to look at it next

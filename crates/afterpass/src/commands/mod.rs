@@ -1,5 +1,6 @@
 //! Each command as requests, a rendering and an exit status.
 
+mod debugging;
 mod feedback;
 mod gate;
 
@@ -193,6 +194,8 @@ impl Context {
                 let report = self.watch(request.clone()).await?;
                 self.report(&report, Origin::Verify(&request), threshold.fail_on).await
             }
+            Command::Debug(flags) => self.debug(flags).await,
+            Command::Trace(flags) => self.trace(flags).await,
             Command::Review(flags) => self.review(&flags).await,
             Command::Gate(flags) => self.gate(flags).await,
             Command::Calibrate(flags) => self.calibrate(flags).await,

@@ -1,6 +1,6 @@
 //! An attempt's first message: the task, the scope, the problems and the memory.
 
-use afterpass_protocol::{Finding, Result, TestFailure};
+use afterpass_protocol::{Finding, Recording, Result, TestFailure};
 use afterpass_workspace::{Snapshot, unified_diff};
 
 use super::{Memory, Patch, RULES, quoted};
@@ -19,6 +19,7 @@ pub struct Opening<'a> {
     /// In words.
     pub scope: String,
     pub job: &'a Job,
+    pub failing_frame: Option<&'a Recording>,
     pub base: &'a Snapshot,
     /// What the attempt starts from.
     pub start: &'a Snapshot,
@@ -39,6 +40,7 @@ impl Opening<'_> {
             ));
             let places = failures.iter().filter_map(|failure| failure.frame.as_ref()).take(1);
             blocks.extend(places.filter_map(|it| self.excerpt(veil, &it.file, (it.line, it.line))));
+            blocks.extend(self.failing_frame.map(|it| crate::failing_frame(it, veil)));
         }
         for finding in findings {
             let code = self.excerpt(veil, &finding.file, (finding.line, finding.end_line));

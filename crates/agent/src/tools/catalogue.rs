@@ -17,6 +17,8 @@ pub enum Tool {
     Delete,
     Check,
     RunTests,
+    Debug,
+    Trace,
     Ask,
     Delegate,
     Command,
@@ -36,7 +38,7 @@ type Parameters = &'static [(&'static str, Kind)];
 pub(crate) const ASKING_KINDS: &[&str] =
     &["business-rule", "public-contract", "migration", "no-observability"];
 
-const ALL: [(Tool, &str, &str, Parameters); 12] = {
+const ALL: [(Tool, &str, &str, Parameters); 14] = {
     use Kind::{Line, OneOf, Text, Texts};
     [
         (
@@ -83,6 +85,25 @@ const ALL: [(Tool, &str, &str, Parameters); 12] = {
             "run_tests",
             "Run the named run configuration, or all of them, on your edits.",
             &[("name?", Text)],
+        ),
+        (
+            Tool::Debug,
+            "debug",
+            "Run the tests to the line at (FILE:LINE), and see the variables there.",
+            &[
+                ("at", Text),
+                ("test?", Text),
+                ("run?", Text),
+                ("condition?", Text),
+                ("expressions?", Texts),
+                ("hits?", Line),
+            ],
+        ),
+        (
+            Tool::Trace,
+            "trace",
+            "Run the tests, and list the calls of functions (default: the changed ones) with arguments and results.",
+            &[("functions?", Texts), ("test?", Text), ("run?", Text)],
         ),
         (
             Tool::Ask,

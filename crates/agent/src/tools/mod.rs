@@ -1,16 +1,18 @@
 //! Carries out a model's calls on a draft.
 
 mod catalogue;
+mod debugging;
 mod editing;
 mod reading;
 
-use afterpass_protocol::{Error, ErrorKind, References, Result};
+use afterpass_protocol::{Error, ErrorKind, Recording, References, Result};
 use afterpass_workspace::Snapshot;
 
 use crate::Veil;
 use crate::text::{clip, gist};
 pub use catalogue::Tool;
 pub(crate) use catalogue::{ASKING_KINDS, Arguments};
+pub use debugging::{DebugCall, failing_frame};
 pub(crate) use reading::numbered;
 
 const OUTPUT_TOKENS: u64 = 2000;
@@ -25,6 +27,7 @@ pub trait Host {
     fn references(&mut self, files: &Snapshot, symbol: &str) -> Result<References>;
     fn renamed(&mut self, files: &Snapshot, symbol: &str, new_name: &str) -> Result<Snapshot>;
     fn run_command(&mut self, draft: &Snapshot, command: &str, reason: &str) -> Result<String>;
+    fn record(&mut self, files: &Snapshot, call: &DebugCall) -> Result<Recording>;
     /// Tells it that a helper is being asked.
     fn delegating(&mut self) -> Result<()>;
     /// Tells it of a write that named no place in the repository.
@@ -51,6 +54,9 @@ impl Host for ReadOnly<'_> {
         only_looking()
     }
     fn run_command(&mut self, _: &Snapshot, _: &str, _: &str) -> Result<String> {
+        only_looking()
+    }
+    fn record(&mut self, _: &Snapshot, _: &DebugCall) -> Result<Recording> {
         only_looking()
     }
     fn delegating(&mut self) -> Result<()> {
@@ -101,6 +107,11 @@ impl Desk<'_> {
             Tool::RunTests => {
                 let name = Some(given.text("name")).filter(|name| !name.is_empty());
                 self.host.run_tests(&self.draft, name).map(screened)
+            }
+            Tool::Debug | Tool::Trace => {
+                let (visible, call) =
+                    (self.veil.without_hidden(&self.draft), debugging::read(tool, given)?);
+                Ok(screened(debugging::told(&self.host.record(&visible, &call)?)))
             }
             Tool::Command => {
                 let (command, reason) = (given.text("command"), given.text("reason"));

@@ -2,6 +2,7 @@
 
 mod compact;
 mod conventions;
+mod debugging;
 mod link;
 mod runs;
 mod screen;

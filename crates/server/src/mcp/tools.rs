@@ -120,6 +120,7 @@ pub fn list() -> Vec<Tool> {
     // The project's tests may do anything that the user can.
     let runs_tests = ToolAnnotations::with_title("Run the tests").read_only(false);
     let edits = ToolAnnotations::with_title("Rename a symbol").read_only(false);
+    let [debug, trace] = super::debugging::tools();
     vec![
         tool::<CheckArguments>(
             "check",
@@ -136,6 +137,8 @@ pub fn list() -> Vec<Tool> {
              Takes as long as the tests do. The change is chosen as for `check`.",
             runs_tests.destructive(true).idempotent(false).open_world(true),
         ),
+        debug,
+        trace,
         tool::<RunsArguments>(
             "runs",
             "Lists the project's run configurations, from afterpass.toml, JetBrains and VS Code \
@@ -179,6 +182,8 @@ pub async fn call(name: &str, arguments: Value, link: &Link<'_>) -> Option<Resul
     Some(match name {
         "check" => check(arguments, link).await,
         "verify" => verify(arguments, link).await,
+        "debug" => super::debugging::debug(arguments, link).await,
+        "trace" => super::debugging::trace(arguments, link).await,
         "runs" => runs(arguments, link).await,
         "evidence" => evidence(arguments, link).await,
         "conventions" => conventions(arguments, link).await,
@@ -282,14 +287,18 @@ impl Change {
     }
 }
 
-fn read<T: DeserializeOwned>(arguments: Value) -> Result<T> {
+pub(super) fn read<T: DeserializeOwned>(arguments: Value) -> Result<T> {
     serde_json::from_value(arguments).map_err(|error| {
         let remedy = "Call it again with arguments that match the tool's input schema.";
         Error::new(ErrorKind::Usage, format!("wrong arguments: {error}"), remedy)
     })
 }
 
-fn tool<T: JsonSchema>(name: &'static str, purpose: &'static str, hints: ToolAnnotations) -> Tool {
+pub(super) fn tool<T: JsonSchema>(
+    name: &'static str,
+    purpose: &'static str,
+    hints: ToolAnnotations,
+) -> Tool {
     // Not every agent follows references.
     let settings = SchemaSettings::draft2020_12().with(|it| it.inline_subschemas = true);
     let mut schema = settings.into_generator().into_root_schema_for::<T>().ensure_object().clone();

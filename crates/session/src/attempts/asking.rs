@@ -22,15 +22,17 @@ const UNTOLD: &str = "The agent reported no usage, so only its brief is counted.
 impl Attempts<'_, '_> {
     /// The error is for an attempt that the budget cannot pay for. That is not counted as one.
     pub(super) fn ask(&mut self, routing: Routing, job: &Job) -> Result<Result<Offer, Stop>> {
+        let start = self.cleaning.kept.candidate.snapshot.clone();
+        let failing_frame = self.failing_frame(&start, &job.failures)?;
         let (team, allowance) = (self.team, self.allowance());
         let (ledger, cancel) = (&self.cleaning.steering.ledger, self.cleaning.work.cancel);
-        let start = self.cleaning.kept.candidate.snapshot.clone();
         let opening = Opening {
             task: team.settings.task.as_deref(),
             scope: self
                 .fence()
                 .in_words(&self.cleaning.steering.lock().scope, &self.cleaning.subject.config),
             job,
+            failing_frame: failing_frame.as_ref(),
             base: &self.cleaning.subject.change.base,
             start: &start,
             memory: self.memory(),

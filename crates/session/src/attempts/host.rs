@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use afterpass_agent::{Host, Journal, prompt};
+use afterpass_agent::{DebugCall, Host, Journal, failing_frame, prompt};
 use afterpass_protocol::notifications::Activity;
 use afterpass_protocol::{
-    CommandRequest, Error, ErrorKind, References, Result, Revision, Route, Routing,
+    CommandRequest, Error, ErrorKind, Recording, References, Result, Revision, Route, Routing,
     VerificationStatus,
 };
 use afterpass_workspace::Snapshot;
@@ -88,7 +88,17 @@ impl Host for Workbench<'_, '_, '_> {
             VerificationStatus::NotRun => verdict.not_verified.join("\n"),
             _ => prompt::digests(&found.new_failures, &self.attempts.team.veil),
         };
-        Ok(format!("The tests' status is `{}`.\n{details}", found.status))
+        let frame = self.attempts.failing_frame(draft, &found.new_failures)?;
+        let frame = frame.map(|it| format!("\n{}", failing_frame(&it, &self.attempts.team.veil)));
+        Ok(format!(
+            "The tests' status is `{}`.\n{details}{}",
+            found.status,
+            frame.unwrap_or_default()
+        ))
+    }
+
+    fn record(&mut self, files: &Snapshot, call: &DebugCall) -> Result<Recording> {
+        self.attempts.record(files, call)
     }
 
     fn references(&mut self, files: &Snapshot, symbol: &str) -> Result<References> {

@@ -3,6 +3,7 @@
 mod acceptance;
 mod asking;
 mod conduct;
+mod debugging;
 mod expectations;
 mod fence;
 mod host;
@@ -15,11 +16,11 @@ mod stops;
 pub(crate) mod team;
 mod ties;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use afterpass_agent::prompt::Patch;
 use afterpass_agent::{Proposal, Remark, route};
-use afterpass_protocol::{Attempt, Edit, Finding, Question, Result, Spent};
+use afterpass_protocol::{Attempt, Edit, Finding, Question, Recording, Result, Spent};
 use afterpass_workspace::Snapshot;
 
 use self::fence::{Fence, Trespass};
@@ -51,6 +52,8 @@ pub struct Past {
     trimmed: BTreeSet<String>,
     /// The last one that was thrown away.
     pub last_patch: Option<Patch>,
+    /// By tree and test, so that none is asked for twice.
+    failing_frames: HashMap<String, Option<Recording>>,
 }
 
 /// A proposal, with the writes that it was refused.

@@ -55,8 +55,12 @@ fn chosen_by_shim(environment: &Environment, folder: &Path, cancel: &Cancel) -> 
 }
 
 pub(crate) fn has_pytest(environment: &Environment, cancel: &Cancel) -> bool {
-    let code = "import importlib.util as u, sys; sys.exit(not u.find_spec('pytest'))";
-    ask(environment, Path::new("/"), code, cancel).is_some()
+    has_module(environment, "pytest", cancel)
+}
+
+pub(crate) fn has_module(environment: &Environment, name: &str, cancel: &Cancel) -> bool {
+    let code = format!("import importlib.util as u, sys; sys.exit(not u.find_spec('{name}'))");
+    ask(environment, Path::new("/"), &code, cancel).is_some()
 }
 
 /// Nothing in `folder` is imported.

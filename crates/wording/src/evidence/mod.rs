@@ -3,6 +3,7 @@
 pub mod coverage;
 pub mod digests;
 pub mod proof;
+pub mod recordings;
 pub mod runs;
 
 /// The first `limit` lines, and how many more there are.
