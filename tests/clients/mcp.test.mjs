@@ -64,7 +64,7 @@ test("the tools say what they do, and none decides", async (t) => {
   const { tools } = await client.listTools();
   const readOnly = Object.fromEntries(tools.map((it) => [it.name, it.annotations.readOnlyHint]));
   const reading = { check: true, runs: true, evidence: true, conventions: true, refs: true };
-  assert.deepEqual(readOnly, { ...reading, verify: false, rename: false });
+  assert.deepEqual(readOnly, { ...reading, verify: false, debug: false, trace: false, rename: false });
   const options = Object.keys(tools[0].inputSchema.properties).sort();
   assert.deepEqual(options, ["all", "base", "commit", "failOn", "folder", "offset", "staged"]);
   for (const name of ["apply", "dismiss", "afterpass/decide"]) {
@@ -227,6 +227,14 @@ test("the entry that init writes for Cursor starts a server in the project", asy
   const entry = JSON.parse(sandbox.read(".cursor/mcp.json")).mcpServers.afterpass;
   const args = entry.args.map((it) => it.replace("${workspaceFolder}", sandbox.root));
   assert.equal((await call(await connect(sandbox, { args, cwd: sandbox.folder }), "check")).open, 1);
+});
+
+test("an agent can stop at a line, and trace calls", async (t) => {
+  const client = await connect(shop(t));
+  const stopped = await call(client, "debug", { at: "shop.mjs:2", expressions: ["a - b"], hits: 0 });
+  assert.deepEqual(stopped.lines.slice(0, 4), ["Hit 1: total at shop.mjs:2", "  a - b = -1", "  a = 1", "  b = 2"]);
+  const traced = await call(client, "trace", { functions: ["total"], test: "adds" });
+  assert.deepEqual(traced.lines, ["total(a=1, b=2) -> 3"]);
 });
 
 test("an agent can ask for the conventions before it writes", async (t) => {

@@ -30,7 +30,11 @@ fn a_breakpoint_that_is_not_reached_says_why() {
     needs!("node");
     let cart = node::cart();
     cart.write("unused.js", "console.log(1);\n");
-    cart.edit("cart.js", "module.exports", "function idle() {\n  return 1;\n}\nmodule.exports");
+    cart.edit(
+        "cart.js",
+        "module.exports",
+        "function idle() {\n  return 1;\n}\nexports.idle = idle;\nmodule.exports",
+    );
     cart.debugs(&["debug", "cart.js:16"]).exits(1).prints("`unit` never came to cart.js:16");
     cart.debugs(&["debug", "unused.js:1"]).exits(1).prints("loaded no code for unused.js:1");
     cart.debugs(&["debug", "cart.js:3", "--if=count > 9"])

@@ -185,8 +185,15 @@ fn around(document: &Document, line: u32) -> Option<&Definition> {
 
 fn qualified(document: &Document, function: &Definition) -> String {
     let parent = function.parent.and_then(|at| document.facts.definitions.get(at));
-    let names = parent.into_iter().chain([function]).map(|it| document.slice(it.name));
-    Vec::from_iter(names).join(".")
+    let owner = parent.map(|it| document.slice(it.name)).or_else(|| receiver(document, function));
+    Vec::from_iter(owner.into_iter().chain([document.slice(function.name)])).join(".")
+}
+
+/// The type in Go's `func (c *Cart[T]) name`.
+fn receiver<'a>(document: &'a Document, function: &Definition) -> Option<&'a str> {
+    let header = document.slice(Span { start: function.span.start, end: function.name.start });
+    let declaration = header.strip_prefix("func (")?.split(['[', ')']).next()?;
+    declaration.rsplit([' ', '*']).next()
 }
 
 fn place(document: &Document, function: &Definition) -> Option<Place> {

@@ -26,8 +26,9 @@ use self::sightings::Mailbox;
 pub use self::watch::{Place, Watch};
 use crate::copy::Site;
 use crate::execution::{Execution, Outcome, Tool};
-use crate::plan::Plan;
+use crate::plan::{Plan, file_name, text};
 use crate::process::Log;
+use crate::results::pattern;
 use crate::workshop::Job;
 use crate::{Cancel, Progress, TestCase, Verifier};
 
@@ -227,8 +228,13 @@ fn in_repository(path: &str, root: &Path, snapshot: &Snapshot) -> Option<String>
     if let Ok(inner) = Path::new(path).strip_prefix(root) {
         return inner.to_str().filter(|it| snapshot.get(it).is_some()).map(str::to_owned);
     }
-    // A JVM knows only the package and the file's name.
-    let tail = Some(format!("/{path}")).filter(|_| !path.is_empty() && !path.starts_with('/'))?;
-    let mut paths = snapshot.entries().map(|(path, _)| path);
-    paths.find(|it| *it == path || it.ends_with(&tail)).map(str::to_owned)
+    // A JVM knows only the package and the file's name, and Kotlin's folders need not follow packages.
+    let (package, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let declares = |file: &&str| {
+        let source = text(snapshot, "", file);
+        let declared = pattern!(r"(?m)^\s*package\s+([\w.]+)").captures(&source);
+        declared.map(|it| it[1].replace('.', "/")).unwrap_or_default() == package
+    };
+    let namesakes = snapshot.entries().map(|(path, _)| path).filter(|it| file_name(it) == name);
+    namesakes.filter(|_| !path.starts_with('/')).find(declares).map(str::to_owned)
 }

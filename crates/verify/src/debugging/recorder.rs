@@ -139,7 +139,7 @@ impl<'a> Recorder<'a> {
             for frame in &mut hit.stack {
                 frame.file = frame.file.take().and_then(|it| in_repository(&it, &self.root, files));
             }
-            // Where folders do not follow packages, only the breakpoint tells the file.
+            // Two modules may have a file of one name in one package.
             if let Some(innermost) = hit.stack.first_mut() {
                 innermost.file = Some(watch.places[0].file.clone());
             }
@@ -196,9 +196,10 @@ impl<'a> Recorder<'a> {
                 (format!("`{name}` called none of the functions"), elsewhere)
             }
             Progress::Attached => (format!("`{name}` loaded no code for {at}"), elsewhere),
-            Progress::NoCode => {
-                (format!("{at} has no code to stop at"), "Choose a line with a statement.")
-            }
+            Progress::NoCode => (
+                format!("{at} has no code to stop at"),
+                "Choose a statement of a function that is used.",
+            ),
             Progress::Bound => (format!("`{name}` never came to {at}"), elsewhere),
             Progress::Passed => (
                 format!("{at} ran, but never while the condition held"),

@@ -64,7 +64,7 @@ impl Session<'_, '_> {
         Ok(())
     }
 
-    /// Not for a closure, which lies within a function's lines too.
+    /// Not for a closure or a generated function, which may lie within a function's lines too.
     fn function_of(&self, frame: &Value) -> Option<usize> {
         let path = Path::new(frame["source"]["path"].as_str()?);
         let name = frame["name"].as_str()?;
@@ -74,7 +74,8 @@ impl Session<'_, '_> {
             return None;
         }
         self.post.watch.places.iter().rposition(|place| {
-            path == self.post.root.join(&place.file) && holds(place, line_of(frame))
+            let is_there = path == self.post.root.join(&place.file) && holds(place, line_of(frame));
+            is_there && name.contains(&place.name)
         })
     }
 
@@ -83,11 +84,13 @@ impl Session<'_, '_> {
         let code = self.wire.ask("disassemble", request)?;
         for instruction in list(&code["instructions"]) {
             let text = instruction["instruction"].as_str().unwrap_or_default();
-            // A Go function ends with the code that grows its stack.
-            if text.contains("runtime.morestack") {
+            // A Go function ends with the code that grows its stack, if it has any. An instruction
+            // has a line only where that changes.
+            let line = line_of(instruction);
+            if text.contains("runtime.morestack") || line > 0 && !holds(place, line) {
                 break;
             }
-            if self.adapter.is_return(text) && holds(place, line_of(instruction)) {
+            if self.adapter.is_return(text) {
                 self.calls.returns.extend(instruction["address"].as_str().map(plain_address));
             }
         }

@@ -311,8 +311,11 @@ public class Probe implements Runnable {
         if (expression.startsWith("!")) return machine.mirrorOf(!holds(expression.substring(1)));
         if (outline.matches("\\(_*\\)")) return evaluate(expression.substring(1, expression.length() - 1));
         if (outline.contains("(") || outline.contains("+")) pauseRequests();
+        // The evaluator holds on to its frame, which each call of a method voids.
+        StackFrame present = (StackFrame) java.lang.reflect.Proxy.newProxyInstance(Probe.class.getClassLoader(),
+                new Class<?>[] {StackFrame.class}, (self, method, given) -> method.invoke(thread.frame(0), given));
         synchronized (ExpressionParser.class) {
-            return ExpressionParser.evaluate(expression, machine, () -> thread.frame(0));
+            return ExpressionParser.evaluate(expression, machine, () -> present);
         }
     }
 

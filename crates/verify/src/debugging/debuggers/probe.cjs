@@ -26,7 +26,9 @@ const traced = new Set();
 let open = [];
 let count = 0;
 
-const report = (event, fields) => writeSync(sightings, `${JSON.stringify({ event, ...fields })}\n`);
+/** Half a surrogate pair, as a cut leaves it, would make the line unreadable. */
+const wellFormed = (_, value) => (typeof value === "string" ? Buffer.from(value).toString() : value);
+const report = (event, fields) => writeSync(sightings, `${JSON.stringify({ event, ...fields }, wellFormed)}\n`);
 const keyOf = (it) => `${it.scriptId}:${it.lineNumber}:${it.columnNumber}`;
 
 function ask(method, parameters) {
@@ -40,7 +42,7 @@ const propertiesOf = ({ objectId }) => ask("Runtime.getProperties", { objectId, 
 
 /** Runs no getter, and no other code of the program's. */
 function show(value, depth = 2) {
-  if (value.type === "string") return JSON.stringify(value.value.slice(0, LONGEST_TEXT).toWellFormed?.() ?? value.value);
+  if (value.type === "string") return JSON.stringify(value.value.slice(0, LONGEST_TEXT));
   if (value.type === "function") return "<function>";
   if (!value.objectId || value.type === "symbol") return value.description ?? String(value.value);
   if (["error", "date", "regexp"].includes(value.subtype)) return value.description.split("\n    at ")[0];
@@ -48,7 +50,12 @@ function show(value, depth = 2) {
   const isHuge = Number(/\((\d+)\)$/.exec(value.description)?.[1]) > 10_000;
   if (depth === 0 || isHuge) return `${name}{…}`;
   const { result, internalProperties } = propertiesOf(value);
-  const entries = internalProperties?.find((it) => it.name === "[[Entries]]");
+  const inner = (slot) => internalProperties?.find((it) => it.name === `[[${slot}]]`);
+  if (value.subtype === "promise") {
+    const state = inner("PromiseState").value.value;
+    return `Promise {${state === "fulfilled" ? show(inner("PromiseResult").value, depth) : state}}`;
+  }
+  const entries = inner("Entries");
   const all = (entries ? propertiesOf(entries.value).result : result).filter((it) => it.enumerable && it.value);
   const isList = ["array", "typedarray"].includes(value.subtype);
   const parts = all.slice(0, MOST_ITEMS).map((it) => {
@@ -135,7 +142,9 @@ function leave(frames) {
   const call = callOf(frames, 0);
   if (!call || !frames[0].returnValue) return;
   open = open.filter((it) => it !== call);
-  report("end", { thread, id: call.id, result: show(frames[0].returnValue) });
+  const shown = show(frames[0].returnValue);
+  const result = call.isAsync ? shown.replace(/^Promise \{(?!pending|rejected)(.*)\}$/s, "$1") : shown;
+  report("end", { thread, id: call.id, result });
 }
 
 /** A call that catches the exception reports again when it returns. */
@@ -154,9 +163,18 @@ function stopAt({ scriptId, lineNumber, columnNumber }, action) {
   report("bound");
 }
 
+const linesOf = (scriptId) => ask("Debugger.getScriptSource", { scriptId }).scriptSource.split("\n");
+
+/** Jest and Vitest put a function's head before the first line, and not all versions own up to it. */
+function wrapperLength(script, lines, lineNumber) {
+  const wrapper = /^\(\{"Object\.<anonymous>":function\([^)]*\)\{|^'use strict';async \([^)]*\)=>\{\{/;
+  return lineNumber === 0 && script.startColumn === 0 ? (wrapper.exec(lines[0])?.[0].length ?? 0) : 0;
+}
+
 function bindLine(scriptId, script, file, place) {
   const start = script.generated(file, { lineNumber: place.line - 1, columnNumber: 0 });
-  const range = start && { start: { scriptId, ...start, columnNumber: 0 } };
+  const columnNumber = wrapperLength(script, linesOf(scriptId), start?.lineNumber);
+  const range = start && { start: { scriptId, ...start, columnNumber } };
   const locations = range ? ask("Debugger.getPossibleBreakpoints", range).locations : [];
   const location = locations.find((it) => script.source(it).line === place.line);
   if (location) stopAt(location, hit);
@@ -164,14 +182,16 @@ function bindLine(scriptId, script, file, place) {
 }
 
 function bindFunction(scriptId, script, file, place, index) {
-  const start = script.generated(file, { lineNumber: place.bodyLine - 1, columnNumber: place.bodyColumn - 1 });
-  if (!start) return;
+  const body = script.generated(file, { lineNumber: place.bodyLine - 1, columnNumber: place.bodyColumn - 1 });
+  if (!body) return;
+  const lines = linesOf(scriptId);
+  const start = { ...body, columnNumber: body.columnNumber + wrapperLength(script, lines, body.lineNumber) };
   const { locations } = ask("Debugger.getPossibleBreakpoints", { start: { scriptId, ...start }, restrictToFunction: true });
-  const lines = ask("Debugger.getScriptSource", { scriptId }).scriptSource.split("\n");
   let entry = locations[0];
   if (!entry) return;
   // In `for (x of xs)`, what stands first runs once for each item, and what follows it once.
-  const [before, after] = [0, 1].map((side) => lines[entry.lineNumber].slice(...[[0, entry.columnNumber], [entry.columnNumber]][side]));
+  const before = lines[entry.lineNumber].slice(0, entry.columnNumber);
+  const after = lines[entry.lineNumber].slice(entry.columnNumber);
   const each = /\bfor\s*(await\s*)?\([^;]*$/.test(before) && /^[^;]*?\s(of|in)\s/.exec(after);
   if (each) {
     const source = { ...entry, columnNumber: entry.columnNumber + each[0].length };
@@ -192,7 +212,16 @@ const guarded = (listener) => (message) => {
   }
 };
 
-session.connect();
+/** The process in which `node --test` only starts the others has no inspector. */
+function connects() {
+  try {
+    session.connect();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 session.on("Debugger.scriptParsed", guarded((parsed) => {
   const script = new Script(parsed);
   scripts.set(parsed.scriptId, script);
@@ -208,5 +237,7 @@ session.on("Debugger.paused", guarded(({ callFrames, hitBreakpoints, reason, dat
   if (["exception", "promiseRejection"].includes(reason)) raise(callFrames, data);
   for (const action of (hitBreakpoints ?? []).flatMap((id) => actions.get(id) ?? [])) action(callFrames);
 }));
-ask("Debugger.enable");
-report("attached");
+if (connects()) {
+  ask("Debugger.enable");
+  report("attached");
+}

@@ -29,7 +29,7 @@ def report(event: str, **fields: Any) -> None:
 
 def show(value: Any, depth: int = 2) -> str:
     """As `repr`, but bounded, and with the fields of an object that has no `repr` of its own."""
-    kind = type(value)
+    kind: Any = type(value)
     try:
         if kind in (list, tuple, set, dict) and value:
             if not depth:
@@ -39,8 +39,8 @@ def show(value: Any, depth: int = 2) -> str:
                 parts = [f"{show(key, 0)}: {show(value[key], depth - 1)}" for key in some]
             else:
                 parts = [show(item, depth - 1) for item in some]
-            start, end = {list: "[]", tuple: "()"}.get(kind, "{}")
-            return start + ", ".join(parts + ["…"] * (len(value) > MOST_ITEMS)) + end
+            brackets = "[]" if kind is list else "()" if kind is tuple else "{}"
+            return brackets[0] + ", ".join(parts + ["…"] * (len(value) > MOST_ITEMS)) + brackets[1]
         if kind.__repr__ is object.__repr__:
             fields = itertools.islice(getattr(value, "__dict__", {}).items(), MOST_ITEMS)
             parts = [f"{name}: {show(it, depth - 1)}" for name, it in fields] if depth else ["…"]

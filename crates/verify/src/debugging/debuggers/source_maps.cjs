@@ -62,8 +62,9 @@ function mappingsOf(path, mapUrl) {
 }
 
 class Script {
-  /** @param {{ url: string, sourceMapURL?: string }} parsed */
-  constructor({ url, sourceMapURL }) {
+  /** @param {{ url: string, sourceMapURL?: string, startColumn: number }} parsed */
+  constructor({ url, sourceMapURL, startColumn }) {
+    this.startColumn = startColumn;
     this.path = pathOf(url);
     const isForeign = !this.path.startsWith("/") || this.path.includes("/node_modules/");
     this.mappings = isForeign ? undefined : mappingsOf(this.path, sourceMapURL);
