@@ -7,6 +7,8 @@ export const PROTOCOL_VERSION = 1;
 export interface Requests {
   "afterpass/check": { params: Check; result: Report };
   "afterpass/verify": { params: Verify; result: Report };
+  "afterpass/debug": { params: DebugAt; result: Recording };
+  "afterpass/trace": { params: TraceCalls; result: Recording };
   "afterpass/review": { params: ReviewChange; result: Reviewed };
   "afterpass/gate": { params: Gate; result: Gated };
   "afterpass/decideGate": { params: DecideGate; result: GateDecision };
@@ -525,6 +527,28 @@ export interface Coverage {
   unreported: string[];
 }
 
+/** Runs to a breakpoint, in a shadow copy. */
+export interface DebugAt {
+  /** `FILE:LINE`. The run stops before that line. */
+  at: string;
+  caller?: Caller;
+  change?: ChangeSpec;
+  /** In the program's language. */
+  condition?: string | null;
+  /** The most frames of a stack, or levels of nested calls. The default is 10. */
+  depth?: number | null;
+  expressions?: string[];
+  /** The most hits or calls to record. The default is 1 hit, or 200 calls. */
+  hits?: number | null;
+  progressToken?: string | null;
+  /** A run configuration's name. The default is the tests of the code in question. */
+  run?: string | null;
+  /** For the whole run, with its build. The default is five minutes. */
+  seconds?: number | null;
+  /** `NAME`, `FILE` or `FILE:NAME`. */
+  test?: string | null;
+}
+
 export interface Decide {
   caller?: Caller;
   decision: Decision;
@@ -913,6 +937,17 @@ export interface HealthCheck {
   name: string;
 }
 
+export interface Hit {
+  /** Each is named by its text. */
+  expressions: Variable[];
+  /** Counts from 1. */
+  number: number;
+  /** Innermost first. */
+  stack: StackFrame[];
+  /** Of the innermost frame. */
+  variables: Variable[];
+}
+
 export type Icon =
   | "error" | "warning" | "info" | "passed" | "running" | "question" | "command" | "file" | "folder" | "selection" | "excluded"
   /** The item is a button for its first action, whose kind decides the picture. */
@@ -1138,6 +1173,8 @@ export interface Packet {
   patchTested: boolean;
   /** On a handoff, the last one may be waiting for its answer. */
   questions: Question[];
+  /** What debuggers saw for a model, in order. */
+  recordings: Recording[];
   /** The last one. `null` if none was made; `notVerified` then says why. */
   review: Review | null;
   /** Every choice of the router's, the deterministic ones too. */
@@ -1229,6 +1266,39 @@ export interface Question {
   options: string[];
   question: string;
 }
+
+/** What a debugger saw. Secret values are `***`. */
+export interface Recording {
+  /** In the order in which they began. */
+  calls: TracedCall[];
+  condition: string | null;
+  debugger: string;
+  hits: Hit[];
+  kind: RecordingKind;
+  /** What a limit cut off, and what else was not seen. */
+  notVerified: string[];
+  /** Cause and remedy, unless the status is `recorded`. */
+  reason: string | null;
+  /** `null` if nothing was started. */
+  run: Run | null;
+  schemaVersion: number;
+  status: RecordingStatus;
+  /** The breakpoint, or the functions. */
+  watched: StackFrame[];
+}
+
+export type RecordingKind =
+  | "debug" | "trace"
+  /** The values where a test failed, taken for a model. */
+  | "failing-frame";
+
+export type RecordingStatus =
+  /** There is at least one hit or call. */
+  | "recorded"
+  /** The debugger worked, and the run did not come to the place. */
+  | "not-reached"
+  /** The debugger is missing, crashed or hung, or the run did not start. */
+  | "unavailable";
 
 /** A name in a file. */
 export interface Reference {
@@ -1617,7 +1687,9 @@ export interface RunConfiguration {
 export type RunKind =
   | "tests" | "rerun" | "inspection" | "proof"
   /** Only the tests that reach the change. */
-  | "affected-tests";
+  | "affected-tests"
+  /** Under a debugger. Only a recording has such a run. */
+  | "debug";
 
 export interface RunList {
   /** The files that could not be read. */
@@ -1886,6 +1958,13 @@ export interface Spent {
   tokens: number;
 }
 
+export interface StackFrame {
+  /** `null` outside the repository. */
+  file: string | null;
+  function: string;
+  line: number;
+}
+
 /** What the reviewer has earned. */
 export interface Standing {
   categories: CategoryStanding[];
@@ -2042,6 +2121,25 @@ export type Tone =
   /** A person has something to approve, to answer or to take over. */
   | "needs-you";
 
+/** Records the calls of some functions, in a shadow copy. */
+export interface TraceCalls {
+  caller?: Caller;
+  change?: ChangeSpec;
+  /** The most frames of a stack, or levels of nested calls. The default is 10. */
+  depth?: number | null;
+  /** Each as `name`, `Type.name`, `FILE:name` or `FILE:LINE`. Empty: the changed ones. */
+  functions?: string[];
+  /** The most hits or calls to record. The default is 1 hit, or 200 calls. */
+  hits?: number | null;
+  progressToken?: string | null;
+  /** A run configuration's name. The default is the tests of the code in question. */
+  run?: string | null;
+  /** For the whole run, with its build. The default is five minutes. */
+  seconds?: number | null;
+  /** `NAME`, `FILE` or `FILE:NAME`. */
+  test?: string | null;
+}
+
 export interface TraceStep {
   /** The start of the code there. */
   code: string;
@@ -2050,6 +2148,19 @@ export interface TraceStep {
   line: number;
   /** What happens to the data, as in `is returned`. */
   note: string;
+}
+
+export interface TracedCall {
+  arguments: Variable[];
+  /** How many traced calls it is inside of. */
+  depth: number;
+  /** An index into `watched`. */
+  function: number;
+  /** Empty if the function has none. `null` if it threw, or its end was not seen. */
+  result: string | null;
+  /** Threads and processes are numbered from 1, as they first appear. */
+  thread: number;
+  thrown: string | null;
 }
 
 export type Trial =
@@ -2074,6 +2185,13 @@ export interface Uncovered {
 export interface UndoDismissal {
   caller?: Caller;
   finding: string;
+}
+
+export interface Variable {
+  failed: boolean;
+  name: string;
+  /** On one line, cut where it is long or deep. The debugger's complaint if `failed`. */
+  value: string;
 }
 
 export interface Verification {

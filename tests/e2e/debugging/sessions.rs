@@ -38,6 +38,14 @@ fn a_model_gets_the_failing_frame_and_may_debug_and_trace() {
         Vec::from_iter(packet["recordings"].as_array().unwrap().iter().map(|it| &it["kind"]));
     assert_eq!(kinds, ["failing-frame", "debug", "trace"]);
     cart.run("show").exits(0).prints("the values at the failure in cart.js:3");
+
+    // A session from before there were recordings.
+    let logs = cart.state_files(".jsonl");
+    let log = logs.iter().find(|it| !it.ends_with("transcript.jsonl")).unwrap();
+    let events = std::fs::read_to_string(log).unwrap();
+    let older = events.split_inclusive('\n').filter(|it| !it.contains(r#""event":"recorded""#));
+    std::fs::write(log, String::from_iter(older)).unwrap();
+    assert_eq!(cart.json("show", 0)["recordings"], json!([]));
 }
 
 #[test]

@@ -165,10 +165,10 @@ function stopAt({ scriptId, lineNumber, columnNumber }, action) {
 
 const linesOf = (scriptId) => ask("Debugger.getScriptSource", { scriptId }).scriptSource.split("\n");
 
-/** Jest and Vitest put a function's head before the first line, and not all versions own up to it. */
+/** Jest and Vitest put a function's head before the first line, and no source map knows of it. */
 function wrapperLength(script, lines, lineNumber) {
   const wrapper = /^\(\{"Object\.<anonymous>":function\([^)]*\)\{|^'use strict';async \([^)]*\)=>\{\{/;
-  return lineNumber === 0 && script.startColumn === 0 ? (wrapper.exec(lines[0])?.[0].length ?? 0) : 0;
+  return lineNumber === 0 ? script.startColumn + (wrapper.exec(lines[0])?.[0].length ?? 0) : 0;
 }
 
 function bindLine(scriptId, script, file, place) {
