@@ -289,7 +289,7 @@ impl<'a> Workshop<'a> {
         (!self.setup.fresh && !has_submodule).then(|| self.memory.clone())
     }
 
-    fn with_execution<T>(
+    pub fn with_execution<T>(
         &mut self,
         Job { plan, snapshot, revision, .. }: Job,
         deadline: Option<Instant>,
