@@ -107,6 +107,7 @@ fn go() {
     );
     install(&shop, "go get github.com/google/uuid@v1.3.0");
     assert_eq!(faults(&shop), ["github.com/google/uuid v1.3.0 has no `NewV7`."]);
+    shop.run("check --format brief").prints("It has `func New() UUID`.");
     install(&shop, "go get github.com/google/uuid@v1.6.0");
     assert!(faults(&shop).is_empty());
     shop.edit("id.go", "NewV7()", "NewV7(1)");

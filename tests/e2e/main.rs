@@ -35,5 +35,6 @@ mod sessions;
 mod shop;
 mod steering;
 mod stopping;
+mod stored;
 mod verify;
 mod wire;

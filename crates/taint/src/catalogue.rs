@@ -50,7 +50,7 @@ pub fn signs_of_requests(family: Family) -> &'static str {
         Family::Go => "Request gin echo fiber",
         Family::JavaScript => "req request express fastify hono next nestjs koa searchParams",
         Family::Jvm => {
-            "HttpServletRequest ServletRequest servlet web rs ktor RequestParam PathVariable RequestBody QueryParam getParameter call"
+            "HttpServletRequest ServletRequest servlet web ws ktor RequestParam PathVariable RequestBody QueryParam getParameter call"
         }
         Family::Python => "request flask fastapi django",
         Family::Rust => "axum actix_web Query Json State",

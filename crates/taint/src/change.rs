@@ -52,6 +52,8 @@ pub fn opened_flows<'a>(
             || signs.any(|word| {
                 head.mentions(family, word)
                     .iter()
+                    // Only Ktor means a request by this word.
+                    .filter(|it| word != "call" || it.0.path.ends_with(".kt"))
                     .any(|it| it.1.contains(Mention::CODE) && is_served(it.0.path))
             })
     };

@@ -13,7 +13,9 @@ use crate::summary::Summary;
 use crate::trace::{Event, Trace};
 use crate::value::{Callable, Key, Marks, Value};
 
-const MOST_STEPS: usize = 3_000_000;
+/// The work that one function may cause: at least, and for each byte of it. So no code can make the
+/// time grow faster than its length.
+const MOST_WORK: (usize, usize) = (60_000, 30);
 
 pub struct Run<'r, 'a> {
     pub analysis: &'r mut Analysis<'a>,
@@ -29,7 +31,9 @@ pub struct Run<'r, 'a> {
     pub inlined: Vec<FunctionId>,
     /// How many conditions lie around this point.
     pub branches: usize,
-    steps: usize,
+    pub steps: usize,
+    pub effect_parts: usize,
+    is_spent: bool,
 }
 
 pub struct Frame {
@@ -87,6 +91,8 @@ impl<'r, 'a> Run<'r, 'a> {
             inlined: Vec::new(),
             branches: 0,
             steps: 0,
+            effect_parts: 0,
+            is_spent: false,
         }
     }
 
@@ -123,10 +129,15 @@ impl<'r, 'a> Run<'r, 'a> {
 
     pub fn evaluate(&mut self, id: Id) -> Value {
         self.steps += 1;
-        if self.steps == MOST_STEPS {
-            self.analysis.hit(Limit::Steps, self.function);
+        if !self.is_spent {
+            let span = self.analysis.files[self.function.file].function(self.function).span;
+            let most = MOST_WORK.0 + MOST_WORK.1 * (span.end - span.start) as usize;
+            self.is_spent = self.steps + self.store.work.get() > most;
+            if self.is_spent {
+                self.analysis.hit(Limit::Steps, self.function);
+            }
         }
-        if self.store.is_dead || self.steps >= MOST_STEPS {
+        if self.store.is_dead || self.is_spent {
             return Value::default();
         }
         stacker::maybe_grow(256 << 10, 4 << 20, || self.operation(id))

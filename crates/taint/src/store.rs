@@ -38,6 +38,8 @@ pub struct Store {
     pub checked: Checked,
     /// The code before has returned, thrown or jumped.
     pub is_dead: bool,
+    /// How many values have been gone through, which is most of a run's time.
+    pub work: std::cell::Cell<usize>,
 }
 
 #[derive(Clone)]
@@ -134,6 +136,9 @@ impl Store {
     }
 
     fn write(&mut self, slot: Slot, cell: Cell) {
+        self.work.update(|it| {
+            it + if let Cell::Object(object) = &cell { 1 + object.fields.len() } else { 1 }
+        });
         self.trail.push((slot, std::mem::replace(&mut self.cells[slot.0 as usize], cell)));
     }
 
@@ -200,6 +205,7 @@ impl Store {
         let mut flat = Value::default();
         let (mut pending, mut seen) = (vec![value], Vec::new());
         while let Some(part) = pending.pop() {
+            self.work.update(|it| it + 1 + part.taints.len());
             part.taints.iter().for_each(|it| flat.add(it.clone()));
             flat.names_shell |= part.names_shell;
             flat.kind_of_text |= part.kind_of_text;

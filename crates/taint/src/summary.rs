@@ -6,7 +6,7 @@ use afterpass_syntax::Span;
 use afterpass_workspace::{Danger, When};
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{Analysis, FunctionId, Place};
+use crate::analysis::{Analysis, FunctionId, Limit, Place};
 use crate::run::Run;
 use crate::store::Object;
 use crate::trace::Event;
@@ -14,7 +14,11 @@ use crate::value::{Checked, Key, Marks, Origin, Proof, Root, Taint, Value, eithe
 
 /// Deeper parts of a result are not told apart.
 const DEEPEST_SHAPE: usize = 3;
+/// A linked structure has far more ways through it than objects, so it is told apart less deeply.
+const MOST_PARTS: usize = 100;
 const MOST_EFFECTS: usize = 128;
+/// The parts that a function may take over from its callees' effects: at first, and for each step.
+const EFFECT_PARTS: (usize, usize) = (400, 4);
 
 #[derive(Default)]
 pub struct Summary {
@@ -73,6 +77,15 @@ impl Shape {
     pub fn taints(&self) -> Vec<&Taint> {
         let parts = self.parts.iter().flatten().flat_map(|it| it.1.taints());
         self.value.taints.iter().chain(parts).collect()
+    }
+
+    fn flattened(&self) -> Value {
+        let all = Value::tainted(self.taints().into_iter().cloned()).marked(Marks::DERIVED);
+        Value { taints: all.taints, ..self.value.clone() }
+    }
+
+    fn size(&self) -> usize {
+        1 + self.parts.iter().flatten().map(|it| it.1.size()).sum::<usize>()
     }
 
     fn join(self, other: Self) -> Self {
@@ -152,7 +165,28 @@ impl<'a> Run<'_, 'a> {
     }
 
     pub fn shape(&self, value: &Value) -> Shape {
-        self.shape_within(value, DEEPEST_SHAPE)
+        let fits = |depth: &usize| self.parts_left(value, *depth, MOST_PARTS).is_some();
+        self.shape_within(value, (2..=DEEPEST_SHAPE).rev().find(fits).unwrap_or(1))
+    }
+
+    fn parts_left(&self, value: &Value, depth: usize, most: usize) -> Option<usize> {
+        let mut parts = self.store.objects(value).filter(|_| depth > 0).flat_map(|it| it.values());
+        parts.try_fold(most, |left, it| self.parts_left(it, depth - 1, left.checked_sub(1)?))
+    }
+
+    /// Writes through a linked structure multiply with each caller.
+    fn affordable<'s>(&mut self, effects: &'s [Effect]) -> &'s [Effect] {
+        let most = EFFECT_PARTS.0 + EFFECT_PARTS.1 * self.steps;
+        let count = effects.iter().take_while(|it| {
+            self.effect_parts += it.shape.size();
+            self.effect_parts <= most
+        });
+        let count = count.count();
+        if count < effects.len() {
+            self.effect_parts = most;
+            self.analysis.hit(Limit::Steps, self.function);
+        }
+        &effects[..count]
     }
 
     fn shape_within(&self, value: &Value, depth: usize) -> Shape {
@@ -203,8 +237,10 @@ impl<'a> Run<'_, 'a> {
             && self.summary.result.is_none()
             && key.is_some()
             && holder.taints.len() == 1;
+        let mut known = None;
         for origin in given.map(|it| &it.origin) {
-            let (shape, effects) = (self.shape(value), &mut self.summary.effects);
+            let shape = known.get_or_insert_with(|| self.shape(value)).clone();
+            let effects = &mut self.summary.effects;
             match effects.iter().position(|it| it.holder == *origin && it.key == key) {
                 Some(at) if is_certain => {
                     (effects[at].shape, effects[at].is_certain) = (shape, true)
@@ -322,11 +358,14 @@ impl<'a> Run<'_, 'a> {
             taints.into_iter().for_each(|it| self.reached(it, &reach.sink));
         }
         let mut fill = |run: &mut Self, value: &Value| run.substituted(value, inputs);
-        let result = summary.result.as_ref().map(|it| self.rebuilt(it, &mut fill));
-        let values =
-            Vec::from_iter(summary.effects.iter().map(|it| self.rebuilt(&it.shape, &mut fill)));
+        let result = summary.result.as_ref().map(|it| match it.size() {
+            size if size > MOST_PARTS => fill(self, &it.flattened()),
+            _ => self.rebuilt(it, &mut fill),
+        });
+        let effects = self.affordable(&summary.effects);
+        let values = Vec::from_iter(effects.iter().map(|it| self.rebuilt(&it.shape, &mut fill)));
         let mut roots: FxHashMap<Root, Value> = FxHashMap::default();
-        for (effect, value) in summary.effects.iter().zip(values) {
+        for (effect, value) in effects.iter().zip(values) {
             let root = &effect.holder.root;
             let mut holder = match roots.get(root) {
                 Some(known) => known.clone(),

@@ -9,6 +9,7 @@ mod binary;
 mod clients;
 mod demo;
 mod diff_cover;
+mod dist;
 mod frames;
 mod generate;
 mod renames;
@@ -28,6 +29,7 @@ cargo xtask bench-verify  Measure a second `verify` against the tests' own time;
 cargo xtask bench-context Count the tokens that a model is sent over five attempts; takes --help
 cargo xtask bench-taint   Measure the taint analysis on ever longer call chains and functions
 cargo xtask demo          Build Afterpass and clean up a sample change
+cargo xtask dist          Build an archive and a wheel for this machine, in target/dist; takes --help
 cargo xtask generate      Write the schemas and TypeScript types in protocol/
 cargo xtask test [ARGS]   Set up the test tools and run `cargo test --workspace ARGS`
 
@@ -47,6 +49,7 @@ fn main() -> ExitCode {
         Some((task, [])) if task == "bench-taint" => bench::taint::run(),
         Some((task, [])) if task == "demo" => demo::run(),
         Some((task, rest)) if task == "diff-cover" => diff_cover::run(&options(task, rest)),
+        Some((task, rest)) if task == "dist" => dist::run(&options(task, rest)),
         Some((task, [])) if task == "generate" => generate::run(),
         Some((task, rest)) if task == "renames" => renames::run(&options(task, rest)),
         Some((task, rest)) if task == "replay" => replay::run(&options(task, rest)),

@@ -184,7 +184,7 @@ fn a_helper_only_looks_and_has_no_helper() {
     assert!(
         told(&small)[2..]
             .iter()
-            .all(|it| it.ends_with("You may call: read_file, search, symbol_facts."))
+            .all(|it| it.ends_with("You may call: read_file, search, symbol_facts, library_api."))
     );
     assert_eq!(told(&flagship)[1], "It parses.");
     let billed = [small, flagship]

@@ -221,6 +221,9 @@ pub enum Command {
     Explain { rule: Option<String> },
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a folder; for packaging
+    #[command(hide = true)]
+    ManPages { folder: PathBuf },
 }
 
 const TARGET: &str = "A name (parse, Parser.parse, FILE:parse) or a place (FILE:LINE[:COLUMN])";

@@ -111,6 +111,7 @@ async fn client(args: &Args, caller: &Caller) -> Result<Client> {
         Command::Clean(clean) if clean.detach => Client::of_daemon(caller).await,
         Command::Explain { .. }
         | Command::Completions { .. }
+        | Command::ManPages { .. }
         | Command::Init { .. }
         | Command::Calibrate(args::review::Calibrate { repos: Some(_), .. })
         | Command::Doctor => Client::attach(caller, true).await,
@@ -264,6 +265,18 @@ impl Context {
                 let describe = if rule.is_some() { lists::rule_pages } else { lists::rules };
                 let list = self.client.call(Explain { caller, rule }).await?;
                 self.listing(&list, describe(&list.rules, self.palette))
+            }
+            Command::ManPages { folder } => {
+                let written = std::fs::create_dir_all(&folder)
+                    .and_then(|()| clap_mangen::generate_to(Args::command(), &folder));
+                written.map_err(|why| {
+                    afterpass_protocol::Error::new(
+                        afterpass_protocol::ErrorKind::Usage,
+                        format!("could not write to {}: {why}", folder.display()),
+                        "Name a folder that you may write to.",
+                    )
+                })?;
+                self.listing(&serde_json::json!({"folder": folder}), String::new())
             }
             Command::Completions { shell } => {
                 let mut script = Vec::new();

@@ -159,7 +159,7 @@ impl Tool {
     }
 
     pub(crate) fn only_looks(self) -> bool {
-        matches!(self, Self::Read | Self::Search | Self::Symbol)
+        matches!(self, Self::Read | Self::Search | Self::Symbol | Self::Api)
     }
 
     pub(crate) fn schema(self) -> ToolSchema {

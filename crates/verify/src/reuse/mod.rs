@@ -37,7 +37,9 @@ impl Memory {
     pub fn open(home: &Home, repository: &Repository) -> Self {
         let folder = home.cache_dir().join("runs").join(repository.worktree_key());
         DirBuilder::new().recursive(true).mode(0o700).create(&folder).ok();
-        remove_old_files(&folder, ".", KEPT_FOR);
+        // Those of other worktrees too, which may be gone.
+        let worktrees = fs::read_dir(home.cache_dir().join("runs")).into_iter().flatten().flatten();
+        worktrees.for_each(|it| remove_old_files(&it.path(), ".", KEPT_FOR));
         Self { folder }
     }
 

@@ -1,5 +1,6 @@
 //! A kept copy of a snapshot, in which the project's own commands can run.
 
+mod expiry;
 mod manifest;
 mod sweep;
 
@@ -19,6 +20,7 @@ use crate::snapshot::Item;
 use crate::{EntryKind, Home, Repository, Snapshot};
 use manifest::{Manifest, Written};
 
+const LOCK: &str = "lock";
 const MANIFEST: &str = "manifest.json";
 
 #[derive(Debug)]
@@ -44,17 +46,20 @@ impl Shadow {
 
     /// The copies for one `purpose` never serve another.
     pub fn open_for(purpose: &str, home: &Home, repository: &Repository) -> Result<Self> {
-        let slots = home.cache_dir().join("shadows").join(repository.worktree_key());
+        let shadows = home.cache_dir().join("shadows");
+        let slots = shadows.join(repository.worktree_key());
         let mut number = 0;
         let (slot, lock) = loop {
             let slot = slots.join(format!("{purpose}{number}"));
-            let lock = disk::open_lock_file(&slot.join("lock"))?;
+            let lock = disk::open_lock_file(&slot.join(LOCK))?;
             match lock.try_lock() {
                 Ok(()) => break (slot.canonicalize().map_err(failed_to("open", &slot))?, lock),
                 Err(TryLockError::WouldBlock) => number += 1,
                 Err(TryLockError::Error(error)) => return Err(failed_to("lock", &slot)(error)),
             }
         };
+        expiry::note_use(&lock);
+        expiry::remove_unused(&shadows);
         // Some tools take a project's name from its folder's.
         let name = repository.root().and_then(Path::file_name).unwrap_or(OsStr::new("repository"));
         let root = slot.join("tree").join(name);

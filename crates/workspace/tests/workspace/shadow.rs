@@ -1,7 +1,7 @@
 //! A shadow copy equals its snapshot, whatever happened in it before.
 
 use std::collections::BTreeSet;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use afterpass_protocol::ErrorKind;
 use afterpass_workspace::Shadow;
@@ -158,4 +158,27 @@ fn a_bare_repository_has_copies_too() {
     ["out", "stray"].iter().for_each(|name| copy.write(name, ""));
     shadow.sync(&head).unwrap();
     assert_eq!(names(&copy), [".gitignore", "a", "out"]);
+}
+
+#[test]
+fn a_copy_that_lay_unused_goes_unless_it_is_held() {
+    let project = Project::new(&[("file", "1")]);
+    let open = |purpose, days: u64| {
+        let mut shadow = Shadow::open_for(purpose, &project.home(), &project.repository()).unwrap();
+        shadow.sync(&project.snapshot()).unwrap();
+        let lock = std::fs::File::open(shadow.side_dir().with_file_name("lock")).unwrap();
+        lock.set_modified(SystemTime::now() - Duration::from_secs(days * 24 * 3600)).unwrap();
+        shadow
+    };
+    let (held, recent) = (open("held", 15), open("recent", 13).root().to_owned());
+    let old = open("old", 15).root().to_owned();
+    std::os::unix::fs::symlink(&*project.root, old.join("lent")).unwrap();
+
+    drop(synced(&project));
+    assert_eq!(
+        [held.root(), &recent, &old].map(|it| it.join("file").exists()),
+        [true, true, false]
+    );
+    assert_eq!(project.read("file"), "1");
+    assert!(open("old", 0).root().join("file").exists());
 }

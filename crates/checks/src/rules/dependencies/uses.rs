@@ -89,7 +89,7 @@ pub fn problems(context: &Context<'_>) -> Vec<Found> {
 
 impl<'l> File<'_, 'l> {
     /// It is opened when the first of its names is used.
-    fn shelf(&self) -> Rc<dyn Shelf + 'l> {
+    pub fn shelf(&self) -> Rc<dyn Shelf + 'l> {
         self.libraries.shelf(self.family, paths::folder(&self.document.path))
     }
 

@@ -56,6 +56,11 @@ impl File<'_, '_> {
             }
             Answer::Lacks { holder, name, names } => {
                 let near = nearest(&name, names);
+                // So that whoever mends it need not guess a second time.
+                let first = near.first().and_then(|it| self.shelf().member(&holder, it).item());
+                let first = first.filter(|it| it.kind == ApiKind::Function);
+                let declared = first
+                    .and_then(|it| Some(format!(" It has `{}`.", it.signatures.first()?.text)));
                 let problem = problem.identified_by(format!("{} {name}", holder.name)).says(
                     if holder.name == holder.package.name {
                         format!("{} has no `{name}`.", holder.package.title())
@@ -66,8 +71,9 @@ impl File<'_, '_> {
                         "That is the version that is installed.".to_owned()
                     } else {
                         format!(
-                            "That version is installed. Its nearest names are {}.",
-                            listed(&near)
+                            "That version is installed. Its nearest names are {}.{}",
+                            listed(&near),
+                            declared.unwrap_or_default()
                         )
                     },
                     format!(

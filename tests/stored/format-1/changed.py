@@ -1,0 +1,8 @@
+import os
+
+
+def total(prices):
+    try:
+        return sum(prices)
+    except Exception:
+        pass
