@@ -50,6 +50,18 @@ impl Ending {
 }
 
 impl Process<'_> {
+    fn command(&self) -> Command {
+        let mut command = Command::new(self.program);
+        command
+            .args(self.arguments)
+            .current_dir(self.folder)
+            .env_clear()
+            .envs(self.environment.variables())
+            .env("PWD", self.folder)
+            .process_group(0);
+        command
+    }
+
     /// Gives each line of standard output and error to `on_line`. Every descendant is dead when
     /// this returns.
     pub fn run(&self, on_line: &mut dyn FnMut(&str)) -> io::Result<Ending> {
@@ -67,17 +79,8 @@ impl Process<'_> {
             Some(bytes) => io::pipe().map(|(pipe, writer)| (Some((pipe, bytes)), writer))?,
             None => (None, writer.try_clone()?),
         };
-        let mut command = Command::new(self.program);
-        command
-            .args(self.arguments)
-            .current_dir(self.folder)
-            .env_clear()
-            .envs(self.environment.variables())
-            .env("PWD", self.folder)
-            .stdin(Stdio::null())
-            .stdout(stdout_writer)
-            .stderr(writer)
-            .process_group(0);
+        let mut command = self.command();
+        command.stdin(Stdio::null()).stdout(stdout_writer).stderr(writer);
         let mut family = Family::start(command, &pipe, self.environment.walls.as_deref())?;
         let mut output = Output { pipe: Some(pipe), apart, line: Vec::new(), on_line };
 

@@ -1,8 +1,7 @@
 //! A command that stays, and is spoken to over its standard streams.
 
 use std::io::{self, PipeReader, PipeWriter};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::Command;
+use std::os::unix::process::ExitStatusExt;
 
 use super::family::Family;
 use super::{Ending, Process};
@@ -21,17 +20,8 @@ impl Process<'_> {
     pub fn take_up_residence(&self) -> io::Result<(Resident, Streams)> {
         let ((stdin, input), (output, stdout)) = (io::pipe()?, io::pipe()?);
         let (errors, stderr) = io::pipe()?;
-        let mut command = Command::new(self.program);
-        command
-            .args(self.arguments)
-            .current_dir(self.folder)
-            .env_clear()
-            .envs(self.environment.variables())
-            .env("PWD", self.folder)
-            .stdin(stdin)
-            .stdout(stdout)
-            .stderr(stderr)
-            .process_group(0);
+        let mut command = self.command();
+        command.stdin(stdin).stdout(stdout).stderr(stderr);
         let family = Family::start(command, &errors, self.environment.walls.as_deref())?;
         Ok((Resident(family), Streams { input, output, errors }))
     }
