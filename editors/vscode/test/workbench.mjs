@@ -7,7 +7,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, errors } from "playwright-core";
 import { binary } from "../../../tests/clients/sandbox.mjs";
 
 const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
@@ -48,6 +48,17 @@ export async function until(condition) {
     if (result) return result;
   }
   assert.fail(`never true: ${condition}`);
+}
+
+/** False after a few seconds, for a gesture that is worth making again. */
+async function appears(locator) {
+  try {
+    await locator.waitFor({ timeout: 5000 });
+    return true;
+  } catch (error) {
+    if (error instanceof errors.TimeoutError) return false;
+    throw error;
+  }
 }
 
 /** Resolves to its address. It ends with the sandbox. */
@@ -234,16 +245,26 @@ export class Workbench {
 
   /** From the line with `text`, so many lines. */
   async select(text, lines) {
-    await this.line(text).click();
     const keys = ["End", "Home", "Home", ...Array(lines).fill("Shift+ArrowDown")];
-    for (const key of keys) await this.page.keyboard.press(key);
+    const position = this.page.locator('.statusbar-item[id="status.editor.selection"]');
+    // Keys go elsewhere if something that has just closed takes the focus along.
+    await until(async () => {
+      await this.line(text).click();
+      for (const key of keys) await this.page.keyboard.press(key);
+      return appears(position.filter({ hasText: "selected" }));
+    });
   }
 
+  /** The editor drops the request when a moved cursor or new diagnostics start one of its own. */
   async codeAction(title) {
-    await this.page.keyboard.press("Control+.");
-    await this.#chooseInPopUp(
-      this.page.locator(".action-widget .monaco-list-row").filter({ hasText: title }),
-    );
+    const entry = this.page.locator(".action-widget .monaco-list-row").filter({ hasText: title });
+    await until(async () => {
+      if (await this.page.locator(".action-widget").isVisible())
+        await this.page.keyboard.press("Escape");
+      await this.page.keyboard.press("Control+.");
+      return appears(entry);
+    });
+    await this.#chooseInPopUp(entry);
   }
 
   async contextMenu(target, title) {
