@@ -50,6 +50,10 @@ fn pypi() {
 
     let module = shop.json("api packaging.utils", 0);
     assert_has(&module["members"], "is_normalized_name");
+    let site = PathBuf::from(module["file"].as_str().unwrap()).parent().unwrap().with_file_name("");
+    fs::write(site.join("_till.py"), "def ring(cents): ...\n").unwrap();
+    fs::write(site.join("till.py"), "from _till import ring\n").unwrap();
+    shop.run("api till.ring").exits(0).prints("ring(cents)");
     let mut file = fs::OpenOptions::new()
         .append(true)
         .open(format!("{}.py", module["file"].as_str().unwrap().trim_end_matches(".py")))

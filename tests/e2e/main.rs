@@ -36,5 +36,6 @@ mod shop;
 mod steering;
 mod stopping;
 mod stored;
+mod survival;
 mod verify;
 mod wire;

@@ -53,15 +53,19 @@ macro_rules! assert_screen {
 }
 
 pub fn is_installed(program: &str) -> bool {
-    if Command::new(program).arg("--version").output().is_ok() {
-        return true;
+    is_possible(Command::new(program).arg("--version").output().is_ok(), program)
+}
+
+/// Says so if the test has to be skipped, which in CI it may not be.
+pub fn is_possible(is_at_hand: bool, what: &str) -> bool {
+    if !is_at_hand {
+        assert!(std::env::var("CI").as_deref() != Ok("true"), "CI must have {what}");
+        let thread = std::thread::current();
+        let test = thread.name().unwrap_or("a test");
+        // Not `eprintln!`, which the test harness hides when a test passes.
+        writeln!(std::io::stderr(), "skipped {test}: it needs {what}").ok();
     }
-    assert!(std::env::var("CI").as_deref() != Ok("true"), "{program} must be installed in CI");
-    let thread = std::thread::current();
-    let test = thread.name().unwrap_or("a test");
-    // Not `eprintln!`, which the test harness hides when a test passes.
-    writeln!(std::io::stderr(), "skipped {test}: {program} is not installed").ok();
-    false
+    is_at_hand
 }
 
 #[track_caller]

@@ -28,8 +28,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     // So that a project's code cannot read keys out of this process, even without a sandbox.
-    #[cfg(target_os = "linux")]
-    rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable).ok();
+    afterpass_platform::hide_own_memory();
     let args = match Args::try_parse() {
         Ok(args) => args,
         Err(error) => return refuse_arguments(&error),

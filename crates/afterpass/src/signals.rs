@@ -1,6 +1,7 @@
 //! Requests to stop. Once these are listened for, none ends the process by itself, so no write is
 //! cut in half and no child is left behind.
 
+use afterpass_platform::is_signal_ignored;
 use afterpass_protocol::{Error, Result};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
@@ -17,7 +18,11 @@ impl Signals {
         Ok(Self {
             interrupt: listen(SignalKind::interrupt())?,
             terminate: listen(SignalKind::terminate())?,
-            hangup: if is_ignored(hangup) { None } else { Some(listen(hangup)?) },
+            hangup: if is_signal_ignored(hangup.as_raw_value()) {
+                None
+            } else {
+                Some(listen(hangup)?)
+            },
         })
     }
 
@@ -29,12 +34,4 @@ impl Signals {
             Some(()) = hangup => {}
         }
     }
-}
-
-/// Whether we were started with the signal ignored, as by `nohup`. Only Linux tells.
-fn is_ignored(kind: SignalKind) -> bool {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-    let mask = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
-    mask.is_some_and(|mask| mask >> (kind.as_raw_value() - 1) & 1 == 1)
 }

@@ -1,12 +1,12 @@
 //! What a rule can look at: both versions of each changed file, and the index of head.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use afterpass_index::{Document, FactCache, Index, Reader, Skip, paths};
-use afterpass_protocol::Result;
-use afterpass_syntax::Family;
+use afterpass_index::{Document, FactCache, Index, MAX_FILE_BYTES, Reader, Skip, paths};
+use afterpass_protocol::{Error, ErrorKind, Result};
+use afterpass_syntax::{Family, Language};
 use afterpass_workspace::{Change, ChangedFile, Config, Hunk, Snapshot, Text};
 use rayon::prelude::*;
 
@@ -14,6 +14,9 @@ use crate::Inputs;
 use crate::rules::duplicates::Cause;
 use crate::rules::incomplete::edits::Edits;
 use crate::rules::test_integrity::TestChanges;
+
+/// Of both versions of the changed source files together.
+const MOST_SOURCE_MIB: u64 = 256;
 
 pub struct Context<'a> {
     pub change: &'a Change,
@@ -72,6 +75,7 @@ impl<'a> Context<'a> {
         let change = inputs.change;
         let paths: Vec<&str> = change.files.iter().map(ChangedFile::name).collect();
         let marked = change.marked_generated(&paths)?;
+        require_readable_size(change, &marked)?;
         let load = |(file, path): (&ChangedFile, &&str)| match marked.contains(*path) {
             true => Err(Skip::Generated),
             false => FileChange::load(change, inputs.cache, file),
@@ -166,6 +170,30 @@ impl<'a> Context<'a> {
     }
 }
 
+/// Asked before anything is parsed, since facts take many times the memory of their text.
+fn require_readable_size(change: &Change, generated: &HashSet<String>) -> Result<()> {
+    if change.files.len() as u64 * 2 * MAX_FILE_BYTES <= MOST_SOURCE_MIB << 20 {
+        return Ok(());
+    }
+    let files = change.files.iter().filter(|it| !generated.contains(it.name()));
+    let versions = files.flat_map(|it| [(&change.head, &it.path), (&change.base, &it.old_path)]);
+    let sizes = versions.filter_map(|(snapshot, path)| {
+        let path = path.as_ref().filter(|it| Language::of_path(it).is_some())?;
+        Document::size(snapshot, path)
+    });
+    match sizes.sum::<u64>().div_ceil(1 << 20) {
+        ..=MOST_SOURCE_MIB => Ok(()),
+        size => Err(Error::new(
+            ErrorKind::Refused,
+            format!(
+                "the change has {size} MiB of source code, and the limit is {MOST_SOURCE_MIB} MiB"
+            ),
+            "Check a part of it with --base, --commit or --staged. Code that nobody wrote by hand \
+             belongs in .gitignore, or is `linguist-generated` in .gitattributes.",
+        )),
+    }
+}
+
 impl FileChange {
     fn load(change: &Change, cache: &FactCache, file: &ChangedFile) -> Result<Self, Skip> {
         let load = |snapshot: &Snapshot, path: &Option<String>| {
@@ -206,6 +234,29 @@ impl FileChange {
             Some(hunk) => Some(hunk.old.end + (line - hunk.new.end)),
             None => Some(line),
         }
+    }
+
+    /// The place among the hunks of the one that removed or rewrote a line of the base.
+    pub fn old_hunk(&self, line: u32) -> Option<usize> {
+        let at = self.hunks.partition_point(|hunk| hunk.old.end <= line);
+        self.hunks.get(at).is_some_and(|hunk| hunk.old.contains(&line)).then_some(at)
+    }
+
+    /// The same for the one that wrote a line of head.
+    pub fn new_hunk(&self, line: u32) -> Option<usize> {
+        let at = self.hunks.partition_point(|hunk| hunk.new.end <= line);
+        self.hunks.get(at).is_some_and(|hunk| hunk.new.contains(&line)).then_some(at)
+    }
+
+    /// The hunks that overlap or border on `lines`, of head or else of the base.
+    pub fn hunks_at(&self, in_head: bool, lines: &Range<u32>) -> &[Hunk] {
+        let side = |hunk: &Hunk| if in_head { hunk.new.clone() } else { hunk.old.clone() };
+        let rest = &self.hunks[self.hunks.partition_point(|it| side(it).end < lines.start)..];
+        &rest[..rest.partition_point(|it| side(it).start <= lines.end)]
+    }
+
+    pub fn is_removed(&self, base_line: u32) -> bool {
+        self.old_hunk(base_line).is_some()
     }
 
     pub fn is_added(&self, line: u32) -> bool {

@@ -46,20 +46,16 @@ pub fn introduced(context: &Context<'_>, detect: FileDetector) -> Vec<Problem> {
         new.retain(|problem| {
             !file.is_added(problem.line()) || !take(&mut moved, &problem.identity)
         });
-        let hunk_at = |line, in_head: bool| {
-            file.hunks
-                .iter()
-                .position(|hunk| if in_head { &hunk.new } else { &hunk.old }.contains(&line))
-        };
+
         let is_rewritable = |problem: &Problem| problem.fix.is_none();
         cancel(
             &mut old,
             &mut new,
-            |old| Some(hunk_at(old.line(), false).ok_or(old.line())).filter(|_| is_rewritable(old)),
+            |old| Some(file.old_hunk(old.line()).ok_or(old.line())).filter(|_| is_rewritable(old)),
             |new| {
                 Some(
                     file.base_line(new.line())
-                        .map_or_else(|| hunk_at(new.line(), true).ok_or(0), Err),
+                        .map_or_else(|| file.new_hunk(new.line()).ok_or(0), Err),
                 )
             },
         );

@@ -110,7 +110,7 @@ pub fn added_suppressions(context: &Context<'_>) -> Vec<Loosening> {
     let mut added = Vec::new();
     for file in &context.files {
         for old in file.base.iter().flat_map(|base| suppressions(base)) {
-            if file.hunks.iter().any(|hunk| hunk.old.contains(&old.line)) {
+            if file.is_removed(old.line) {
                 *removed.entry((old.names, old.reason)).or_default() += 1;
             }
         }

@@ -79,12 +79,19 @@ fn parse(section: &str) -> Example {
     example
 }
 
+impl Example {
+    fn made(&self) -> Fixture {
+        let base: Vec<_> =
+            self.base.iter().map(|(path, content)| (path.as_str(), content)).collect();
+        let fixture = Fixture::new(&base);
+        base.iter().for_each(|(path, _)| fixture.delete(path));
+        self.head.iter().for_each(|(path, content)| fixture.write(path, content));
+        fixture
+    }
+}
+
 fn failure(rule: &str, example: &Example) -> Option<String> {
-    let base: Vec<_> =
-        example.base.iter().map(|(path, content)| (path.as_str(), content)).collect();
-    let fixture = Fixture::new(&base);
-    base.iter().for_each(|(path, _)| fixture.delete(path));
-    example.head.iter().for_each(|(path, content)| fixture.write(path, content));
+    let fixture = example.made();
     let findings = || -> Vec<Finding> {
         fixture.check().findings.into_iter().filter(|finding| finding.rule == rule).collect()
     };
@@ -125,8 +132,8 @@ fn failure(rule: &str, example: &Example) -> Option<String> {
     })
 }
 
-#[test]
-fn every_rule_does_what_its_examples_say() {
+/// Each with its rule and its title.
+fn examples() -> Vec<(&'static str, String, Example)> {
     let prefix = std::env::var("RULE").unwrap_or_default();
     let mut examples = Vec::new();
     for rule in
@@ -155,7 +162,31 @@ fn every_rule_does_what_its_examples_say() {
         examples.extend(own);
     }
     assert!(!examples.is_empty(), "RULE={prefix} starts no rule's name");
-    let failures: Vec<_> = (examples.par_iter())
+    examples
+}
+
+/// Editors ask for a check after every keystroke.
+#[test]
+fn no_damage_to_an_example_breaks_a_rule_or_a_parser() {
+    let examples = examples();
+    let files = examples.iter().enumerate().flat_map(|(number, (_, title, example))| {
+        example
+            .head
+            .iter()
+            .map(move |(path, text)| (format!("{number}|{path}|{title}"), text.clone()))
+    });
+    afterpass_fuzzing::fuzz(&Vec::from_iter(files), 100, |name, text| {
+        let mut parts = name.split('|');
+        let fixture = examples[parts.next().unwrap().parse::<usize>().unwrap()].2.made();
+        fixture.write(parts.next().unwrap(), text);
+        let unverified = fixture.check().not_verified;
+        assert!(!unverified.concat().contains("(could not be parsed)"), "{unverified:?}");
+    });
+}
+
+#[test]
+fn every_rule_does_what_its_examples_say() {
+    let failures: Vec<_> = (examples().par_iter())
         .filter_map(|(rule, title, example)| {
             let why = catch_unwind(|| failure(rule, example))
                 .unwrap_or_else(|_| Some("panicked; see above".to_owned()))?;

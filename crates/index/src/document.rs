@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use afterpass_syntax::flow::Flow;
 use afterpass_syntax::{
-    Depth, Dialect, Facts, Language, MAX_NESTING, Model, Names, Span, Unparsed,
+    Definition, Depth, Dialect, Facts, Language, MAX_NESTING, Model, Names, Span, Unparsed,
 };
 use afterpass_workspace::{ContentId, EntryKind, Snapshot, Text};
 
@@ -65,6 +65,8 @@ pub struct Document {
     pub is_test: bool,
     summary: OnceLock<Arc<Summary>>,
     uses: OnceLock<Uses>,
+    /// The places of the definitions, sorted by name.
+    by_name: OnceLock<Vec<usize>>,
     sightings: OnceLock<Vec<Sighting>>,
     flow: OnceLock<Flow>,
 }
@@ -76,6 +78,11 @@ impl Document {
             Some(skip) => Err(skip),
             None => Self::parse(path, text, Depth::Full),
         }
+    }
+
+    /// `None` for a file that would be skipped unread.
+    pub fn size(snapshot: &Snapshot, path: &str) -> Option<u64> {
+        admit(snapshot, path).ok().map(|(_, size)| size)
     }
 
     pub fn parse(path: &str, text: Text, depth: Depth) -> Result<Self, Skip> {
@@ -102,6 +109,7 @@ impl Document {
             is_test: paths::is_test(path),
             summary: OnceLock::new(),
             uses: OnceLock::new(),
+            by_name: OnceLock::new(),
             sightings: OnceLock::new(),
             flow: OnceLock::new(),
         }
@@ -122,9 +130,33 @@ impl Document {
         })
     }
 
-    /// In no particular order. Its definition is no use of a name.
+    /// In source order. Its definition is no use of a name.
     pub fn uses_of(&self, name: &str) -> &[Use] {
         self.uses.get_or_init(|| Uses::of(self)).named(name)
+    }
+
+    /// Those that start inside `span`.
+    pub fn uses_in(&self, span: Span, name: &str) -> &[Use] {
+        let all = self.uses_of(name);
+        let rest = &all[all.partition_point(|it| it.span.start < span.start)..];
+        &rest[..rest.partition_point(|it| it.span.start < span.end)]
+    }
+
+    /// In source order.
+    pub fn definitions_named(&self, name: &str) -> impl Iterator<Item = &Definition> {
+        let all = &self.facts.definitions;
+        let name_at = |at: &usize| self.slice(all[*at].name);
+        let sorted = self.by_name.get_or_init(|| {
+            let mut places = Vec::from_iter(0..all.len());
+            places.sort_by_key(name_at);
+            places
+        });
+        let rest = &sorted[sorted.partition_point(|at| name_at(at) < name)..];
+        rest[..rest.partition_point(|at| name_at(at) == name)].iter().map(|&at| &all[at])
+    }
+
+    pub fn defines(&self, name: &str) -> bool {
+        self.definitions_named(name).next().is_some()
     }
 
     pub fn model(&self) -> &Model {

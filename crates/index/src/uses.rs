@@ -53,7 +53,7 @@ impl Uses {
             let place = if token.class == TokenClass::Member { Place::Member } else { Place::Code };
             uses.push(Use { name: hash_text(document.slice(token.span)), span: token.span, place });
         }
-        uses.sort_unstable_by_key(|it| it.name);
+        uses.sort_unstable_by_key(|it| (it.name, it.span.start));
         uses.shrink_to_fit();
         Self(uses)
     }

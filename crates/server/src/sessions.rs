@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use afterpass_protocol::methods::{ScopeSet, SessionStarted, SetEditScope};
 use afterpass_protocol::notifications::Activity;
-use afterpass_protocol::{CommandRequest, Error, ErrorKind, Result, SessionState, SessionSummary};
+use afterpass_protocol::{
+    CommandRequest, Error, ErrorKind, Packet, Result, SessionState, SessionSummary, StopReason,
+};
 use afterpass_session::{Cancel, Project, Session, Steering};
 use dashmap::DashMap;
 
@@ -15,7 +17,11 @@ use crate::state::State;
 const BUDGET_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
-pub struct Sessions(DashMap<String, Handle>);
+pub struct Sessions {
+    running: DashMap<String, Handle>,
+    /// Why a session could not log its end, as on a full disk. It reads as interrupted.
+    unlogged: DashMap<String, Error>,
+}
 
 #[derive(Clone)]
 struct Handle {
@@ -25,7 +31,7 @@ struct Handle {
 
 impl Sessions {
     pub fn ids(&self) -> Vec<String> {
-        self.0.iter().map(|entry| entry.key().clone()).collect()
+        self.running.iter().map(|entry| entry.key().clone()).collect()
     }
 
     /// The log knows the time only up to the last test run; the running session knows it now.
@@ -38,8 +44,16 @@ impl Sessions {
         summary
     }
 
+    pub fn with_unlogged_error(&self, mut packet: Packet) -> Packet {
+        if packet.stop_reason == Some(StopReason::Interrupted) {
+            packet.error =
+                packet.error.or_else(|| Some(self.unlogged.get(&packet.session)?.clone()));
+        }
+        packet
+    }
+
     fn get(&self, id: &str) -> Option<Handle> {
-        self.0.get(id).map(|handle| handle.clone())
+        self.running.get(id).map(|handle| handle.clone())
     }
 }
 
@@ -47,7 +61,8 @@ impl State {
     pub fn run_session(self: &Arc<Self>, session: Session) -> Result<SessionStarted> {
         let id = session.id().to_owned();
         let handle = Handle { cancel: Cancel::default(), steering: session.steering() };
-        self.sessions.0.insert(id.clone(), handle.clone());
+        self.sessions.unlogged.remove(&id);
+        self.sessions.running.insert(id.clone(), handle.clone());
         let running = Running { state: Arc::clone(self), id: id.clone(), handle };
         self.spawn(move || running.run(session)).map(|()| SessionStarted { session: id })
     }
@@ -151,8 +166,10 @@ impl Running {
             let logged = state.work_with(&handle.cancel, None, &progress, |work| {
                 session.run(&state.inspections, work)
             });
-            // A session that cannot log its end reads as interrupted, which is the truth.
             tracing::info!(session = id, is_logged = logged.is_ok(), "session ended");
+            if let Err(error) = logged {
+                state.sessions.unlogged.insert(id.clone(), error);
+            }
         });
     }
 
@@ -163,7 +180,7 @@ impl Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        self.state.sessions.0.remove(&self.id);
+        self.state.sessions.running.remove(&self.id);
         self.tell_budget();
         self.state.notifier.session_changed(&self.id, SessionState::Finished, None);
     }

@@ -88,8 +88,8 @@ pub fn build(state: Arc<State>) -> RpcModule<State> {
         let sessions = sessions.into_iter().map(|it| state.sessions.with_present_budget(it));
         Ok(SessionList { sessions: sessions.collect(), unreadable })
     });
-    table.add(|GetEvidence { caller, session }, _, _| {
-        Project::open(caller)?.evidence(session.as_deref())
+    table.add(|GetEvidence { caller, session }, state, _| {
+        Ok(state.sessions.with_unlogged_error(Project::open(caller)?.evidence(session.as_deref())?))
     });
     table.add(|afterpass_protocol::GetLog { caller, log, bytes }, _, _| {
         Project::open(caller)?.log(&log, bytes)

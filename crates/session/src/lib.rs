@@ -14,6 +14,7 @@ mod decide;
 mod dismissals;
 mod doctor;
 mod event;
+mod expiry;
 mod feedback;
 mod fixer;
 mod gate;

@@ -15,7 +15,7 @@ use sha2::{Digest, Sha256};
 use crate::event::{Event, FORMAT};
 use crate::store::create_private_folder;
 
-const LOG_FILE: &str = "log.jsonl";
+pub const LOG_FILE: &str = "log.jsonl";
 const READERS_TIME: Duration = Duration::from_secs(2);
 
 /// The right to append.

@@ -15,7 +15,7 @@ impl Project {
         // With links and `..` resolved, so that neither leads anywhere else.
         let real = path.canonicalize().ok().filter(|real| self.is_log(real)).ok_or_else(|| {
             let cause = format!("{} is not among this repository's logs", path.display());
-            let remedy = "Give the `log` of a run. Old ones of `verify` are removed: run it again.";
+            let remedy = "Give the `log` of a run. Old ones are removed: run `verify` again.";
             Error::new(ErrorKind::Usage, cause, remedy)
         })?;
         // Its writer keeps a log to a few megabytes.

@@ -12,7 +12,7 @@ use afterpass_protocol::{
     Caller, ChangeSpec, Dismissal, Error, Finding, Impact, Report, Result, Silenced,
 };
 use afterpass_verify::{Cancel, Progress, Setup, Verifier};
-use afterpass_workspace::{Change, Config, Home, Repository, Snapshot};
+use afterpass_workspace::{Change, Config, Home, Repository, Snapshot, recover};
 
 use crate::dismissals;
 
@@ -58,7 +58,10 @@ pub(crate) struct Subject {
 impl Project {
     pub fn open(caller: Caller) -> Result<Self> {
         let repository = Repository::discover(&caller)?;
-        Ok(Self { home: Home::locate(&caller)?, repository, caller })
+        let home = Home::locate(&caller)?;
+        // Nobody is to see, check or test half a patch.
+        recover(&home, &repository)?;
+        Ok(Self { home, repository, caller })
     }
 
     pub fn check(&self, change: &ChangeSpec, work: Work) -> Result<Report> {

@@ -1,12 +1,11 @@
 //! The stored reports of `review` and `gate`: `reviews/REPOSITORY/TIME-ID` in the state folder.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use afterpass_protocol::{
     Error, ErrorKind, GateDecision, GateRoute, Result, Reviewed, Rounds, SCHEMA_VERSION,
 };
-use afterpass_workspace::{decode_settings, write_atomically};
+use afterpass_workspace::{REPORT_MIB, decode_settings, read_at_most, write_atomically};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -84,7 +83,7 @@ fn parse<T: DeserializeOwned>(file: &Path, what: &str) -> Result<T> {
         let cause = format!("{} is no {what}: {why}", file.display());
         Error::new(ErrorKind::Usage, cause, "Name a file that Afterpass wrote, as JSON.")
     };
-    let bytes = fs::read(file).map_err(|error| wrong(&error))?;
+    let bytes = read_at_most(file, REPORT_MIB).map_err(|error| wrong(&error))?;
     let text = decode_settings(&bytes).map_err(|_| wrong(&"it is not UTF-8"))?;
     serde_json::from_str(&text).map_err(|error| wrong(&error))
 }

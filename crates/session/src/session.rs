@@ -63,6 +63,7 @@ impl Session {
         Tool::allowed(&settings.tools)?;
         let models = project.freeze(&mut settings, &subject)?;
 
+        project.remove_old_run_logs();
         let stored = project.new_session();
         // Only a verifier knows which names exist, and which values are secret.
         let (choice, logs) = ((&*settings.runs, true), stored.folder.join(RUN_LOGS));

@@ -5,7 +5,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use afterpass_protocol::{Error, ErrorKind, Result};
-use afterpass_workspace::{Snapshot, decode_settings, write_atomically};
+use afterpass_workspace::{
+    SETTINGS_MIB, Snapshot, decode_settings, read_at_most, write_atomically,
+};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -26,7 +28,7 @@ pub(crate) trait TeamFile:
 
     fn committed(snapshot: &Snapshot) -> Result<Self> {
         let path = Self::path();
-        let bytes = snapshot.get(&path).map(|_| snapshot.read(&path)).transpose()?;
+        let bytes = snapshot.get(&path).map(|_| snapshot.read_settings(&path)).transpose()?;
         bytes.map_or_else(|| Ok(Self::default()), |bytes| parse(&bytes, Path::new(&path)))
     }
 }
@@ -45,7 +47,7 @@ impl Project {
             (Whose::Team, Some(root)) => root.join(T::path()),
             (Whose::Team, None) => return Ok(T::default()),
         };
-        match fs::read(&path) {
+        match read_at_most(&path, SETTINGS_MIB) {
             Ok(bytes) => parse(&bytes, &path),
             Err(_) if !path.exists() => Ok(T::default()),
             Err(error) => Err(Error::io(format_args!("read {}", path.display()), error)),

@@ -11,7 +11,7 @@ use afterpass_workspace::write_atomically;
 
 use crate::{Project, Work, packet, store};
 
-/// How many runs of `verify` keep their logs. A session's logs are never removed.
+/// How many runs of `verify` keep their logs.
 const KEPT_LOGS: usize = 50;
 /// Beside the logs, so that `dismiss` knows the ids.
 const FINDINGS: &str = "findings.json";

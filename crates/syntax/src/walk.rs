@@ -56,6 +56,8 @@ pub struct Walk<'tree> {
     pub ancestors: Vec<Node<'tree>>,
     depth: Depth,
     open_definitions: Vec<usize>,
+    /// Texts that were looked for in the whole source, and whether it has them.
+    searched: Vec<(&'static str, bool)>,
     text_end: u32,
     skip_until: u32,
     after_dot: bool,
@@ -74,6 +76,7 @@ impl<'tree> Walk<'tree> {
             ancestors: Vec::new(),
             depth,
             open_definitions: Vec::new(),
+            searched: Vec::new(),
             text_end: 0,
             skip_until: 0,
             after_dot: false,
@@ -150,6 +153,13 @@ impl<'tree> Walk<'tree> {
         if span.start < span.end && span.start >= self.skip_until && !inside_text {
             self.facts.tokens.push(Token { span, class, shape });
         }
+    }
+
+    pub fn source_holds(&mut self, text: &'static str) -> bool {
+        if self.searched.iter().all(|it| it.0 != text) {
+            self.searched.push((text, self.source.contains(text)));
+        }
+        self.searched.contains(&(text, true))
     }
 
     pub fn wants_detail(&self) -> bool {

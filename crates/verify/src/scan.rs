@@ -130,15 +130,15 @@ pub(crate) fn read_report(path: &Path) -> Result<String, String> {
     Ok(decode(&fs::read(path).map_err(|error| error.to_string())?).into_owned())
 }
 
-/// As XML prescribes: by a byte order mark, the first `<`, or the declaration. Runners copy what
+/// As XML prescribes: by a byte order mark, the first character, or the declaration. Runners copy what
 /// tests print into their reports, whatever its encoding, so bad bytes are only replaced.
 pub(crate) fn decode(xml: &[u8]) -> Cow<'_, str> {
     let start = String::from_utf8_lossy(&xml[..xml.len().min(200)]);
     let declared = pattern!(r#"^\s*<\?xml[^>]*encoding=["']([\w-]+)"#).captures(&start);
     let declared = declared.and_then(|found| Encoding::for_label(found[1].as_bytes()));
     let encoding = match xml {
-        [b'<', 0, ..] => UTF_16LE,
-        [0, b'<', ..] => UTF_16BE,
+        [1..=0x7F, 0, ..] => UTF_16LE,
+        [0, 1..=0x7F, ..] => UTF_16BE,
         _ => declared.filter(|it| it.is_ascii_compatible()).unwrap_or(UTF_8),
     };
     encoding.decode(xml).0

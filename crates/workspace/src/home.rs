@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use afterpass_platform::FOLDERS;
 use afterpass_protocol::{Caller, Error, ErrorKind, Result};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -19,8 +20,7 @@ impl Home {
             let home = caller.cwd.join(home);
             return Ok(Self { state: home.join("state"), cache: home.join("cache"), config: home });
         }
-        let folder = |xdg, on_linux, on_macos| {
-            let usual = if cfg!(target_os = "macos") { on_macos } else { on_linux };
+        let folder = |xdg, usual| {
             let chosen = variable(xdg).filter(|path| path.is_absolute());
             let parent = chosen.or_else(|| Some(caller.cwd.join(variable("HOME")?).join(usual)));
             parent.map(|parent| parent.join("afterpass")).ok_or_else(|| {
@@ -32,9 +32,9 @@ impl Home {
             })
         };
         Ok(Self {
-            config: folder("XDG_CONFIG_HOME", ".config", "Library/Application Support")?,
-            state: folder("XDG_STATE_HOME", ".local/state", "Library/Application Support")?,
-            cache: folder("XDG_CACHE_HOME", ".cache", "Library/Caches")?,
+            config: folder("XDG_CONFIG_HOME", FOLDERS.config)?,
+            state: folder("XDG_STATE_HOME", FOLDERS.state)?,
+            cache: folder("XDG_CACHE_HOME", FOLDERS.cache)?,
         })
     }
 

@@ -21,6 +21,7 @@ mod shadow;
 mod snapshot;
 mod spelling;
 mod text;
+mod user_files;
 mod working_tree;
 
 pub use apply::{Applied, FileEdit, apply_edits, recover};
@@ -29,7 +30,7 @@ pub use config::{
     AgentSettings, Api, Before, Budget, CONFIG_FILE, CheckPolicy, Config, ConventionSettings,
     Danger, GatePolicy, InspectionSettings, Layer, Level, ModelSettings, Models, Pin, Preset,
     Price, RunSettings, ScopeSettings, ServerSettings, TaintEntry, TaintSettings, UserSettings,
-    VerifySettings, When, decode_settings, parse_duration,
+    VerifySettings, When, parse_duration,
 };
 pub use content::{ContentId, Entry, EntryKind};
 pub use disk::{remove_old_files, write_atomically};
@@ -42,3 +43,4 @@ pub use shadow::Shadow;
 pub use snapshot::Snapshot;
 pub use spelling::nearest;
 pub use text::{Hunk, Position, Text};
+pub use user_files::{REPORT_MIB, SETTINGS_MIB, decode_loosely, decode_settings, read_at_most};

@@ -25,8 +25,12 @@ impl Choice {
 
 pub fn build_release() -> Result<PathBuf> {
     succeed(cargo().args(["build", "--release", "--package", "afterpass"]))?;
+    Ok(release_folder().join("afterpass"))
+}
+
+pub fn release_folder() -> PathBuf {
     let target = std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into());
-    Ok(workspace_root().join(target).join("release/afterpass"))
+    workspace_root().join(target).join("release")
 }
 
 pub struct Afterpass {

@@ -24,14 +24,19 @@ use std::process::{Command, ExitCode};
 type Result<T = (), E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 
 const USAGE: &str = "\
-cargo xtask bench REPO    Measure speed and memory on a copy of a Python or Java repository
-cargo xtask bench-verify  Measure a second `verify` against the tests' own time; takes --help
-cargo xtask bench-context Count the tokens that a model is sent over five attempts; takes --help
-cargo xtask bench-taint   Measure the taint analysis on ever longer call chains and functions
 cargo xtask demo          Build Afterpass and clean up a sample change
 cargo xtask dist          Build an archive and a wheel for this machine, in target/dist; takes --help
 cargo xtask generate      Write the schemas and TypeScript types in protocol/
 cargo xtask test [ARGS]   Set up the test tools and run `cargo test --workspace ARGS`
+
+These measure speed and memory, on a Python or Java repository where they take one:
+cargo xtask bench REPO            A check, beside jscpd, ctags, git status and a bare parse
+cargo xtask bench-growth REPO     Ten times the repository, and ten times the change
+cargo xtask bench-endurance REPO  The daemon over 10,000 edits and 200 sessions
+cargo xtask bench-shapes          Near-identical functions, huge files, 50,000 references
+cargo xtask bench-taint           Ever longer call chains and functions
+cargo xtask bench-verify          A second `verify` against the tests' own time; takes --help
+cargo xtask bench-context         The tokens that a model is sent over five attempts; takes --help
 
 These measure accuracy, and each takes --help:
 cargo xtask agreement     Compare name resolution with a language server's
@@ -43,7 +48,12 @@ fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     let result = match arguments.split_first() {
         Some((task, rest)) if task == "agreement" => agreement::run(&options(task, rest)),
-        Some((task, [repository])) if task == "bench" => bench::run(repository),
+        Some((task, rest)) if task == "bench" => bench::peers::run(&options(task, rest)),
+        Some((task, rest)) if task == "bench-endurance" => {
+            bench::endurance::run(&options(task, rest))
+        }
+        Some((task, rest)) if task == "bench-growth" => bench::growth::run(&options(task, rest)),
+        Some((task, rest)) if task == "bench-shapes" => bench::shapes::run(&options(task, rest)),
         Some((task, rest)) if task == "bench-verify" => bench::verify::run(&options(task, rest)),
         Some((task, rest)) if task == "bench-context" => bench::context::run(&options(task, rest)),
         Some((task, [])) if task == "bench-taint" => bench::taint::run(),

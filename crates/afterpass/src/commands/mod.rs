@@ -13,7 +13,7 @@ use afterpass_protocol::{
     Rename, Replay, ReplayResult, Report, Result, SessionState, VerificationStatus,
 };
 use afterpass_server::{Client, Subscription};
-use clap::CommandFactory;
+use clap::{CommandFactory, ValueEnum};
 use serde::Serialize;
 
 use crate::approval::Prompt;
@@ -27,6 +27,9 @@ use crate::{daemon, github, hook, terminal};
 const POLL: Duration = Duration::from_secs(2);
 /// One request to stop may arrive twice, from the terminal and from a wrapper that passes it on.
 const ECHO: Duration = Duration::from_millis(500);
+
+/// For a cancelled check to store what it has parsed.
+const LAST_WORK: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy)]
 pub enum Status {
@@ -54,7 +57,11 @@ pub async fn run(args: Args) -> Result<Status> {
     }
     if !args.command.takes(args.format) {
         let cause = "this format is only for commands that report findings, such as `check`";
-        return Err(Error::new(ErrorKind::Usage, cause, "Use --format text or --format json."));
+        let formats = Format::value_variants().iter().filter(|it| args.command.takes(**it));
+        let flags = formats
+            .filter_map(|it| Some(format!("--format {}", it.to_possible_value()?.get_name())));
+        let remedy = format!("Use {}.", Vec::from_iter(flags).join(" or "));
+        return Err(Error::new(ErrorKind::Usage, cause, remedy));
     }
     let caller = terminal::caller(args.directory.as_deref())?;
     if let Command::Daemon(action) = &args.command {
@@ -77,8 +84,15 @@ pub async fn run(args: Args) -> Result<Status> {
     };
     let (has_daemon, signals) = (context.client.has_daemon(), Signals::listen()?);
     let answered = async {
+        let only_reads =
+            matches!(args.command, Command::Check { .. } | Command::Conventions { .. });
         let answer = context.answer(args.command).await;
-        context.client.close().await;
+        if only_reads {
+            // A rule cannot be interrupted, and leaves nothing behind.
+            tokio::time::timeout(LAST_WORK, context.client.close()).await.ok();
+        } else {
+            context.client.close().await;
+        }
         answer
     };
     let (output, status) = tokio::select! {

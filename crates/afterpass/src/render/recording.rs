@@ -1,7 +1,7 @@
 //! The text of `debug` and `trace`.
 
 use afterpass_protocol::{Recording, RecordingStatus};
-use afterpass_wording::evidence::{digests, recordings};
+use afterpass_wording::evidence::{digests, recordings, runs};
 
 use super::Palette;
 use super::escape::plain;
@@ -21,12 +21,14 @@ pub fn recording(recording: &Recording, palette: Palette) -> String {
         format!("{}{}", " ".repeat(line.len() - text.len()), plain(text))
     });
     let (run, uncalled) = (recording.run.as_ref(), recordings::uncalled(recording).join(", "));
-    let failures = run.iter().flat_map(|run| &run.failures).map(digests::short);
+    // Without a debugger, the run's failure is that of starting one.
+    let judged = run.filter(|_| recording.status != RecordingStatus::Unavailable);
+    let failures = judged.iter().flat_map(|run| &run.failures).map(digests::short);
     let facts = [
         ("No call seen", Vec::from_iter(Some(uncalled).filter(|it| !it.is_empty()))),
         ("Failing", failures.collect()),
         ("Not checked", recording.not_verified.clone()),
-        ("Ran", run.iter().map(|run| run.command.join(" ")).collect()),
+        ("Ran", run.iter().copied().map(runs::command).collect()),
         ("Log", run.iter().map(|run| run.log.clone()).collect()),
     ];
     let facts = facts.into_iter().filter(|it| !it.1.is_empty());

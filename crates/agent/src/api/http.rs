@@ -230,3 +230,31 @@ fn causes(error: &reqwest::Error) -> String {
     let causes = std::iter::successors(error.source(), |&cause| cause.source());
     causes.last().map_or(error.to_string(), ToString::to_string)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_damaged_reply_is_a_fault_or_has_counts_that_add_up() {
+        use super::super::{anthropic, arguments, openai};
+        afterpass_fuzzing::fuzz(&afterpass_fuzzing::samples("replies", &[]), 500, |_, text| {
+            let both: [Box<dyn Assembler>; 2] =
+                [Box::<openai::Parts>::default(), Box::<anthropic::Parts>::default()];
+            for mut parts in both {
+                // What came before a fault is billed too.
+                match serde_json::from_str(text) {
+                    Ok(body) => parts.whole(&body).ok(),
+                    Err(_) => Events::default().read(text.as_bytes(), &mut *parts).ok(),
+                };
+                let Reply { said, usage, .. } = parts.finish();
+                assert!(usage.is_none_or(|it| it.cached.max(it.written) <= it.input));
+                assert!(
+                    arguments::object_in_text(&said.text).is_none()
+                        || said.text.contains(['{', '`'])
+                );
+                assert!(arguments::call_in_text(&said.text, |_| false).is_none());
+            }
+        });
+    }
+}

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use afterpass_protocol::{Error, ErrorKind, Result};
-use afterpass_workspace::{Snapshot, Text, decode_settings};
+use afterpass_workspace::{Snapshot, decode_loosely};
 
 use crate::text::tokens_at_most;
 
@@ -29,8 +29,7 @@ impl Checklists {
                 return Err(wrong(format!("{path} is a link"), "Replace it with the file itself."));
             }
             let bytes = snapshot.read(path)?;
-            let single_byte = || Some(Text::decode(bytes.clone())?.as_str().to_owned());
-            let text = decode_settings(&bytes).ok().or_else(single_byte);
+            let text = decode_loosely(&bytes);
             let text =
                 text.ok_or_else(|| wrong(format!("{path} is not text"), "Save it as UTF-8."))?;
             all.insert(name.to_owned(), tidy(&text));

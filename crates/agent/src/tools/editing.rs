@@ -137,4 +137,22 @@ mod tests {
         assert_eq!(edited(url, "h", "gh").unwrap(), b"db://app:hunter2@ghost");
         assert_eq!(edited(url, "host", "h").unwrap(), b"db://app:hunter2@h");
     }
+
+    #[test]
+    fn any_edit_is_refused_or_replaces_just_its_place() {
+        let sample = "def total(prices):\r\n    return sum(prices) # é\r\nx = 1\n@@sum(prices)@@max(\nprices)";
+        afterpass_fuzzing::fuzz(&[(String::new(), sample.to_owned())], 300, |_, text| {
+            let [content, old, new] = Vec::from_iter(text.split("@@"))[..] else { return };
+            let Ok(after) = edited(content.as_bytes(), old, new) else { return };
+            let plain = |text: &str| text.replace('\r', "");
+            let (before, after) = (plain(content), plain(str::from_utf8(&after).unwrap()));
+            let is_replaced_at = |at: usize| {
+                let rest = before[at..].strip_prefix(&plain(old));
+                rest.is_some_and(|rest| after == [&before[..at], &plain(new), rest].concat())
+            };
+            assert!(
+                (0..=before.len()).filter(|&at| before.is_char_boundary(at)).any(is_replaced_at)
+            );
+        });
+    }
 }

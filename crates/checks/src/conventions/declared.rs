@@ -60,8 +60,18 @@ pub struct Declared {
 }
 
 impl Declared {
-    /// Only the files in the folders above `path`, or else all.
-    pub fn around(snapshot: &Snapshot, path: Option<&str>) -> Self {
+    /// The files that may set a linter up.
+    pub fn settings(snapshot: &Snapshot) -> Vec<(Family, &str)> {
+        let files = snapshot.entries().map(|it| it.0);
+        let settings =
+            files.filter(|it| !it.ends_with(".py") && !it.ends_with(".java")).filter_map(|file| {
+                Some((SETTINGS.iter().find(|it| it.1.has(paths::file_name(file)))?.0, file))
+            });
+        settings.collect()
+    }
+
+    /// From those of `settings` in the folders above `path`, or else from all.
+    pub fn around(snapshot: &Snapshot, settings: &[(Family, &str)], path: Option<&str>) -> Self {
         let mut lints = Vec::new();
         let is_above = |file: &str| {
             path.is_none_or(|path| {
@@ -70,19 +80,13 @@ impl Declared {
                     || file.contains("detekt")
             })
         };
-        let is_settings =
-            |file: &str| !file.ends_with(".py") && !file.ends_with(".java") && is_above(file);
-        for (file, _) in snapshot.entries().filter(|it| is_settings(it.0)) {
-            let Some((family, _)) = SETTINGS.iter().find(|it| it.1.has(paths::file_name(file)))
-            else {
-                continue;
-            };
+        for &(family, file) in settings.iter().filter(|it| is_above(it.1)) {
             if super::corpus::is_handwritten(file) && !paths::is_vendored(file) {
                 let text =
                     String::from_utf8_lossy(&snapshot.read(file).unwrap_or_default()).into_owned();
                 let words = enabled(&text);
                 let kinds = LINTS.iter().filter(|(_, names)| words.iter().any(|it| names.has(it)));
-                lints.extend(kinds.map(|it| (*family, it.0, file.to_owned())));
+                lints.extend(kinds.map(|it| (family, it.0, file.to_owned())));
             }
         }
         Self { lints }

@@ -77,8 +77,11 @@ pub fn conventions(inputs: &Inputs<'_>, paths: &[String]) -> Result<ConventionLi
     listing.competitions();
     listing.pins();
 
-    let (declared, mut found, mut not_verified) =
-        (Declared::around(&change.head, None), listing.found, Vec::new());
+    let (declared, mut found, mut not_verified) = (
+        Declared::around(&change.head, &Declared::settings(&change.head), None),
+        listing.found,
+        Vec::new(),
+    );
     for it in found.iter_mut().filter(|it| it.state != State::Pinned) {
         let family =
             it.examples.first().and_then(|it| Language::of_path(&it.file)).map(|it| it.family);

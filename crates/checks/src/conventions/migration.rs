@@ -8,6 +8,7 @@ use super::tally::Tally;
 const FEWEST_NEW: i64 = 3;
 const FEWEST_REPLACED: i64 = 2;
 
+#[derive(Clone, Copy)]
 pub enum Trend {
     /// The usual way is being replaced by this one.
     Towards(u32),

@@ -180,8 +180,9 @@ impl Spelt {
         places.extend(
             alike
                 .skip(1)
-                .take(2 - places.len())
-                .map(|it| (rows[0].path, document.line_of(it.span))),
+                .map(|it| (rows[0].path, document.line_of(it.span)))
+                .filter(|it| it.1 != rows[0].line)
+                .take(2 - places.len()),
         );
         let example = |(file, line): (&str, u32)| Related {
             file: file.to_owned(),

@@ -1,8 +1,12 @@
 //! When counts make a convention, and which code a file is compared with.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use afterpass_index::habits::{Topic, last_word};
 use afterpass_index::paths;
 use afterpass_syntax::hash_text;
+use rustc_hash::FxHashMap;
 
 use super::corpus::Row;
 
@@ -15,7 +19,7 @@ const CLEAR_MAJORITY: f64 = 0.85;
 const MANY: u32 = 15;
 const NEARLY_ALL: f64 = 0.9;
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Among {
     File(String),
     /// With all below it.
@@ -145,10 +149,28 @@ impl<'a> Tally<'a> {
             child.is_some_and(|it| !is_under(path, it)) && count * 10 > self.total * 8
         })
     }
+}
+
+/// The answers to one question, counted once for each place however many choices are held to them.
+#[derive(Default)]
+pub struct Tallies<'a> {
+    pub rows: Vec<Row<'a>>,
+    counted: RefCell<FxHashMap<Among, Rc<Tally<'a>>>>,
+}
+
+impl<'a> Tallies<'a> {
+    pub fn new(rows: Vec<Row<'a>>) -> Self {
+        Self { rows, counted: RefCell::default() }
+    }
+
+    pub fn among(&self, among: Among) -> Rc<Tally<'a>> {
+        let count = |among: &Among| Rc::new(Tally::of(&self.rows, among.clone()));
+        self.counted.borrow_mut().entry(among).or_insert_with_key(count).clone()
+    }
 
     /// The nearest comparable code that has enough examples. `None` if there is none, or if nearer
     /// code has made the choice `value` too.
-    pub fn nearest(rows: &[Row<'a>], topic: Topic, path: &str, value: u32) -> Option<Self> {
+    pub fn nearest(&self, topic: Topic, path: &str, value: u32) -> Option<Rc<Tally<'a>>> {
         let is_local = matches!(topic, Topic::Raise | Topic::Cause | Topic::Text);
         let mut split = None;
         let file =
@@ -156,7 +178,7 @@ impl<'a> Tally<'a> {
         let around = Among::around(path)
             .filter(|it| topic < Topic::FileCase || matches!(it, Among::Folder(_)));
         for among in file.into_iter().chain(around) {
-            let tally = Self::of(rows, among);
+            let tally = self.among(among);
             match tally.majority() {
                 _ if is_local && tally.is_elsewhere(path) => break,
                 Some(_) => return Some(tally),

@@ -201,7 +201,7 @@ fn is_script(source: &Source<'_>) -> bool {
         || paths::is_example(path)
         || paths::is_under(path, SCRIPT_FOLDERS)
         || has_part(paths::stem(path), Names("main cli build setup log* report*"))
-        || source.facts.definitions.iter().any(|it| source.text(it.name) == "main")
+        || source.document.defines("main")
 }
 
 fn siblings_print(source: &Source<'_>) -> bool {

@@ -19,8 +19,7 @@ Not reported inside a function that is named for debugging. The fix is safe.",
 };
 
 fn detect(source: &Source<'_>) -> Vec<Problem> {
-    let is_redefined =
-        |name| source.facts.definitions.iter().any(|it| source.text(it.name) == name);
+    let is_redefined = |name| source.document.defines(name);
     let calls = source.facts.calls.iter().filter(|call| {
         let callee = source.text(call.callee);
         source.dialect.debuggers.has(callee) && !is_redefined(callee)

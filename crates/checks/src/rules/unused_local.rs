@@ -33,8 +33,7 @@ fn detect(source: &Source<'_>) -> Vec<Problem> {
     let targets: FxHashSet<Span> =
         facts.bindings.iter().filter(|it| it.declares).map(|it| it.name).collect();
     let is_read = |binding: &Binding, name: &str| {
-        let mut in_scope =
-            source.document.uses_of(name).iter().filter(|it| binding.scope.overlaps(it.span));
+        let mut in_scope = source.document.uses_in(binding.scope, name).iter();
         in_scope.any(|occurrence| match occurrence.place {
             Place::Code => !targets.contains(&occurrence.span),
             // Kotlin calls a local function on a receiver.

@@ -102,9 +102,8 @@ pub(super) fn read(reading: &mut Reading) {
         if reading.family == Python && text == "assert" {
             reading.see(Topic::Job, "assertions", "the assert statement", reading.span(at..at + 1));
         }
-        let start =
-            starts.iter().find(|it| it.0 == text).filter(|_| reading.is(at, TokenClass::Name));
-        let Some((_, start)) = start.filter(|_| {
+        let start = reading.is(at, TokenClass::Name).then(|| starts.iter().find(|it| it.0 == text));
+        let Some((_, start)) = start.flatten().filter(|_| {
             text != "self"
                 || ["assert", "stdout"].iter().any(|it| reading.text(at + 2).starts_with(it))
         }) else {

@@ -33,11 +33,10 @@ pub(super) fn read(reading: &mut Reading, shapes: &[Shape]) {
         .for_each(|shape| injected(reading, shape, shape.definition.parent.map(|it| &shapes[it])));
     let own = Vec::from_iter(shapes.iter().filter(|it| it.is_type()).map(|it| squashed(it.name)));
     for at in 0..reading.tokens.len() {
-        let name = reading.text(at);
         if !reading.is_name(at) {
             continue;
         }
-        let span = reading.tokens[at].span;
+        let (name, span) = (reading.text(at), reading.tokens[at].span);
         if let Some(role) = Some(name).filter(|it| is_capital(it)).and_then(role)
             && !own.contains(&squashed(name))
         {
@@ -82,15 +81,18 @@ fn making<'a>(reading: &Reading<'a>, at: usize) -> Option<(&'a str, String)> {
     if !matches!(next, "(" | "{" | "." | "::" | "<") {
         return None;
     }
-    let qualifiers =
-        (0..8).take_while(|step| reading.before(at.wrapping_sub(2 * step)) == ".").count();
-    let before = reading.before(at.saturating_sub(2 * qualifiers));
-    let is_value = matches!(before, "=" | ":=" | "return" | "(" | "," | "&" | "await");
     let verbs = ["create", "make", "new", "New", "build"];
     let product = verbs
         .iter()
         .find_map(|verb| name.strip_prefix(verb))
         .filter(|it| it.starts_with(char::is_uppercase) || it.starts_with('_'));
+    if product.is_none() && !is_capital(name) {
+        return None;
+    }
+    let qualifiers =
+        (0..8).take_while(|step| reading.before(at.wrapping_sub(2 * step)) == ".").count();
+    let before = reading.before(at.saturating_sub(2 * qualifiers));
+    let is_value = matches!(before, "=" | ":=" | "return" | "(" | "," | "&" | "await");
     if let Some(product) = product.filter(|_| next == "(" && is_value) {
         return Some((product.trim_start_matches('_'), format!("{name}()")));
     }

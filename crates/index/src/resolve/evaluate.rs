@@ -228,8 +228,7 @@ impl Resolver<'_> {
 }
 
 fn is_referred(document: &Document, id: ExpressionId) -> bool {
-    family_of(document) == Family::Rust
-        && document.model().references.iter().any(|it| it.expression == id)
+    family_of(document) == Family::Rust && document.model().has_reference(id)
 }
 
 fn query<'q>(document: &'q Arc<Document>, id: ExpressionId, name: Span) -> Query<'q> {

@@ -91,6 +91,11 @@ impl Resolver<'_> {
 
     /// The Rust `impl`s whose head has that name.
     pub(super) fn impls_naming(&self, name: &str) -> Vec<Symbol> {
+        let mut known = self.impls.borrow_mut();
+        known.entry(name.to_owned()).or_insert_with(|| self.find_impls(name)).clone()
+    }
+
+    fn find_impls(&self, name: &str) -> Vec<Symbol> {
         let files = self.index.lookup(Family::Rust, impl_key(name));
         let documents: Vec<_> =
             files.iter().filter_map(|(file, _)| self.index.document(file.path)).collect();

@@ -55,6 +55,9 @@ pub struct Resolver<'a> {
     /// Keeps those addresses from being used again.
     documents: RefCell<FxHashMap<usize, Arc<Document>>>,
     packages: RefCell<FxHashMap<(String, String), Vec<Symbol>>>,
+    /// By a name in their heads.
+    impls: RefCell<FxHashMap<String, Vec<Symbol>>>,
+    companions: RefCell<FxHashMap<Symbol, Option<Symbol>>>,
     /// Modules are wanted by their paths alone.
     only_locates: Cell<bool>,
     depth: Cell<u32>,
@@ -76,6 +79,8 @@ impl<'a> Resolver<'a> {
             exports: Memory::default(),
             documents: RefCell::default(),
             packages: RefCell::default(),
+            impls: RefCell::default(),
+            companions: RefCell::default(),
             only_locates: Cell::new(false),
             depth: Cell::new(0),
             steps: Cell::new(0),

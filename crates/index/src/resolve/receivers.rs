@@ -261,6 +261,7 @@ impl Resolver<'_> {
     }
 
     pub(super) fn companion(&self, of: &Symbol) -> Option<Symbol> {
-        of.members().find(|member| member.is(Modifiers::COMPANION))
+        let find = || of.members().find(|member| member.is(Modifiers::COMPANION));
+        self.companions.borrow_mut().entry(of.clone()).or_insert_with(find).clone()
     }
 }

@@ -275,7 +275,9 @@ impl Environment {
 
 impl Shelf for Environment {
     fn module(&self, top: &str) -> Answer {
-        if is_standard_python(top) {
+        let site = self.sites.packages.iter().find(|it| exists(&it.join(top)));
+        // Libraries have private modules too, and export what those define.
+        if is_standard_python(top) && !(top.starts_with('_') && site.is_some()) {
             let Some(folder) = self.sites.standard.as_ref().filter(|it| exists(&it.join(top)))
             else {
                 return Answer::SILENT;
@@ -293,7 +295,7 @@ impl Shelf for Environment {
                 Home::Path(folder.join(top)),
             ));
         }
-        let Some(site) = self.sites.packages.iter().find(|it| exists(&it.join(top))) else {
+        let Some(site) = site else {
             return if self.sites.standard.as_ref().is_some_and(|it| exists(&it.join(top))) {
                 Answer::SILENT
             } else {

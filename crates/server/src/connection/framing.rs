@@ -111,6 +111,7 @@ impl From<&Fault> for Error {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::connection::message::{self, Incoming};
 
     #[test]
     fn messages_may_arrive_a_byte_at_a_time() {
@@ -138,5 +139,32 @@ mod tests {
             let fault = Frames.decode(&mut bytes.into()).unwrap_err().to_string();
             assert!(fault.contains(why), "{bytes:?}: {fault}");
         }
+    }
+
+    #[test]
+    fn a_damaged_stream_gives_the_same_messages_however_it_is_cut() {
+        let bodies = [
+            r#"{"jsonrpc":"2.0","id":1,"method":"a","params":["\ud83d é"]}"#,
+            r#"{"id":2,"result":null}"#,
+        ];
+        let stream = String::from_utf8(bodies.map(|it| frame(it.as_bytes())).concat()).unwrap();
+        afterpass_fuzzing::fuzz(&[(String::new(), stream)], 300, |_, text| {
+            let in_chunks_of = |length: usize| {
+                let (mut buffer, mut bodies) = (BytesMut::new(), Vec::new());
+                for chunk in text.as_bytes().chunks(length) {
+                    buffer.extend(chunk);
+                    bodies.extend(std::iter::from_fn(|| Frames.decode(&mut buffer).ok()?));
+                }
+                bodies
+            };
+            let bodies = in_chunks_of(1);
+            assert_eq!(bodies, in_chunks_of(usize::MAX));
+            for body in bodies.iter().map(|it| &it[..]).chain(text.split("\r\n").map(str::as_bytes))
+            {
+                if let Incoming::Invalid(answer) = message::parse(body) {
+                    assert!(answer.is_error());
+                }
+            }
+        });
     }
 }

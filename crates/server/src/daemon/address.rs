@@ -10,8 +10,6 @@ use afterpass_workspace::{Home, Repository};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-/// On Linux this is the running program even after its file was replaced.
-const RUNNING_PROGRAM: &str = "/proc/self/exe";
 /// How programs and files are found. An address shows in the process list, so it holds no others.
 const PLACES: &[&str] = &[
     "PATH",
@@ -94,9 +92,10 @@ pub fn identity(file: &Metadata) -> (u64, u64) {
 pub fn program() -> Result<(PathBuf, Metadata)> {
     let failed = |error| Error::io("find the running program", error);
     let path = std::env::current_exe().map_err(failed)?;
-    match (fs::metadata(&path), fs::metadata(RUNNING_PROGRAM)) {
+    let own = afterpass_platform::RUNNING_PROGRAM.map_or(path.clone(), PathBuf::from);
+    match (fs::metadata(&path), fs::metadata(&own)) {
         (Ok(named), Ok(running)) if identity(&named) == identity(&running) => Ok((path, named)),
-        (_, Ok(running)) => Ok((RUNNING_PROGRAM.into(), running)),
+        (_, Ok(running)) => Ok((own, running)),
         (named, Err(_)) => Ok((path, named.map_err(failed)?)),
     }
 }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use afterpass_protocol::{Category, Error, ErrorKind, Finding, Result};
-use afterpass_workspace::{Text, decode_settings, nearest};
+use afterpass_workspace::{SETTINGS_MIB, decode_loosely, nearest, read_at_most};
 
 pub const CLEAN: &str = "clean";
 /// A problem whose kind is not known.
@@ -60,12 +60,11 @@ pub fn wrong(file: &Path, row: usize, problem: &str, remedy: &str) -> Error {
 }
 
 pub fn read(file: &Path) -> Result<Vec<Diff>> {
-    let bytes = std::fs::read(file).map_err(|error| {
+    let bytes = read_at_most(file, SETTINGS_MIB).map_err(|error| {
         let cause = format!("could not read {}: {error}", file.display());
         Error::new(ErrorKind::Usage, cause, "Name a file of labels, or none to build one.")
     })?;
-    let single_byte = || Some(Text::decode(bytes.clone())?.as_str().replace("\r\n", "\n"));
-    let text = decode_settings(&bytes).ok().or_else(single_byte);
+    let text = decode_loosely(&bytes);
     let text =
         text.ok_or_else(|| wrong(file, 1, "it is not text", "Save it as tab-separated text."))?;
     let rows = text.split(['\n', '\r']).zip(1..);
@@ -110,7 +109,7 @@ struct Row<'a>(Vec<(&'a str, String)>);
 
 impl<'a> Row<'a> {
     fn new(columns: &'a [String], row: &str) -> Result<Self, Fault> {
-        let cells = Vec::from_iter(row.trim_end_matches('\t').split('\t').map(unquoted));
+        let cells = cells(row.trim_end_matches('\t'));
         if cells.len() > columns.len() {
             let problem =
                 format!("it has {} fields, and the heading {}", cells.len(), columns.len());
@@ -194,6 +193,19 @@ impl<'a> Row<'a> {
     }
 }
 
+/// A spreadsheet puts a cell that holds a tab in quotes.
+fn cells(row: &str) -> Vec<String> {
+    let (mut cells, mut rest) = (Vec::new(), Some(row));
+    while let Some(text) = rest {
+        let mut ends = text.match_indices('\t').map(|it| it.0).chain([text.len()]);
+        let first = ends.clone().next().unwrap_or_default();
+        let end = ends.find(|&end| unquoted(&text[..end]).len() < end).unwrap_or(first);
+        cells.push(unquoted(&text[..end]));
+        rest = text.get(end + 1..);
+    }
+    cells
+}
+
 /// As a spreadsheet writes a cell.
 fn unquoted(cell: &str) -> String {
     let inner = cell.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
@@ -234,6 +246,14 @@ pub fn write(diffs: &[Diff]) -> String {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_quoted_cell_may_hold_a_tab() {
+        assert_eq!(
+            super::cells("a\t\"b\t\"\"c\"\t\"d\" e\t\"f"),
+            ["a", "b\t\"c", "\"d\" e", "\"f"]
+        );
+    }
+
     #[test]
     fn a_plant_survives_being_written() {
         for code in ["\tif a != \"\\n\" {\n\t\t", "\"quoted\"", r"C:\\new\\", "  x"] {

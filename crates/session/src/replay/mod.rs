@@ -2,14 +2,12 @@
 
 mod comparison;
 
-use std::fs;
-
 use afterpass_protocol::{
     ChangeSpec, Error, ErrorKind, Replay, Replayed, Report, Result, Revision, RunKind,
     SCHEMA_VERSION, Verification,
 };
 use afterpass_verify::Pace;
-use afterpass_workspace::{Change, Snapshot, Text};
+use afterpass_workspace::{Change, REPORT_MIB, Snapshot, decode_loosely, read_at_most};
 use serde::Deserialize;
 
 use crate::{Project, Work, packet};
@@ -92,17 +90,11 @@ impl Project {
                 patch: packet.patch,
             });
         };
-        let bytes = fs::read(self.caller.cwd.join(file));
+        let bytes = read_at_most(&self.caller.cwd.join(file), REPORT_MIB);
         let bytes = bytes.map_err(|error| {
             Error::new(ErrorKind::Usage, format!("could not read {file}: {error}"), EXPORT)
         })?;
-        let text = match bytes.strip_prefix(b"\xff\xfe") {
-            // Windows PowerShell redirects output as UTF-16.
-            Some(wide) => String::from_utf16_lossy(&Vec::from_iter(
-                wide.as_chunks().0.iter().map(|&it| u16::from_le_bytes(it)),
-            )),
-            None => Text::decode(bytes).unwrap_or_default().as_str().to_owned(),
-        };
+        let text = decode_loosely(&bytes).unwrap_or_default();
         let unfit = |why: &dyn std::fmt::Display, remedy: &str| {
             Error::new(ErrorKind::Usage, format!("{file} is no evidence packet: {why}"), remedy)
         };

@@ -4,7 +4,9 @@ pub(crate) mod builder;
 mod declaration;
 mod expression;
 
+use std::collections::BTreeSet;
 use std::ops::Index;
+use std::sync::OnceLock;
 
 pub use declaration::{Access, Annotation, Declaration, DeclarationKind, Modifiers};
 pub use expression::{Argument, Call as Invocation, Expression, LiteralKind, Match, Reference};
@@ -38,6 +40,10 @@ pub struct Model {
     pub matches: Vec<Match>,
     /// Name hash, scope and declaration, sorted.
     pub(crate) by_name: Vec<(u32, ScopeId, DeclarationId)>,
+    referred: OnceLock<BTreeSet<ExpressionId>>,
+    by_scope: OnceLock<Vec<DeclarationId>>,
+    /// Each offset at which a scope starts or ends, with the innermost scope from there on.
+    borders: OnceLock<Vec<(u32, ScopeId)>>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -89,7 +95,13 @@ impl Model {
     }
 
     pub fn declared_in(&self, scope: ScopeId) -> impl Iterator<Item = DeclarationId> {
-        self.declaration_ids().filter(move |&id| self[id].scope == scope)
+        let sorted = self.by_scope.get_or_init(|| {
+            let mut ids = Vec::from_iter(self.declaration_ids());
+            ids.sort_by_key(|&id| self[id].scope);
+            ids
+        });
+        let rest = &sorted[sorted.partition_point(|&id| self[id].scope < scope)..];
+        rest.iter().copied().take_while(move |&id| self[id].scope == scope)
     }
 
     /// `scope` and those around it, innermost first.
@@ -100,8 +112,25 @@ impl Model {
 
     /// The innermost scope around `offset`.
     pub fn scope_at(&self, offset: u32) -> ScopeId {
-        let around = |scope: &Scope| scope.span.start <= offset && offset < scope.span.end;
-        ScopeId(self.scopes.iter().rposition(around).unwrap_or(0) as u32)
+        let borders = self.borders.get_or_init(|| self.find_borders());
+        let passed = &borders[..borders.partition_point(|border| border.0 <= offset)];
+        passed.last().map_or(ScopeId::FILE, |border| border.1)
+    }
+
+    fn find_borders(&self) -> Vec<(u32, ScopeId)> {
+        let spans =
+            self.scopes.iter().map(|it| it.span).zip(0..).filter(|it| it.0.start < it.0.end);
+        let ends =
+            spans.flat_map(|(span, id)| [(span.start, ScopeId(id)), (span.end, ScopeId(id))]);
+        let (mut borders, mut open) = (Vec::from_iter(ends), BTreeSet::new());
+        borders.sort_unstable();
+        for (_, scope) in &mut borders {
+            if !open.remove(scope) {
+                open.insert(*scope);
+            }
+            *scope = open.last().copied().unwrap_or(ScopeId::FILE);
+        }
+        borders
     }
 
     /// The named declarations around `scope`, innermost first.
@@ -113,6 +142,11 @@ impl Model {
     pub fn references_in(&self, span: Span) -> &[Reference] {
         let first_from = |offset| self.references.partition_point(|it| it.name.start < offset);
         &self.references[first_from(span.start)..first_from(span.end.max(span.start))]
+    }
+
+    pub fn has_reference(&self, id: ExpressionId) -> bool {
+        let all = || self.references.iter().map(|it| it.expression).collect();
+        self.referred.get_or_init(all).contains(&id)
     }
 
     pub fn call(&self, id: ExpressionId) -> Option<&Invocation> {

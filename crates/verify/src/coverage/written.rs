@@ -114,5 +114,6 @@ fn looks_like_report(path: &Path) -> bool {
 }
 
 pub(super) fn read_file(path: &Path) -> Result<Report, Flaw> {
-    formats::read(&read_report(path).map_err(Flaw::Broken)?)
+    let text = read_report(path).map_err(Flaw::Broken)?;
+    formats::read(&if text.contains('\n') { text } else { text.replace('\r', "\n") })
 }

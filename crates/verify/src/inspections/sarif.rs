@@ -109,7 +109,7 @@ fn diagnostic(run: &Value, rules: &Rules, result: &Value) -> Option<Diagnostic> 
 
     let place = &result["locations"][0]["physicalLocation"];
     let artifact = place.get("artifactLocation").unwrap_or(&result["analysisTarget"]);
-    let number = |key: &str| place["region"][key].as_u64().and_then(|it| u32::try_from(it).ok());
+    let number = |key: &str| position(&place["region"][key]);
     let line = number("startLine").unwrap_or(1);
     let start = (line, number("startColumn").unwrap_or(1));
     let end = (number("endLine").unwrap_or(line), number("endColumn").unwrap_or(u32::MAX));
@@ -126,7 +126,16 @@ fn diagnostic(run: &Value, rules: &Rules, result: &Value) -> Option<Diagnostic> 
             &message(run, rule, &result["message"]),
         )
     };
+    // A level that SARIF lacks must not make a result harmless.
+    let known = ["error", "note", "none"];
+    let level = level.and_then(|level| known.into_iter().find(|it| it.eq_ignore_ascii_case(level)));
     Some(found.rated(level.unwrap_or("warning")))
+}
+
+/// Some tools write it as text, or with a fraction.
+fn position(value: &Value) -> Option<u32> {
+    let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())?;
+    (number >= 1.0).then_some(number as u32)
 }
 
 /// One that is accepted hides a result. One under review does not by itself, but outweighs a
@@ -252,6 +261,19 @@ mod tests {
     }
 
     #[test]
+    fn levels_and_lines_are_read_in_other_spellings() {
+        let result = |level, line| {
+            let place = json!({"physicalLocation": {"region": {"startLine": line}}});
+            json!({"ruleId": "A", "level": level, "message": {"text": "m"}, "locations": [place]})
+        };
+        let results = [result("ERROR", json!("22")), result("critical", json!(22.0))];
+        assert_eq!(
+            summary(&log(json!({"results": results}))),
+            [":22:1 high A m", ":22:1 medium A m"]
+        );
+    }
+
+    #[test]
     fn a_report_that_shows_nothing_is_refused() {
         let whole = log(json!({"results": []}));
         assert_eq!(read(&whole), Ok(Vec::new()));
@@ -290,5 +312,17 @@ mod tests {
         starts("inspectcode-file-uri.sarif", &in_solution);
         starts("suppressions.sarif", &[":1:1 medium TUT1001 This result is visible"; 3]);
         starts("uri-base-ids.sarif", &["README.md:1:1", "src/io/kb.c:1:1", ".:1:1"]);
+    }
+
+    #[test]
+    fn a_damaged_report_gives_a_reason_or_places_that_count_from_one() {
+        afterpass_fuzzing::fuzz(
+            &afterpass_fuzzing::samples("sarif", &["sarif"]),
+            300,
+            |_, text| match read(text) {
+                Ok(found) => assert!(found.iter().all(|it| it.line > 0 && it.column > 0)),
+                Err(why) => assert!(!why.is_empty()),
+            },
+        );
     }
 }

@@ -265,7 +265,7 @@ fn read_sarif(capture: &Capture, glob: Option<&str>) -> Result<Option<Vec<Diagno
     }
     let mut found = Vec::new();
     for (name, bytes) in reports {
-        let read = sarif::read(&encoding_rs::UTF_8.decode(bytes).0);
+        let read = sarif::read(&crate::scan::decode(bytes));
         found.extend(read.map_err(|flaw| {
             format!("{name} {flaw}. Have it write whole SARIF 2.1.0; see its log.")
         })?);

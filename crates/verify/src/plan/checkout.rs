@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use afterpass_workspace::{Snapshot, Text, decode_settings};
+use afterpass_workspace::{Snapshot, decode_loosely};
 
 use super::toolchain::is_borrowed;
 use super::{COPY, folders_above, join};
@@ -44,9 +44,7 @@ impl Checkout<'_> {
             }
             fs::read(file).map_err(|error| error.to_string())?
         };
-        let single_byte = || Some(Text::decode(bytes.clone())?.as_str().replace("\r\n", "\n"));
-        let text =
-            decode_settings(&bytes).ok().or_else(single_byte).map(|it| it.replace('\r', "\n"));
+        let text = decode_loosely(&bytes).map(|it| it.replace('\r', "\n"));
         text.filter(|text| !text.contains('\0')).ok_or_else(|| "it is not text".to_owned())
     }
 

@@ -256,4 +256,21 @@ mod tests {
             );
         }
     }
+
+    #[test]
+    fn a_damaged_report_gives_a_reason_or_no_more_passes_than_it_has_cases() {
+        afterpass_fuzzing::fuzz(
+            &afterpass_fuzzing::samples("junit", &["junit"]),
+            300,
+            |_, text| match read(text) {
+                Ok(results) => {
+                    let passed = results.counts.unwrap_or_default().passed as usize;
+                    assert!(
+                        passed <= text.matches("testcase").count() || results.report_flaw.is_some()
+                    );
+                }
+                Err(why) => assert!(!why.is_empty()),
+            },
+        );
+    }
 }

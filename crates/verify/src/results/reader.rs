@@ -127,3 +127,27 @@ impl Reader {
         (results, self.last_lines.into())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn damaged_output_is_read_within_bounds() {
+        let recorded =
+            std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/runners/recorded");
+        let samples =
+            [afterpass_fuzzing::samples("output", &[]), afterpass_fuzzing::samples_in(&recorded)];
+        afterpass_fuzzing::fuzz(&samples.concat(), 150, |_, text| {
+            let mut reader = Reader::new(Runner::Configured);
+            for line in text.lines() {
+                reader.line(line, &mut |logged| assert!(!logged.contains('\u{1b}'), "{logged:?}"));
+            }
+            let (results, last_lines) = reader.finish();
+            assert!(
+                last_lines.len() <= LAST_LINES
+                    && results.failures.len() <= text.lines().count() * 2
+            );
+        });
+    }
+}

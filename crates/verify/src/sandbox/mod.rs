@@ -2,8 +2,6 @@
 
 mod caches;
 mod denials;
-#[cfg(target_os = "linux")]
-mod landlock;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -28,18 +26,13 @@ pub(crate) const TURNED_OFF: &str = "There was no sandbox, because your config.t
 
 /// What this system offers.
 pub fn available() -> Sandbox {
-    #[cfg(target_os = "linux")]
-    if landlock::is_available() {
-        return Sandbox::Landlock;
-    }
-    Sandbox::None
+    if afterpass_platform::can_confine() { Sandbox::Landlock } else { Sandbox::None }
 }
 
 #[derive(Debug)]
 pub(crate) struct Walls {
     writable: Vec<PathBuf>,
     /// A folder in which sockets can be made and renamed.
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
     sockets: Option<&'static Path>,
 }
 
@@ -91,10 +84,7 @@ impl Walls {
         // Landlock binds the calling thread for good, so that is one made for the purpose.
         std::thread::scope(|scope| {
             let thread = scope.spawn(|| {
-                #[cfg(target_os = "linux")]
-                landlock::restrict_thread(self).map_err(io::Error::other)?;
-                #[cfg(target_os = "linux")]
-                landlock::give_up_looking_into_processes()?;
+                afterpass_platform::confine_thread(&self.writable, self.sockets)?;
                 start()
             });
             thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))

@@ -104,4 +104,16 @@ mod tests {
             assert_eq!(first(bytes).as_deref(), expected, "{bytes}");
         }
     }
+
+    #[test]
+    fn a_damaged_stream_ends_or_gives_only_objects() {
+        let stream = "Content-Type: a\r\nContent-Length: 8\r\n\r\n{\"id\":1}".repeat(3);
+        afterpass_fuzzing::fuzz(&[(String::new(), stream)], 300, |_, text| {
+            let mut rest = text.as_bytes();
+            for event in std::iter::from_fn(|| read_message(&mut rest)) {
+                assert!(matches!(event, Event::Message(Value::Object(_)) | Event::Garbled(_)));
+            }
+            assert!(rest.is_empty());
+        });
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::user_files::{decode_settings, line_at};
 use afterpass_protocol::{Error, ErrorKind, Result};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -20,23 +21,6 @@ pub(super) struct Node<'a> {
     value: &'a DeValue<'a>,
     offset: usize,
     pub key: &'a str,
-}
-
-/// UTF-8 or UTF-16, without a byte order mark or carriage returns. The error is a line.
-pub fn decode_settings(bytes: &[u8]) -> Result<String, u32> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let (pairs, rest) = bytes.as_chunks();
-        let units: Vec<_> = pairs.iter().copied().map(unit).collect();
-        String::from_utf16(&units).ok().filter(|_| rest.is_empty()).ok_or(1)
-    };
-    let text = match bytes {
-        [0xFF, 0xFE, ..] | [1..=255, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0xFE, 0xFF, ..] | [0, 1..=255, ..] => utf16(bytes, u16::from_be_bytes),
-        _ => str::from_utf8(bytes)
-            .map(str::to_owned)
-            .map_err(|error| line_at(bytes, error.valid_up_to())),
-    };
-    Ok(text?.trim_start_matches('\u{FEFF}').replace("\r\n", "\n"))
 }
 
 impl<'a> Document<'a> {
@@ -61,10 +45,6 @@ impl<'a> Document<'a> {
         let cause = format!("{}:{}: {problem}", self.name, line_at(self.text.as_bytes(), offset));
         Error::new(ErrorKind::Configuration, cause, remedy)
     }
-}
-
-fn line_at(bytes: &[u8], offset: usize) -> u32 {
-    bytes.iter().take(offset).filter(|&&byte| byte == b'\n').count() as u32 + 1
 }
 
 impl<'a> Node<'a> {

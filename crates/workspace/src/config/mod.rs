@@ -18,13 +18,13 @@ use afterpass_protocol::{Error, ErrorKind, Result};
 
 use crate::disk::{failed_to, if_present};
 use crate::globs::{GLOB_EXAMPLES, Globs};
+use crate::user_files::{SETTINGS_MIB, read_at_most};
 use crate::{Home, Snapshot};
 use document::{Document, Node};
 use runs::read_list;
 
 pub use budget::{Budget, parse_duration};
 pub use conventions::{ConventionSettings, Layer, Pin};
-pub use document::decode_settings;
 pub use gate::GatePolicy;
 pub use inspections::InspectionSettings;
 pub use models::{AgentSettings, Api, ModelSettings, Models, Preset, Price};
@@ -80,7 +80,7 @@ impl Config {
         match snapshot.get(CONFIG_FILE) {
             None => Ok(Self::default()),
             Some(entry) if entry.kind.is_file() => {
-                Self::parse(&snapshot.read(CONFIG_FILE)?, known_rules)
+                Self::parse(&snapshot.read_settings(CONFIG_FILE)?, known_rules)
             }
             Some(_) => Err(Error::new(
                 ErrorKind::Configuration,
@@ -192,7 +192,8 @@ impl UserSettings {
     /// The defaults if there is no `config.toml`.
     pub fn load(home: &Home, env: &BTreeMap<String, String>) -> Result<Self> {
         let path = home.config_file();
-        let bytes = if_present(std::fs::read(&path)).map_err(failed_to("read", &path))?;
+        let bytes =
+            if_present(read_at_most(&path, SETTINGS_MIB)).map_err(failed_to("read", &path))?;
         Document::decode(&path.to_string_lossy(), &bytes.unwrap_or_default())?.read(|root| {
             let [budget, sandbox, models, agent, servers] =
                 root.fields(["budget", "sandbox", "models", "agent", "language-servers"])?;

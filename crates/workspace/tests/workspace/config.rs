@@ -248,3 +248,18 @@ fn a_models_settings_are_checked_and_a_key_goes_only_to_its_provider() {
         assert!(load(&text, &[]).unwrap_err().ends_with(cause), "{:?}", load(&text, &[]));
     }
 }
+
+#[test]
+fn damaged_settings_are_read_or_refused_with_their_line_in_any_spelling() {
+    afterpass_fuzzing::fuzz(&afterpass_fuzzing::samples("settings", &[]), 300, |_, text| {
+        let refusal = |bytes: &[u8]| Config::parse(bytes, &[]).err().map(|it| it.cause);
+        let text = format!("# Settings\n{}", text.replace('\r', ""));
+        let plain = refusal(text.as_bytes());
+        assert!(plain.as_ref().is_none_or(|it| it.starts_with("afterpass.toml:")), "{plain:?}");
+        let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        assert_eq!(
+            refusal(&Vec::from_iter(windows.encode_utf16().flat_map(u16::to_le_bytes))),
+            plain
+        );
+    });
+}

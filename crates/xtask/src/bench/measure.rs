@@ -1,16 +1,76 @@
-//! Wall time and memory of a process.
+//! The time and memory of a process.
 
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
-use std::{fs, thread};
+use std::{fmt, fs, thread};
+
+use serde_json::Value;
 
 use crate::Result;
 
+pub const LINUX_ONLY: &str = "memory and CPU time can be read only on Linux";
+/// Linux counts in hundredths of a second here, whatever its clock.
+const TICK_MILLISECONDS: f64 = 10.0;
+
+/// Of a process and its children together.
+#[derive(Clone, Copy)]
 pub struct Sample {
     pub milliseconds: f64,
-    /// Of the process and its children together.
+    pub cpu_milliseconds: f64,
     pub peak_megabytes: f64,
+}
+
+impl Sample {
+    /// The median times, and the highest memory.
+    pub fn typical(all: &[Self]) -> Self {
+        Self {
+            milliseconds: percentile(all.iter().map(|it| it.milliseconds), 50),
+            cpu_milliseconds: percentile(all.iter().map(|it| it.cpu_milliseconds), 50),
+            peak_megabytes: percentile(all.iter().map(|it| it.peak_megabytes), 100),
+        }
+    }
+
+    /// `self` had ten times the input of `smaller`.
+    pub fn print_growth(&self, smaller: &Self) {
+        against_target("  growth of time", self.milliseconds / smaller.milliseconds, 12.0);
+        against_target("  growth of memory", self.peak_megabytes / smaller.peak_megabytes, 12.0);
+    }
+}
+
+impl fmt::Display for Sample {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { milliseconds: wall, cpu_milliseconds: cpu, peak_megabytes: peak } = self;
+        write!(formatter, "{wall:>8.0} ms{cpu:>8.0} ms of CPU{peak:>8.0} MB")
+    }
+}
+
+pub fn against_target(name: &str, figure: f64, target: f64) {
+    let verdict = if figure <= target { "met" } else { "MISSED" };
+    println!("{name:<44}{figure:>8.3}  at most {target}: {verdict}");
+}
+
+/// A measurement counts only if the planted problems are found.
+pub fn findings(command: &mut Command) -> Result<Value> {
+    let mut report: Value =
+        serde_json::from_slice(&command.args(["--format", "json"]).output()?.stdout)?;
+    match report["findings"].take() {
+        Value::Array(findings) if !findings.is_empty() => Ok(findings.into()),
+        _ => Err(format!("the planted problems were not found: {report}").into()),
+    }
+}
+
+/// The CPU time of a process so far, and that of its children that have ended.
+pub fn cpu_milliseconds(process: u64) -> Result<(f64, f64)> {
+    let stat = fs::read_to_string(format!("/proc/{process}/stat")).or(Err(LINUX_ONLY))?;
+    let fields = stat.rsplit(')').next().unwrap_or_default().split_whitespace().skip(11);
+    match Vec::from_iter(fields.take(4).flat_map(str::parse::<f64>))[..] {
+        [user, system, childrens_user, childrens_system] => Ok((
+            (user + system) * TICK_MILLISECONDS,
+            (childrens_user + childrens_system) * TICK_MILLISECONDS,
+        )),
+        _ => Err(LINUX_ONLY.into()),
+    }
 }
 
 pub fn time(command: &mut Command) -> Result<f64> {
@@ -20,8 +80,9 @@ pub fn time(command: &mut Command) -> Result<f64> {
 }
 
 pub fn sample(command: &mut Command) -> Result<Sample> {
-    let started = Instant::now();
-    let mut child = command.stdout(Stdio::null()).spawn()?;
+    let of_children = || cpu_milliseconds(std::process::id().into()).map(|it| it.1);
+    let (cpu_before, started) = (of_children()?, Instant::now());
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     let (process, has_ended) = (u64::from(child.id()), AtomicBool::new(false));
     thread::scope(|scope| {
         let watcher = scope.spawn(|| {
@@ -35,7 +96,8 @@ pub fn sample(command: &mut Command) -> Result<Sample> {
         let milliseconds = child.wait().map(|status| finished(command, status, started));
         has_ended.store(true, Ordering::Relaxed);
         let peak_megabytes = watcher.join().map_err(|_| "the memory watcher failed")?;
-        Ok(Sample { milliseconds: milliseconds??, peak_megabytes })
+        let cpu_milliseconds = of_children()? - cpu_before;
+        Ok(Sample { milliseconds: milliseconds??, cpu_milliseconds, peak_megabytes })
     })
 }
 

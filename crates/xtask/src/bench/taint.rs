@@ -1,10 +1,8 @@
 //! How the taint analysis grows with the length of a call chain, and of one function.
 
-use std::fs;
-use std::process::Command;
-
 use serde_json::Value;
 
+use super::checkout::Checkout;
 use super::measure::{percentile, time};
 use crate::{Result, binary};
 
@@ -32,15 +30,8 @@ fn function(size: usize) -> String {
 }
 
 pub fn run() -> Result {
-    let (binary, folder) = (binary::build_release()?, tempfile::tempdir()?);
-    let root = folder.path().join("project");
-    Command::new("git").args(["init", "--quiet"]).arg(&root).status()?;
-    let check = || {
-        let mut check = Command::new(&binary);
-        check.args(["check", "--all", "--no-daemon", "--format", "json"]);
-        check.current_dir(&root).env("AFTERPASS_HOME", folder.path().join("home"));
-        check
-    };
+    let checkout = Checkout::new(&binary::build_release()?)?;
+    let check = || checkout.afterpass(&["check", "--all", "--no-daemon", "--format", "json"]);
     let others = afterpass_protocol::Category::ALL
         .iter()
         .map(ToString::to_string)
@@ -49,11 +40,11 @@ pub fn run() -> Result {
     println!("{:<24}{:>12}{:>12}", "", "with taint", "without");
     for (name, code) in [("calls", chain as fn(usize) -> String), ("branches", function)] {
         for size in SIZES {
-            fs::write(root.join("app.py"), code(size))?;
+            checkout.write("app.py", code(size))?;
             print!("{:<24}", format!("{size} {name}"));
             for level in ["critical", "off"] {
-                fs::write(
-                    root.join("afterpass.toml"),
+                checkout.write(
+                    "afterpass.toml",
                     format!("[rules]\n{others}untrusted-data = \"{level}\"\n"),
                 )?;
                 let report: Value = serde_json::from_slice(&check().output()?.stdout)?;

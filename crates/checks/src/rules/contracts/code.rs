@@ -163,8 +163,7 @@ impl<'a> Code<'a> {
     }
 
     fn value_of(&self, name: &str, hops: u32) -> Option<String> {
-        let definitions = &self.document.facts.definitions;
-        let defined = definitions.iter().find(|it| self.document.slice(it.name) == name)?;
+        let defined = self.document.definitions_named(name).next()?;
         let code = Code::within(self.document, defined.span);
         let equals = code.all().find(|&at| code.text(at) == "=")?;
         code.constant_within(equals + 1..code.all().end, hops)

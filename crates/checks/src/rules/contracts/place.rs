@@ -26,14 +26,9 @@ pub fn change_of<'a>(context: &'a Context<'_>, path: &str) -> Option<&'a FileCha
     context.changed(path).filter(had_path).or_else(|| context.files.iter().find(had_path))
 }
 
-/// Which hunk removed or rewrote a line of the base.
-pub fn old_hunk(file: &FileChange, line: u32) -> Option<usize> {
-    file.hunks.iter().position(|hunk| hunk.old.contains(&line))
-}
-
 /// Whether a line of head was written in the place of a line of the base.
 pub fn replaces(file: &FileChange, old_line: u32, new_line: u32) -> bool {
-    old_hunk(file, old_line).is_some_and(|at| file.hunks[at].new.contains(&new_line))
+    file.old_hunk(old_line).is_some_and(|at| file.hunks[at].new.contains(&new_line))
 }
 
 /// The code of head that is nearest to where a line of the base stood. Only for a file that is

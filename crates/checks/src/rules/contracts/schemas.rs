@@ -8,7 +8,7 @@ use afterpass_protocol::{AdditionKind, Category, Severity};
 use afterpass_syntax::{Names, Span, TokenClass};
 use afterpass_workspace::{Snapshot, Text};
 
-use super::place::{at_line, base_had, change_of, old_hunk, replaces, where_it_stood};
+use super::place::{at_line, base_had, change_of, replaces, where_it_stood};
 use super::{addition, code};
 use crate::context::{Context, FileChange};
 use crate::phrases::listed;
@@ -178,7 +178,7 @@ fn compare_files(
     let goes_together = |a: &Difference, b: &Difference| {
         let hunk = |it: &Difference| {
             let part = it.old.filter(|_| it.verdict == Verdict::Removed)?;
-            Some((part.file.clone(), old_hunk(change_of(context, &part.file)?, part.line)?))
+            Some((part.file.clone(), change_of(context, &part.file)?.old_hunk(part.line)?))
         };
         hunk(a).is_some() && hunk(a) == hunk(b)
     };
@@ -208,7 +208,7 @@ fn problem(context: &Context<'_>, format: &str, group: &[Difference<'_>]) -> Opt
     let base = file.and_then(|file| file.base.as_ref()).zip(old.map(|part| part.line));
     let in_place = file.zip(base).filter(|(file, (_, line))| {
         let is_edit = |at: usize| file.hunks[at].new.len() <= LONGEST_EDIT;
-        owner.is_none() || old_hunk(file, *line).is_some_and(is_edit)
+        owner.is_none() || file.old_hunk(*line).is_some_and(is_edit)
     });
     let place = match (new, in_place) {
         (Some(new), _) => in_head(new)?,

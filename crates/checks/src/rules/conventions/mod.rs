@@ -19,7 +19,7 @@ pub mod siblings;
 use std::sync::Arc;
 
 use afterpass_index::habits::{Sighting, Topic};
-use afterpass_index::{Document, Load};
+use afterpass_index::{Document, Load, paths};
 use afterpass_protocol::ConventionKind;
 use afterpass_syntax::Import;
 use rustc_hash::FxHashMap;
@@ -57,10 +57,8 @@ fn new_sites<'a>(context: &'a Context<'a>, topics: &[Topic]) -> Vec<Site<'a>> {
     };
     let mut removed: FxHashMap<_, usize> = FxHashMap::default();
     for (file, base) in context.files.iter().filter_map(|file| Some((file, file.base.as_ref()?))) {
-        let is_removed = |it: &&Sighting| {
-            topics.contains(&it.topic)
-                && file.hunks.iter().any(|hunk| hunk.old.contains(&base.line_of(it.span)))
-        };
+        let is_removed =
+            |it: &&Sighting| topics.contains(&it.topic) && file.is_removed(base.line_of(it.span));
         base.sightings()
             .iter()
             .filter(is_removed)
@@ -107,12 +105,13 @@ fn new_imports<'a>(context: &'a Context<'a>) -> Vec<(&'a Arc<Document>, &'a Impo
 
 /// Without what the team has switched off, or has a linter for.
 fn ours(context: &Context<'_>, found: Vec<(ConventionKind, Problem)>) -> Vec<Problem> {
-    let mut declared = FxHashMap::default();
+    let (head, mut declared) = (&context.change.head, FxHashMap::default());
+    let settings = std::cell::LazyCell::new(|| Declared::settings(head));
     let mut is_ours = |kind, document: &Document| {
         let path = &document.path;
         let declared = declared
-            .entry(path.clone())
-            .or_insert_with(|| Declared::around(&context.change.head, Some(path)));
+            .entry(paths::folder(path).to_owned())
+            .or_insert_with(|| Declared::around(head, &settings, Some(path)));
         !context.config.conventions.is_off(kind, path)
             && document.language.is_some_and(|it| !declared.checks(it.family, kind))
     };

@@ -50,7 +50,10 @@ pub fn are_kin(context: &Context<'_>, copy: Side<'_>, original: Side<'_>, like: 
 pub fn is_mostly_signature(side: Side<'_>) -> bool {
     let facts = &side.document.facts;
     let matched = facts.token_range(side.span);
-    let signatures = facts.definitions.iter().filter(|it| it.is_callable());
+    let started = |offset| facts.definitions.partition_point(|it| it.span.start <= offset);
+    let around = facts.enclosing(Span { end: side.span.start, ..side.span });
+    let inside = &facts.definitions[started(side.span.start)..started(side.span.end)];
+    let signatures = around.chain(inside).filter(|it| it.is_callable());
     let shared = |other: Range<usize>| {
         other.end.min(matched.end).saturating_sub(other.start.max(matched.start))
     };
@@ -106,9 +109,8 @@ impl<'a> Side<'a> {
         let ported = deleted.filter(|it| paths::stem(&it.path) == paths::stem(&self.document.path));
         let qualified = self.document.symbol_at(self.function()?.name);
         own.into_iter().chain(ported).find_map(|base| {
-            let mut functions = base.facts.definitions.iter().filter(|it| it.is_callable());
-            let old = functions
-                .find(|it| base.slice(it.name) == name && base.symbol_at(it.name) == qualified)?;
+            let mut functions = base.definitions_named(name).filter(|it| it.is_callable());
+            let old = functions.find(|it| base.symbol_at(it.name) == qualified)?;
             let tokens = base.facts.tokens_in(old.body?).windows(3);
             Some(tokens.map(|run| [0, 1, 2].map(|at| base.slice(run[at].span))).collect())
         })

@@ -77,7 +77,7 @@ fn written<'a>(context: &'a Context<'_>) -> impl Iterator<Item = Written<'a>> {
         outermost.filter_map(move |function| {
             let body = function.body?;
             let lines = document.lines_of(body);
-            let hunks = file.hunks.iter().map(|hunk| &hunk.new);
+            let hunks = file.hunks_at(true, &lines).iter().map(|hunk| &hunk.new);
             let added = hunks.map(|new| new.start.max(lines.start)..new.end.min(lines.end));
             let cues: Vec<(usize, Cue)> = (added.filter(|lines| !lines.is_empty()))
                 .flat_map(|lines| cues(document, facts.token_range(document.span_of_lines(lines))))
@@ -102,6 +102,8 @@ fn leads<'a>(
     let Written { document, cues, .. } = written;
     let present: FxHashSet<Cue> = cues.iter().map(|it| it.1).collect();
     let fragment = Fragment { cues, frequency: &sketches.frequency };
+    // Look-alike helpers have one sketch, and so one overlap.
+    let mut overlaps = FxHashMap::default();
     let lead = |&(path, sketch): &(&'a str, &'a Sketch)| {
         let shared = sketch.cues.iter().filter(|it| present.contains(it)).count();
         let is_itself = || {
@@ -112,7 +114,10 @@ fn leads<'a>(
         if shared < 2 || shared * 3 < sketch.cues.len() || is_itself() {
             return None;
         }
-        let overlap = fragment.overlap(sketch)?;
+        let overlap = overlaps
+            .entry((&sketch.cues, sketch.tokens))
+            .or_insert_with(|| fragment.overlap(sketch))
+            .clone()?;
         let is_old_file = context.changed(path).is_none_or(|file| file.base.is_some());
         (overlap.weight >= ENOUGH_WEIGHT_IF_REPEATED && is_old_file && !is_standalone(path))
             .then_some(Lead { written, path, sketch, overlap })

@@ -16,6 +16,7 @@ pub struct Fragment<'a> {
     pub frequency: &'a FxHashMap<Cue, u32>,
 }
 
+#[derive(Clone)]
 pub struct Overlap {
     pub tokens: Range<usize>,
     /// With the first token of each, heaviest first.

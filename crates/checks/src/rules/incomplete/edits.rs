@@ -87,7 +87,7 @@ impl Edits {
             let is_same_file =
                 file.base.as_ref().is_some_and(|it| it.path == removed.document.path);
             is_same_file && owner(new) == owner(removed) && {
-                let hunk = file.hunks.iter().find(|hunk| hunk.new.contains(&new.line()));
+                let hunk = file.new_hunk(new.line()).map(|at| &file.hunks[at]);
                 let is_near = hunk.is_some_and(|hunk| hunk.old.contains(&removed.line()));
                 let likeness = strsim::sorensen_dice(removed.name(), new.name());
                 is_near && likeness >= 0.5

@@ -111,7 +111,7 @@ pub fn leads<'a>(
 /// Locals, parameters and imports concern only their own file.
 fn own_leads(file: &FileChange) -> Leads {
     let (Some(base), Some(head)) = (&file.base, &file.head) else { return Leads::default() };
-    let is_removed = |line| file.hunks.iter().any(|hunk| hunk.old.contains(&line));
+    let is_removed = |line| file.is_removed(line);
     let removed = Symbol::all_in(base).filter(|it| is_removed(it.line()));
     Leads {
         names: removed.map(|it| it.name().to_owned()).collect(),

@@ -101,7 +101,7 @@ pub(super) fn functions(document: &Document) -> impl Iterator<Item = &Definition
 
 fn is_touched(file: &FileChange, head: &Document, function: &Definition) -> bool {
     let lines = head.lines_of(function.span);
-    file.hunks.iter().any(|hunk| hunk.new.start <= lines.end && lines.start <= hunk.new.end)
+    !file.hunks_at(true, &lines).is_empty()
 }
 
 /// Renaming a placeholder does not make it new; emptying a function under an old TODO does.
@@ -110,7 +110,7 @@ fn is_written(context: &Context<'_>, problem: &Problem) -> bool {
     let lines = problem.document.lines_of(function.and_then(|it| it.body).unwrap_or(problem.span));
     context.changed(&problem.document.path).is_some_and(|file| {
         file.is_added(problem.line())
-            || file.hunks.iter().any(|hunk| {
+            || file.hunks_at(true, &lines).iter().any(|hunk| {
                 lines.start < hunk.new.end
                     && hunk.new.start < lines.end
                     && hunk.old.len() > hunk.new.len()

@@ -130,7 +130,7 @@ impl<'a> Revisions<'a> {
         let file = self.context.changed(&document.path);
         let lines = match file.map_or(Some(line), |file| file.base_line(line)) {
             Some(line) => line..line + 1,
-            None => file?.hunks.iter().find(|hunk| hunk.new.contains(&line))?.old.clone(),
+            None => file?.hunks[file?.new_hunk(line)?].old.clone(),
         };
         let span = base.span_of_lines(lines);
         Some((base, span))
@@ -155,7 +155,7 @@ impl<'a> Revisions<'a> {
         self.context.changed(&document.path).is_none_or(|file| {
             file.base.is_some()
                 && file
-                    .hunks
+                    .hunks_at(true, &lines)
                     .iter()
                     .all(|it| it.new.end <= lines.start || lines.end <= it.new.start)
         })

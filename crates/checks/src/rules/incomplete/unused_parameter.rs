@@ -93,10 +93,7 @@ pub(super) fn unread(function: &Symbol) -> Vec<Symbol> {
 
 fn is_read(function: &Symbol, parameter: &Symbol) -> bool {
     let (document, model) = (&function.document, function.document.model());
-    let in_function = document
-        .uses_of(parameter.name())
-        .iter()
-        .filter(|it| function.declaration().span.contains(it.span));
+    let in_function = document.uses_in(function.declaration().span, parameter.name()).iter();
     in_function.filter(|it| it.span != parameter.declaration().name).any(|it| match it.place {
         Place::Code => {
             let references = model.references_in(it.span);

@@ -176,11 +176,9 @@ fn keeps_literals(old: &Version, new_words: &FxHashSet<&str>) -> bool {
 /// Whether one hunk took out the name of `old` and put in that of `new`.
 fn replaces(context: &Context<'_>, old: &Version, new: &Version) -> bool {
     let line = |it: &Version| it.document().line_of(it.name_span);
+    let file = &context.files[old.file];
     old.file == new.file
-        && context.files[old.file]
-            .hunks
-            .iter()
-            .any(|it| it.old.contains(&line(old)) && it.new.contains(&line(new)))
+        && file.old_hunk(line(old)).is_some_and(|at| file.hunks[at].new.contains(&line(new)))
 }
 
 /// A JavaScript runner finds tests by the name of their file, unless it takes a whole folder.

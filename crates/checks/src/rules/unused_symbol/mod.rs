@@ -89,9 +89,7 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
         let mut dead: Option<Span> = None;
         let was_here = |name| {
             let base = file.and_then(|file| file.base.as_ref());
-            base.is_some_and(|base| {
-                base.facts.definitions.iter().any(|it| base.slice(it.name) == name)
-            })
+            base.is_some_and(|base| base.defines(name))
         };
         for definition in document.facts.definitions.iter().filter(|it| can_be_dead(&source, it)) {
             let name = source.text(definition.name);
@@ -140,7 +138,7 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
 /// By how many lines the change made `definition` longer.
 fn growth(file: &FileChange, document: &Document, definition: &Definition) -> usize {
     let lines = document.lines_of(definition.span);
-    let inside = file.hunks.iter().filter(|hunk| lines.contains(&hunk.new.start));
+    let inside = file.hunks_at(true, &lines).iter().filter(|hunk| lines.contains(&hunk.new.start));
     file.count_added(lines.clone()).saturating_sub(inside.map(|hunk| hunk.old.len()).sum())
 }
 

@@ -128,21 +128,23 @@ pub fn every_type_has(of: &Symbol, query: &Query<'_>) -> bool {
 pub fn gains_members(of: &Symbol, query: &Query<'_>) -> bool {
     let (document, declaration) = (&of.document, of.declaration());
     let mut annotations = declaration.annotations.iter().map(|it| document.slice(it.span));
-    let mentions = |words: Names| crate::words(document.text.as_str()).any(|word| words.has(word));
+    let mentions = |words: &str| {
+        words.split(' ').any(|it| document.defines(it) || !document.uses_of(it).is_empty())
+    };
     match of.family() {
         Family::Python => {
             of.kind() == Kind::Interface
-                || mentions(Names("__getattr__ __getattribute__ __dict__ __slots__ setattr"))
+                || mentions("__getattr__ __getattribute__ __dict__ __slots__ setattr")
         }
         Family::JavaScript => {
             !document.language.is_some_and(|it| it.is_typed())
-                && mentions(Names("prototype assign defineProperty Proxy"))
+                && mentions("prototype assign defineProperty Proxy")
                 || query.is_static && of.kind() == Kind::Enum
         }
         Family::Jvm if is_kotlin(document) => {
-            !query.is_kotlin() && (query.name.contains('$') || mentions(Names("JvmName")))
+            !query.is_kotlin() && (query.name.contains('$') || mentions("JvmName"))
         }
-        Family::Jvm => document.text.as_str().contains("import lombok"),
+        Family::Jvm => document.facts.imports.iter().any(|it| it.module.starts_with("lombok")),
         Family::Rust => annotations.any(|it| {
             crate::words(it).any(|word| {
                 word.starts_with(char::is_uppercase)

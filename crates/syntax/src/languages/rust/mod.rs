@@ -80,7 +80,7 @@ fn item<'tree>(walk: &mut Walk<'tree>, node: Node<'tree>) {
         || walk.text(name).starts_with('_')
         || holder.is_some_and(|it| it.is("trait_item") || it.field("trait").is_some())
         || walk.owner(node).is_some_and(|it| it.used_implicitly && !it.is_callable())
-        || walk.source.contains("#![allow(dead_code")
+        || walk.source_holds("#![allow(dead_code")
         || texts.iter().any(|text| !INERT_ATTRIBUTES.has(text));
     // An `impl` block refers to its type; it does not define the name.
     let name = if node.is("impl_item") { node.part("impl").unwrap_or(name) } else { name };

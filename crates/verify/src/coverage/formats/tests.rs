@@ -128,3 +128,12 @@ fn sample_reports() {
     assert_eq!(figures(both)[..3], [1, 10, 16]);
     assert_eq!(sample("lcov/cargo-llvm-cov-summary-only.info").err(), Some(Flaw::SummaryOnly));
 }
+
+#[test]
+fn a_damaged_report_is_refused_or_merges_with_itself_to_the_same_lines() {
+    let own = [LCOV, GO, COBERTURA, JACOCO].map(|it| (String::new(), it.to_owned()));
+    let public = afterpass_fuzzing::public_samples(&["lcov", "gocover", "cobertura", "jacoco"]);
+    afterpass_fuzzing::fuzz(&[&own[..], &public].concat(), 300, |_, text| {
+        assert_eq!(figures(read(text))[..3], figures([text, text].into_iter().flat_map(read))[..3]);
+    });
+}

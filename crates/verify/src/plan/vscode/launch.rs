@@ -21,7 +21,11 @@ pub(super) fn read(checkout: Checkout, file: &File, tasks: &File) -> Vec<Configu
 }
 
 fn configuration(checkout: Checkout, file: &File, tasks: &File, entry: &Object) -> Configuration {
-    let name = entry.get("name").and_then(Value::as_str).unwrap_or("launch");
+    let name = entry
+        .get("name")
+        .and_then(Value::as_str)
+        .filter(|it| !it.trim().is_empty())
+        .unwrap_or("launch");
     let mut fields = Fields::new(checkout, file, name, for_this_system(entry));
     fields.run.address.family.clone_from(&file.path);
     let task = Some(fields.take("preLaunchTask")).filter(|task| !task.is_null() && task != "");

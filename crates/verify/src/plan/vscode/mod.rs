@@ -15,7 +15,7 @@ use crate::results::pattern;
 
 type Object = Map<String, Value>;
 
-const SYSTEM: &str = if cfg!(target_os = "macos") { "osx" } else { "linux" };
+const SYSTEM: &str = afterpass_platform::NAME_IN_VS_CODE;
 
 /// One file of a `.vscode` folder.
 #[derive(Default)]

@@ -1,6 +1,7 @@
 //! Run configurations: how they are listed, chosen and run.
 
 mod builds;
+mod damaged;
 mod jetbrains;
 mod names;
 mod samples;

@@ -16,7 +16,7 @@ use self::matching::{Served, match_up};
 use self::route::ANY;
 pub use self::route::Route;
 use super::code::Code;
-use super::place::{at_line, base_had, change_of, old_hunk, where_it_stood};
+use super::place::{at_line, base_had, change_of, where_it_stood};
 use super::{addition, is_shipped};
 use crate::context::Context;
 use crate::phrases::listed;
@@ -83,7 +83,7 @@ fn compare(context: &Context<'_>) -> Outcome {
         let cause = match new.as_ref().map(|it| it.route) {
             Some(new) if new.prefix != route.prefix => format!("{} {}", route.prefix, new.prefix),
             Some(_) => format!("line {}", route.line()),
-            None => format!("hunk {:?}", file.and_then(|it| old_hunk(it, route.line()))),
+            None => format!("hunk {:?}", file.and_then(|it| it.old_hunk(route.line()))),
         };
         causes.entry((&route.document.path, cause)).or_default().push(broken);
     }

@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::phrases::listed;
 use crate::problem::Problem;
 use crate::rules::contracts::place::{
-    at_line, base_had_code, change_of, line_span, old_hunk, where_it_stood,
+    at_line, base_had_code, change_of, line_span, where_it_stood,
 };
 
 pub struct Break {
@@ -62,7 +62,7 @@ impl Break {
     /// Equal for the breaks that one edit caused.
     fn cause(&self, context: &Context<'_>) -> String {
         let path = &self.base.path;
-        let hunk = || change_of(context, path).and_then(|it| old_hunk(it, self.line));
+        let hunk = || change_of(context, path).and_then(|it| it.old_hunk(self.line));
         let member = self.old.as_ref().filter(|it| it.is_member()).map(Symbol::name);
         match &self.fate {
             Fate::ModuleRemoved(module) => format!("module {module}"),

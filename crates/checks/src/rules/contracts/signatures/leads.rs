@@ -40,8 +40,7 @@ pub fn differing(file: &FileChange) -> [Option<Differing>; 2] {
     };
     let has_moved = place(&file.base) != place(&file.head);
     let is_touched = |in_head: bool, lines: std::ops::Range<u32>| {
-        let mut hunks = file.hunks.iter().map(|it| if in_head { &it.new } else { &it.old });
-        has_moved || hunks.any(|it| it.start <= lines.end && lines.start <= it.end)
+        has_moved || !file.hunks_at(in_head, &lines).is_empty()
     };
     let versions = [(&file.base, false), (&file.head, true)].map(|(document, in_head)| {
         let document = document.as_ref()?;

@@ -244,7 +244,7 @@ impl Comparison<'_> {
                 && it.parameters().count() == old.parameters().count()
                 && !self.takes_a_place(it)
                 && file.is_some_and(|file| {
-                    let is_short = super::place::old_hunk(file, old.line()).is_some_and(|at| {
+                    let is_short = file.old_hunk(old.line()).is_some_and(|at| {
                         file.hunks[at].old.len().abs_diff(file.hunks[at].new.len()) <= 2
                     });
                     is_that_file(file) && is_short && replaces(file, old.line(), it.line())

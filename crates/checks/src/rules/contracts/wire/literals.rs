@@ -30,7 +30,7 @@ pub fn renamed_keys(file: &FileChange) -> Vec<Problem> {
     let mut problems: Vec<Problem> = Vec::new();
     for lost in old.iter().filter(|it| lacks(&new, it)) {
         let line = base.line_of(lost.span);
-        let Some(hunk) = file.hunks.iter().find(|it| it.old.contains(&line)) else { continue };
+        let Some(hunk) = file.old_hunk(line).map(|at| &file.hunks[at]) else { continue };
         let successor = new.iter().find(|it| {
             hunk.new.contains(&head.line_of(it.span)) && it.value == lost.value && lacks(&old, it)
         });

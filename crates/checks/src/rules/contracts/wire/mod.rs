@@ -82,15 +82,13 @@ fn touched_types(file: &FileChange, in_head: bool) -> Vec<Symbol> {
     };
     let is_touched = |it: &Symbol| {
         let lines = document.lines_of(it.declaration().span);
-        let mut hunks = file.hunks.iter().map(|it| if in_head { &it.new } else { &it.old });
+        let mut hunks =
+            file.hunks_at(in_head, &lines).iter().map(|it| if in_head { &it.new } else { &it.old });
         hunks.any(|hunk| {
             let around = document.span_of_lines(hunk.clone());
             let method = document.facts.enclosing_function(around).and_then(|it| it.body);
-            hunk.start <= lines.end
-                && lines.start <= hunk.end
-                && !method.is_some_and(|body| {
-                    body.contains(around) && it.declaration().span.contains(body)
-                })
+            !method
+                .is_some_and(|body| body.contains(around) && it.declaration().span.contains(body))
         })
     };
     let types = Symbol::all_in(document).filter(|it| matches!(it.kind(), Kind::Class | Kind::Enum));

@@ -7,7 +7,7 @@ use afterpass_syntax::hash_text;
 use super::{Case, Site};
 use crate::conventions::corpus::is_standard_error;
 use crate::conventions::phrasing::{self, Spelt, is_advisable};
-use crate::conventions::tally::{Among, Tally};
+use crate::conventions::tally::Among;
 use crate::problem::Problem;
 
 const FEWEST_BESIDE: usize = 4;
@@ -26,7 +26,7 @@ impl Case<'_, '_> {
     /// A specific built-in error that the project as a whole makes much use of, or as
     /// much as the `rival` uses of another.
     pub(super) fn is_widespread(&self, rival: u32) -> bool {
-        let (seen, whole) = (&self.site.seen, Tally::of(self.rows, Among::Folder(String::new())));
+        let (seen, whole) = (&self.site.seen, self.tallies.among(Among::Folder(String::new())));
         let count = whole.count(hash_text(&seen.value));
         is_standard_error(hash_text(&seen.value))
             && is_advisable(seen)
@@ -42,14 +42,15 @@ impl Case<'_, '_> {
         let among =
             [Among::File(document.path.clone())].into_iter().chain(Among::around(&document.path));
         let tally = among
-            .map(|it| Tally::of(self.rows, it))
-            .find(Tally::has_enough)
+            .map(|it| self.tallies.among(it))
+            .find(|it| it.has_enough())
             .filter(|it| !it.is_elsewhere(&document.path))?;
         let broad: u32 = ["Error", "Exception", "RuntimeException", "Throwable"]
             .map(|it| tally.count(hash_text(it)))
             .iter()
             .sum();
         let is_files_habit = self
+            .tallies
             .rows
             .iter()
             .any(|it| it.path == document.path && it.value == hash_text(&seen.value));
@@ -95,10 +96,9 @@ impl Case<'_, '_> {
             let around = [Among::File(document.path.clone())]
                 .into_iter()
                 .chain(Among::around(&document.path));
-            let tally =
-                around.map(|it| Tally::of(self.rows, it)).find(Tally::has_enough).filter(|it| {
-                    it.count(hash_text(&seen.value)) == 0 && !it.is_elsewhere(&document.path)
-                })?;
+            let tally = around.map(|it| self.tallies.among(it)).find(|it| it.has_enough()).filter(
+                |it| it.count(hash_text(&seen.value)) == 0 && !it.is_elsewhere(&document.path),
+            )?;
             let own = tally.ways.iter().filter(|it| !is_standard_error(it.value));
             let count =
                 Some(own.map(|it| it.count).sum::<u32>()).filter(|it| *it == tally.total)?;

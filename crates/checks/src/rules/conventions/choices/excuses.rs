@@ -63,12 +63,10 @@ impl Case<'_, '_> {
             });
             seen.filter(|it| self.value(&it.value) == usual.value).count()
         };
-        self.context
-            .files
-            .iter()
-            .filter(|it| it.head.is_some() && has(&it.head) < has(&it.base))
-            .count()
-            >= 2
+        let files = self.context.files.iter();
+        let losing = files.filter(|it| it.head.is_some() && has(&it.head) < has(&it.base));
+        let mut known = self.overview.migrations.borrow_mut();
+        *known.entry((self.question, usual.value)).or_insert_with(|| losing.count() >= 2)
     }
 
     pub(super) fn is_excused(&self, usual: &Sighting, way: &Way, tally: &Tally) -> bool {
@@ -115,12 +113,7 @@ impl Case<'_, '_> {
                     let is_own = definers.any(|it| it.1.contains(Mention::DEFINED));
                     let factory = usual.value.trim_end_matches("()").rsplit(['.', ':']).next();
                     !is_own
-                        || usual.value != INJECTED
-                            && document
-                                .facts
-                                .definitions
-                                .iter()
-                                .any(|it| Some(document.slice(it.name)) == factory)
+                        || usual.value != INJECTED && factory.is_some_and(|it| document.defines(it))
                 }
                 Topic::Suffix | Topic::Prefix if !matches!(tally.among, Among::File(_)) => {
                     way.rows.iter().all(|it| it.path == way.rows[0].path)
@@ -162,10 +155,7 @@ impl Case<'_, '_> {
         let may_override = may_override
             || own.is_some_and(|it| !it.is_test)
                 && class.is_some_and(|it| it.declaration().supertypes.iter().any(is_foreign));
-        let was_here = file.base.iter().any(|it| {
-            !it.uses_of(name).is_empty()
-                || it.facts.definitions.iter().any(|old| it.slice(old.name) == name)
-        });
+        let was_here = file.base.iter().any(|it| !it.uses_of(name).is_empty() || it.defines(name));
         let mut elsewhere = self.context.index.mentions(self.question.family, name).into_iter();
         is_hook
             || may_override

@@ -10,7 +10,7 @@ use crate::conventions::competition::is_library;
 use crate::conventions::corpus::is_standard_error;
 use crate::conventions::migration::{Trend, trend};
 use crate::conventions::phrasing::{self, Spelt, is_advisable};
-use crate::conventions::tally::{Among, Tally};
+use crate::conventions::tally::Among;
 use crate::problem::Problem;
 
 const FEWEST_USERS: usize = 3;
@@ -41,12 +41,15 @@ impl Case<'_, '_> {
                 )
             });
         }
-        let nearest = Tally::nearest(self.rows, seen.topic, &document.path, value);
+        let nearest = self.tallies.nearest(seen.topic, &document.path, value);
         let Some(tally) = nearest.filter(|it| it.majority().is_some() || it.count(value) > 0)
         else {
             return self.newcomer(value);
         };
-        let (way, note) = match trend(self.corpus, self.question, &tally) {
+        let trend =
+            *(self.overview.trends.borrow_mut().entry((self.question, tally.among.clone())))
+                .or_insert_with(|| trend(self.corpus, self.question, &tally));
+        let (way, note) = match trend {
             Some(Trend::Towards(new)) if value == tally.ways[0].value => {
                 (tally.way(new)?, " Recent commits have been moving to that.")
             }
@@ -61,7 +64,7 @@ impl Case<'_, '_> {
         let problem =
             self.problem(&usual.seen, usual.statement(way.count, &tally) + note, usual.examples);
         let is_files_habit =
-            self.rows.iter().any(|it| it.path == document.path && it.value == value);
+            self.tallies.among(Among::File(document.path.clone())).way(value).is_some();
         // Nothing calls a test, and its name is read as a sentence: only a large file's rule counts.
         let is_a_tests = seen.group == "test"
             && seen.topic == Topic::Prefix
@@ -79,9 +82,11 @@ impl Case<'_, '_> {
             return hash_text(word);
         }
         let parent = |name: &&str| {
-            let mut declared = self.context.sources().flat_map(|it| it.1.sightings());
-            let parent = declared.find(|it| it.topic == Topic::ErrorParent && it.group == *name);
-            parent.map(|it| &*it.value).filter(|it| !is_standard_error(hash_text(it)))
+            self.overview
+                .error_parents
+                .get(name)
+                .copied()
+                .filter(|it| !is_standard_error(hash_text(it)))
         };
         self.corpus.root_of(hash_text(
             std::iter::successors(Some(word), parent).take(12).last().unwrap_or(word),
@@ -91,7 +96,7 @@ impl Case<'_, '_> {
     /// A library that no file used, for a job that has one. If it has several, a person chooses.
     fn newcomer(&self, value: u32) -> Option<Problem> {
         let Site { document, seen, .. } = self.site;
-        let tally = Tally::of(self.rows, Among::Folder(String::new()));
+        let tally = self.tallies.among(Among::Folder(String::new()));
         let way = tally.ways.first().filter(|it| {
             seen.topic == Topic::Job
                 && is_library(seen)

@@ -5,17 +5,21 @@ mod errors;
 mod excuses;
 mod judging;
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use afterpass_index::habits::Topic;
 use afterpass_protocol::{Category, ConventionKind, Severity};
 use afterpass_syntax::hash_text;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::excuses::is_open;
 use super::{Site, new_sites, ours};
 use crate::context::Context;
-use crate::conventions::corpus::{Corpus, Question, Row};
+use crate::conventions::corpus::{Corpus, Question};
+use crate::conventions::migration::Trend;
 use crate::conventions::phrasing;
+use crate::conventions::tally::{Among, Tallies};
 use crate::problem::Problem;
 use crate::rules::{Detector, Rule};
 
@@ -88,7 +92,29 @@ struct Case<'a, 'r> {
     corpus: &'a Corpus<'a>,
     site: &'a Site<'a>,
     question: Question,
-    rows: &'r [Row<'a>],
+    tallies: &'r Tallies<'a>,
+    overview: &'r Overview<'a>,
+}
+
+/// What holds for the whole change, worked out once for all its choices.
+#[derive(Default)]
+struct Overview<'a> {
+    /// What each error type of the changed files extends.
+    error_parents: FxHashMap<&'a str, &'a str>,
+    /// Whether the change replaces a way.
+    migrations: RefCell<FxHashMap<(Question, u32), bool>>,
+    trends: RefCell<FxHashMap<(Question, Among), Option<Trend>>>,
+}
+
+impl<'a> Overview<'a> {
+    fn of(context: &'a Context<'a>) -> Self {
+        let mut overview = Self::default();
+        let seen = context.sources().flat_map(|it| it.1.sightings());
+        for it in seen.filter(|it| it.topic == Topic::ErrorParent) {
+            overview.error_parents.entry(&it.group).or_insert(&it.value);
+        }
+        overview
+    }
 }
 
 fn detect(context: &Context<'_>, topics: &[Topic]) -> Vec<Problem> {
@@ -115,8 +141,9 @@ fn detect(context: &Context<'_>, topics: &[Topic]) -> Vec<Problem> {
             .push(site);
     }
     let (corpus, mut found) = (Corpus::of_base(context), Vec::<(ConventionKind, Problem)>::new());
+    let (overview, mut told) = (Overview::of(context), FxHashSet::default());
     for &topic in topics {
-        let groups = rustc_hash::FxHashSet::from_iter(
+        let groups = FxHashSet::from_iter(
             sites.iter().filter(|it| it.seen.topic == topic).map(|it| hash_text(&it.seen.group)),
         );
         let survey = if groups.is_empty() {
@@ -124,22 +151,19 @@ fn detect(context: &Context<'_>, topics: &[Topic]) -> Vec<Problem> {
         } else {
             corpus.survey(topic, &|it| groups.contains(&it))
         };
+        let mut survey =
+            FxHashMap::from_iter(survey.into_iter().map(|it| (it.0, Tallies::new(it.1))));
         for sites in alike.values().filter(|it| it[0].seen.topic == topic) {
             let Site { document, seen, .. } = sites[0];
             let Some(question) = Question::of(document, seen) else { continue };
-            let rows = survey.get(&question).map_or(&[][..], Vec::as_slice);
-            let is_told = found.iter().any(|(_, it)| {
-                it.document.path == document.path && it.span == seen.span && topic < Topic::FileCase
-            });
-            let Some(mut problem) = (!is_told)
-                .then(|| {
-                    let case = Case { context, corpus: &corpus, site: sites[0], question, rows };
-                    case.judge().or_else(|| case.odd_error())
-                })
-                .flatten()
-            else {
+            if topic < Topic::FileCase && told.contains(&(document.path.as_str(), seen.span)) {
                 continue;
-            };
+            }
+            let (tallies, overview) = (&*survey.entry(question).or_default(), &overview);
+            let case =
+                Case { context, corpus: &corpus, site: sites[0], question, tallies, overview };
+            let Some(mut problem) = case.judge().or_else(|| case.odd_error()) else { continue };
+            told.insert((document.path.as_str(), problem.span));
             for more in sites[1..].iter().take(3) {
                 problem = problem.see(document, more.seen.span, "here too");
             }

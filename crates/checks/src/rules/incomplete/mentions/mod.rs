@@ -174,7 +174,7 @@ impl<'a> Occurrence<'a> {
             HISTORY_WORDS.has(&text) || text.contains("no longer") || text.contains("used to be")
         });
         let is_new = context.changed(&self.document.path).is_some_and(|file| {
-            let hunk = file.hunks.iter().find(|hunk| hunk.new.contains(&self.line()));
+            let hunk = file.new_hunk(self.line()).map(|at| &file.hunks[at]);
             hunk.is_some_and(|hunk| {
                 let old = file.base.as_ref().map_or("", |base| base.text.lines(hunk.old.clone()));
                 !old.contains(self.document.slice(self.span))

@@ -75,7 +75,7 @@ fn gone_from(file: &FileChange) -> Vec<Gone<'_>> {
     let keys = |all: &[Named]| BTreeSet::from_iter(all.iter().map(|it| (it.kind, it.name.clone())));
     let (old_keys, new_keys) = (keys(&old), keys(&new));
     let successor = |named: &Named| {
-        let hunk = file.hunks.iter().find(|hunk| hunk.old.contains(&base.line_of(named.span)))?;
+        let hunk = &file.hunks[file.old_hunk(base.line_of(named.span))?];
         let mut added = new.iter().filter(|it| {
             it.kind == named.kind
                 && head.is_some_and(|head| hunk.new.contains(&head.line_of(it.span)))

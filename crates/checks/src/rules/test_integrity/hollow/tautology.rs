@@ -127,9 +127,7 @@ pub(super) fn why(test: &Version, assertion: &Assertion) -> Option<String> {
 /// A project's own `assertParses("1", "1")` does more with its arguments than compare them.
 fn is_direct(code: &Code, assertion: &Assertion) -> bool {
     let chain = code.chain(assertion.words.start);
-    let defined = |name: &str| {
-        code.document.facts.definitions.iter().any(|it| code.document.slice(it.name) == name)
-    };
+    let defined = |name: &str| code.document.defines(name);
     let name = chain.name(chain.last());
     let is_plain = || name_parts(name).iter().all(|part| PLAIN_WORDS.has(part));
     !defined(name) && (!name.starts_with("assert") || is_plain())

@@ -232,7 +232,8 @@ impl Code {
             return (self.text(start + 1) == "(").then(|| (start, self.inside(start + 1)));
         }
         let block = self.parent(at).filter(|&it| matches!(self.text(it), "{" | ":"))?;
-        let mut header = (0..block).rev().filter(|&it| self.parent(it) == self.parent(block));
+        let outer = self.parent(block);
+        let mut header = (outer.unwrap_or(0)..block).rev().filter(|&it| self.parent(it) == outer);
         // In Go a statement and a semicolon may stand between the `if` and its condition.
         let mut condition = None;
         let keyword = header.find(|&it| {

@@ -77,7 +77,7 @@ fn detect(context: &Context<'_>) -> Vec<Problem> {
     let mut removed: FxHashMap<String, usize> = FxHashMap::default();
     for file in &context.files {
         let Some(base) = &file.base else { continue };
-        let is_removed = |line| file.hunks.iter().any(|hunk| hunk.old.contains(&line));
+        let is_removed = |line| file.is_removed(line);
         suppressions(base, &is_removed)
             .into_iter()
             .for_each(|it| *removed.entry(it.form).or_default() += 1);
