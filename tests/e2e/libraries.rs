@@ -102,6 +102,22 @@ fn cargo() {
 }
 
 #[test]
+fn globs_that_lead_in_circles_are_followed_once() {
+    let manifest = |name| format!("[package]\nname = '{name}'\nversion = '1.0.0'\n");
+    let lock = "[[package]]\nname = 'till'\nversion = '1.0.0'\nsource = 'registry+local'\n";
+    let module = |it| {
+        format!("pub use self::m{it}::*;\nmod m{it} {{ use super::*; pub fn ring{it}() {{}} }}\n")
+    };
+    let shop = Sandbox::new(&[
+        ("Cargo.toml", &(manifest("shop") + "[dependencies]\ntill = '1'\n")),
+        ("Cargo.lock", lock),
+        ("vendor/till/Cargo.toml", &manifest("till")),
+        ("vendor/till/src/lib.rs", &String::from_iter((0..20).map(module))),
+    ]);
+    shop.run("api till::ring19").exits(0).prints("fn ring19()");
+}
+
+#[test]
 fn go() {
     needs!("go");
     let shop = Sandbox::new(&[("go.mod", "module example.com/shop\n\ngo 1.19\n")]);

@@ -226,3 +226,10 @@ fn a_commit_that_only_removes_a_test_and_says_so_is_low() {
         assert_eq!(Vec::from_iter(found.iter().map(|it| it.severity)), [severity], "{message}");
     }
 }
+
+#[test]
+fn an_import_that_names_nothing_breaks_no_rule() {
+    let fixture = Fixture::new(&[("requirements.txt", "")]);
+    fixture.write("shop.py", "import,");
+    assert!(fixture.check().not_verified.concat().contains("could not be parsed"));
+}

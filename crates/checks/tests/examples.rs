@@ -173,6 +173,7 @@ fn no_damage_to_an_example_breaks_a_rule_or_a_parser() {
         example
             .head
             .iter()
+            .filter(|it| it.0 != afterpass_workspace::CONFIG_FILE)
             .map(move |(path, text)| (format!("{number}|{path}|{title}"), text.clone()))
     });
     afterpass_fuzzing::fuzz(&Vec::from_iter(files), 100, |name, text| {

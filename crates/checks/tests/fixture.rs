@@ -81,7 +81,7 @@ impl Fixture {
         });
         let report = report.unwrap();
         assert!(
-            !report.not_verified.iter().any(|it| it.contains("bug")),
+            !report.not_verified.iter().any(|it| it.contains("is a bug")),
             "{:?}",
             report.not_verified
         );

@@ -102,21 +102,21 @@ fn runs(copy: &Document, tokens: Range<usize>, original: &Document, offset: i64)
         let start = (tokens.start as i64).max(-diagonal);
         let end = (tokens.end as i64).min(theirs.len() as i64 - diagonal);
         let opposite = |index: usize| (index as i64 + diagonal) as usize;
-        let mut length = 0;
-        for index in start as usize..=end.max(start) as usize {
-            if (index as i64) < end && ours[index].shape == theirs[opposite(index)].shape {
-                length += 1;
+        let is_equal = |index: usize| ours[index].shape == theirs[opposite(index)].shape;
+        let (mut first, end) = (start as usize, end.max(start) as usize);
+        while first + SHORTEST_RUN <= end {
+            // From the far end, one mismatch rules out every start up to it.
+            if let Some(mismatch) = (first..first + SHORTEST_RUN).rfind(|&it| !is_equal(it)) {
+                first = mismatch + 1;
                 continue;
             }
-            if length >= SHORTEST_RUN {
-                let first = index - length;
-                let same_text = (first..index).filter(|&it| {
-                    copy.slice(ours[it].span) == original.slice(theirs[opposite(it)].span)
-                });
-                let score = (length + same_text.count()) as i64;
-                runs.push(Run { copy: first, original: opposite(first), length, score });
-            }
-            length = 0;
+            let length = (first..end).take_while(|&it| is_equal(it)).count();
+            let same_text = (first..first + length).filter(|&it| {
+                copy.slice(ours[it].span) == original.slice(theirs[opposite(it)].span)
+            });
+            let score = (length + same_text.count()) as i64;
+            runs.push(Run { copy: first, original: opposite(first), length, score });
+            first += length + 1;
         }
     }
     runs

@@ -4,11 +4,13 @@
 //! It never knows the rules, IO, or any grammar's node names.
 
 mod analysis;
+mod assignments;
 mod calls;
 mod catalogue;
 mod change;
 mod control;
 mod entries;
+mod invoking;
 mod labels;
 mod library;
 mod names;

@@ -3,28 +3,26 @@
 mod debugging;
 mod feedback;
 mod gate;
+mod sessions;
 
 use std::time::{Duration, Instant};
 
 use afterpass_protocol::methods::*;
-use afterpass_protocol::notifications::{Activity, Progress, SessionChanged};
+use afterpass_protocol::notifications::Progress;
 use afterpass_protocol::{
-    ApproveCommand, Caller, Decision, Error, ErrorKind, FailOn, FindReferences, Health, Outcome,
-    Rename, Replay, ReplayResult, Report, Result, SessionState, VerificationStatus,
+    Caller, Decision, Error, ErrorKind, FailOn, FindReferences, Health, Rename, Replay,
+    ReplayResult, Report, Result, VerificationStatus,
 };
-use afterpass_server::{Client, Subscription};
+use afterpass_server::Client;
 use clap::{CommandFactory, ValueEnum};
 use serde::Serialize;
 
-use crate::approval::Prompt;
 use crate::args::{self, Args, Command, Format};
 use crate::progress::Spinner;
 use crate::render::{self, Origin, Palette, View, html, lists};
 use crate::signals::Signals;
 use crate::{daemon, github, hook, terminal};
 
-/// How often a session's state is asked for, in case its notification was lost.
-const POLL: Duration = Duration::from_secs(2);
 /// One request to stop may arrive twice, from the terminal and from a wrapper that passes it on.
 const ECHO: Duration = Duration::from_millis(500);
 
@@ -301,24 +299,6 @@ impl Context {
         }
     }
 
-    async fn run_session(&mut self, request: impl Method<Result = SessionStarted>) -> Answer {
-        let (spinner, changes) = (Spinner::start(), self.client.subscribe());
-        let id = self.client.call(request).await?.session;
-        self.follow(&id, changes, spinner).await?;
-        let request = GetEvidence { caller: self.caller.clone(), session: Some(id) };
-        let packet = self.client.call(request).await?;
-        if let Some(error) = packet.error {
-            return Err(error);
-        }
-        let fail_on = packet.settings.fail_on;
-        let view = View { report: &packet.report, origin: Origin::Clean(&packet), fail_on };
-        let status = match packet.outcome {
-            Outcome::NothingToDo | Outcome::NeedsApproval => Status::Fine,
-            Outcome::Handoff => Status::NeedsPerson,
-        };
-        Ok((self.render(&view).await?, status))
-    }
-
     async fn replay(&mut self, packet: Option<String>) -> Answer {
         let caller = self.caller.clone();
         let is_id = |name: &String| {
@@ -335,63 +315,6 @@ impl Context {
             ReplayResult::Unknown => Status::NeedsPerson,
         };
         Ok((self.listing(&replayed, render::replayed(&replayed, self.palette))?.0, status))
-    }
-
-    async fn cancel(&mut self, session: Option<String>) -> Answer {
-        let (caller, changes) = (self.caller.clone(), self.client.subscribe());
-        let mut summary =
-            self.client.call(CancelSession { caller: caller.clone(), session }).await?;
-        if summary.state == SessionState::Running {
-            let spinner = Spinner::start();
-            spinner.stopping();
-            self.follow(&summary.session, changes, spinner).await?;
-            summary =
-                self.client.call(GetSession { caller, session: Some(summary.session) }).await?;
-        }
-        self.listing(&summary, lists::cancelled(&summary, self.palette))
-    }
-
-    /// Returns once the session has ended. A signal cancels it.
-    async fn follow(
-        &mut self,
-        id: &str,
-        mut changes: Subscription,
-        spinner: Spinner,
-    ) -> Result<()> {
-        let (caller, session) = (|| self.caller.clone(), || Some(id.to_owned()));
-        let mut prompt = Prompt::default();
-        loop {
-            let summary = tokio::select! {
-                changed = tokio::time::timeout(POLL, changes.next::<SessionChanged>()) => match changed {
-                    Ok(Some(changed)) if changed.session != id => continue,
-                    Ok(Some(SessionChanged { state: SessionState::Running, activity, .. }))
-                        if !matches!(activity, Some(Activity::ApprovalNeeded { .. })) =>
-                    {
-                        activity.inspect(|activity| spinner.show(activity));
-                        continue;
-                    }
-                    // Also on word of an end, which may be that of the run before a resumption.
-                    _ => self.client.call(GetSession { caller: caller(), session: session() }).await?,
-                },
-                (number, approved) = prompt.answer() => {
-                    let request = ApproveCommand { caller: caller(), session: session(), number, approved };
-                    // It is refused if the answer comes too late, and the command is then denied.
-                    self.client.call(request).await.ok();
-                    spinner.set_hidden(false);
-                    continue;
-                }
-                () = self.signals.next() => {
-                    spinner.stopping();
-                    self.client.call(CancelSession { caller: caller(), session: session() }).await?
-                }
-            };
-            if summary.state != SessionState::Running {
-                return Ok(());
-            }
-            let pending = summary.pending_command.filter(|_| terminal::has_person());
-            spinner.set_hidden(pending.is_some());
-            prompt.show(pending);
-        }
     }
 
     /// Shows a call's progress, and drops the call on a signal, which cancels it.
@@ -411,17 +334,6 @@ impl Context {
                 }
             }
         }
-    }
-
-    async fn decide(
-        &self,
-        session: Option<String>,
-        decision: Decision,
-        unverified: bool,
-    ) -> Answer {
-        let request = Decide { caller: self.caller.clone(), session, decision, unverified };
-        let decided = self.client.call(request).await?;
-        self.listing(&decided, lists::decided(&decided, self.palette))
     }
 
     async fn report(&self, report: &Report, origin: Origin<'_>, fail_on: FailOn) -> Answer {

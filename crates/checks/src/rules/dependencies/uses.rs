@@ -127,7 +127,7 @@ impl<'l> File<'_, 'l> {
                         .resolver
                         .module_path(&document.path, self.family, &import.module)
                         .is_some()
-                    || self.family == Family::Python && self.is_projects(names[0])
+                    || self.family == Family::Python && self.is_projects(names.first()?)
             }
             Family::Rust => {
                 self.is_projects(names.first()?)
