@@ -130,7 +130,7 @@ for (const transport of TRANSPORTS) {
     await eventually(() => !isAlive(cancelled));
 
     fs.rmSync(sandbox.outside("pid"));
-    const abandoned = assert.rejects(editor.request("afterpass/verify", params));
+    const abandoned = assert.rejects(editor.request("afterpass/verify", params), /disposed/);
     const left = await gatedProcess(sandbox);
     editor.input.destroy();
     editor.output.destroy();

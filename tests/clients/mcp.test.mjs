@@ -104,7 +104,7 @@ for (const args of [["mcp"], ["mcp", "--no-daemon"]]) {
     const verifying = call(client, "verify", {}, { signal: abort.signal });
     const pid = await hangingRun(sandbox);
     abort.abort();
-    await assert.rejects(verifying);
+    await assert.rejects(verifying, /abort/i);
     await until(() => !isAlive(pid));
     assert.equal((await call(client, "check")).open, 1);
   });

@@ -41,6 +41,6 @@ pub use repository::Repository;
 pub use scope::{Scope, ScopeRefusal};
 pub use shadow::Shadow;
 pub use snapshot::Snapshot;
-pub use spelling::nearest;
+pub use spelling::{nearest, spelling_advice};
 pub use text::{Hunk, Position, Text};
 pub use user_files::{REPORT_MIB, SETTINGS_MIB, decode_loosely, decode_settings, read_at_most};

@@ -13,3 +13,11 @@ pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
     let scored = known.into_iter().map(|name| (distance(name), name));
     scored.filter(|&(edits, _)| edits <= tolerance).min().map(|(_, name)| name)
 }
+
+/// The remedy for a name that is none of `known`.
+pub fn spelling_advice(unknown: &str, known: &[&str]) -> String {
+    match nearest(unknown, known.iter().copied()) {
+        Some(name) => format!("Did you mean `{name}`?"),
+        None => format!("Use one of: {}.", known.join(", ")),
+    }
+}

@@ -130,7 +130,9 @@ impl Resolver<'_> {
                     family_of(document),
                 );
             }
-            Meaning::LibraryMember(name, receiver) => return library::result(&name, &receiver),
+            Meaning::LibraryMember(name, receiver) => {
+                return library::result(&name, &receiver, family_of(document));
+            }
             other => return self.result_of_value(self.value_of(other)),
         };
         let Some(symbol) = self.the_one(&found) else {

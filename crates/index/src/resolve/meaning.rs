@@ -147,7 +147,10 @@ impl<'q> Query<'q> {
                 !matches!(kind, Kind::Interface | Kind::Alias | Kind::TypeParameter)
             }
             (Family::Rust, _) => !matches!(kind, Kind::Macro | Kind::Module),
-            (Family::Jvm, Want::Callee) if self.is_java() => {
+            (Family::Jvm, _)
+                if self.is_java()
+                    && (self.want == Want::Callee || self.is_function_reference()) =>
+            {
                 is_function || symbol.is(Modifiers::PROPERTY) && !is_kotlin(&symbol.document)
             }
             (Family::Jvm, Want::Callee) => true,

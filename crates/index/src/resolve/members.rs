@@ -186,7 +186,8 @@ impl Resolver<'_> {
                     members.extend(shared);
                 }
                 // A record's own accessor takes the place of the one that it is given.
-                if query.want == Want::Callee
+                if (query.want == Want::Callee
+                    || !query.is_kotlin() && query.is_function_reference())
                     && members.iter().any(|it| it.kind() == Kind::Function)
                 {
                     members.retain(|it| it.kind() != Kind::Field);

@@ -20,7 +20,7 @@ mod tools;
 use std::collections::BTreeSet;
 
 use afterpass_protocol::{Error, ErrorKind, Result, Revision};
-use afterpass_workspace::{Change, Config, Snapshot, nearest};
+use afterpass_workspace::{Change, Config, Snapshot, spelling_advice};
 
 use self::comparison::Comparison;
 use self::diagnostic::Hides;
@@ -253,9 +253,5 @@ pub(crate) fn check_names(config: &Config) -> Result<()> {
     };
     let cause =
         format!("`skip-inspections` in afterpass.toml names `{unknown}`, which is no inspection");
-    let remedy = match nearest(unknown, known.iter().copied()) {
-        Some(name) => format!("Did you mean `{name}`?"),
-        None => format!("Use one of: {}.", known.join(", ")),
-    };
-    Err(Error::new(ErrorKind::Configuration, cause, remedy))
+    Err(Error::new(ErrorKind::Configuration, cause, spelling_advice(unknown, &known)))
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use afterpass_protocol::{Caller, Error, ErrorKind, Health, HealthCheck, Result};
-use afterpass_workspace::{ServerSettings, nearest};
+use afterpass_workspace::{ServerSettings, spelling_advice};
 
 use super::catalog::{KINDS, Kind};
 use crate::Cancel;
@@ -53,11 +53,7 @@ pub(super) fn check_names(settings: &ServerSettings) -> Result<()> {
         "`{unknown}`, in AFTERPASS_LANGUAGE_SERVERS or in `[language-servers] use` of config.toml, \
          is no language server that Afterpass knows"
     );
-    let remedy = match nearest(unknown, known) {
-        Some(name) => format!("Did you mean `{name}`?"),
-        None => format!("Use one of: {}.", known.join(", ")),
-    };
-    Err(Error::new(ErrorKind::Configuration, cause, remedy))
+    Err(Error::new(ErrorKind::Configuration, cause, spelling_advice(unknown, &known)))
 }
 
 /// For each language, what is there or how to get it. No server is started.

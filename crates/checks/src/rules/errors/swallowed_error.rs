@@ -1,4 +1,4 @@
-use afterpass_index::Mention;
+use afterpass_index::{Mention, words};
 use afterpass_protocol::{Category, Severity};
 use afterpass_syntax::{Call, Handler, HandlerKind, Names, Span, Step, StepKind};
 
@@ -107,7 +107,13 @@ fn judge(source: &Source<'_>, handler: &Handler) -> Option<Problem> {
         end: source.document.span_of_lines(source.document.lines_of(handler.span)).end,
         ..handler.span
     };
+    // An empty arm of a `match` has its reason above it.
+    let line = source.document.line_of(handler.span);
+    let above = source.document.span_of_lines(line.saturating_sub(1)..line);
+    let is_empty_arm =
+        is_value && matches!(fault, Fault::Empty) && source.facts.tokens_in(above).is_empty();
     let is_explained = is_declared
+        || is_empty_arm && source.is_explained(above)
         || source.is_explained(if matches!(fault, Fault::ComparedOnly) {
             handler.head
         } else {
@@ -169,8 +175,13 @@ fn fault(source: &Source<'_>, handler: &Handler, is_broad: bool) -> Option<Fault
         function.is_none() || has_part(source.function_name(handler.span), Names("main"));
     let logs_only =
         logs && is_broad && !is_outermost && (!is_value || can_fail(source, handler.span));
+    let passes_on = |value: &str| {
+        let error = handler.binding.map(|it| source.text(it));
+        is_value && words(value).any(|word| Some(word) == error)
+    };
     match returned {
         Some(Some(value)) if is_value && REPORTS_OK.has(&value) => Some(Fault::ReturnsSuccess),
+        Some(Some(value)) if passes_on(&value) => None,
         Some(Some(value)) if is_success(source, &value) => (!is_value
             || can_fail(source, handler.span) && !is_in_callback(source, handler))
         .then_some(Fault::ReturnsSuccess),

@@ -127,7 +127,7 @@ pub fn indexed(whole: &Type) -> Type {
 /// A member that is read, not called.
 pub fn property(member: &str, receiver: &Type) -> Type {
     match simple_name(member) {
-        "values" | "keys" => result(member, receiver),
+        "values" | "keys" => result(member, receiver, Family::Jvm),
         "size" | "length"
             if is_container(contents(receiver).0) || contents(receiver).0 == "String" =>
         {
@@ -138,7 +138,7 @@ pub fn property(member: &str, receiver: &Type) -> Type {
 }
 
 /// What a library's method gives.
-pub fn result(method: &str, receiver: &Type) -> Type {
+pub fn result(method: &str, receiver: &Type, family: Family) -> Type {
     const SAME: Names = Names(
         "clone to_owned to_vec as_ref as_mut as_deref as_deref_mut apply also takeIf takeUnless copy",
     );
@@ -152,14 +152,17 @@ pub fn result(method: &str, receiver: &Type) -> Type {
     const ONE: Names = Names(
         "get get_mut getOrDefault getValue first* last* single* next peek* poll* pop* remove* find* shift at setdefault computeIfAbsent getOrPut",
     );
+    /// They are named like those, and give something else.
+    const NO_ELEMENT: Names = Names("*Index* *_map *_key_value *_entry *Entry *stKey *NotNullOf*");
     const INSIDE: Names =
         Names("unwrap* expect get orElse* getOrThrow getOrNull borrow borrow_mut");
     let (method, (name, first, second)) = (simple_name(method), contents(receiver));
-    let is_rust = Names("Vec* slice Iter *HashMap BTreeMap").has(name)
-        && !matches!(receiver, Type::External(it, _) if it.starts_with("java"));
+    let is_rust = family == Family::Rust;
     let one = |value| if is_rust { external("Option", vec![value]) } else { value };
     match method {
         _ if SAME.has(method) => receiver.clone(),
+        _ if NO_ELEMENT.has(method) => Type::Unknown,
+        "findFirst" | "findAny" if SEQUENCES.has(name) => external("Optional", vec![first]),
         "toString" | "to_string" => external("String", Vec::new()),
         "getClass" => external("Class", Vec::new()),
         "toLong" | "toInt" | "toByte" | "toDouble" | "toShort" | "toChar" | "toByteArray" => {
@@ -184,11 +187,7 @@ pub fn result(method: &str, receiver: &Type) -> Type {
         _ if SEQUENCES.has(name) && SAME_CONTENTS.has(method) => {
             external(if is_rust { "Iter" } else { name }, vec![first])
         }
-        _ if SEQUENCES.has(name)
-            && ONE.has(method)
-            && !(is_rust && method == "remove")
-            && !method.contains("Index") =>
-        {
+        _ if SEQUENCES.has(name) && ONE.has(method) && !(is_rust && method == "remove") => {
             one(first)
         }
         _ if WRAPPERS.has(name) && SAME_WRAPPER.has(method) => receiver.clone(),
@@ -228,7 +227,7 @@ pub fn constructed(
         }
         (Family::Python, "str" | "dict" | "int" | "bytes") => external(name, Vec::new()),
         (Family::Python, "type") => first(),
-        (Family::Jvm, "getClass" | "toString") => result(name, &Type::Unknown),
+        (Family::Jvm, "getClass" | "toString") => result(name, &Type::Unknown, family),
         (Family::Jvm, "requireNonNull" | "checkNotNull" | "requireNotNull") => first(),
         (Family::Jvm, _)
             if !is_type && Names("*istOf *etOf *rrayOf *apOf emptyList asList").has(name) =>

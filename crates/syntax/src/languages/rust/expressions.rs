@@ -32,6 +32,11 @@ pub fn lower(to: &mut Builder<'_>, node: Node<'_>) -> ExpressionId {
             let list = node.field("type_arguments").map(|it| it.parts()).unwrap_or_default();
             let mut arguments = Vec::new();
             for part in list {
+                // As in `Iterator<Item: Copy>`, which names an associated type.
+                if part.next_named_sibling().is_some_and(|it| it.is("trait_bounds")) {
+                    to.member(OPAQUE, Some(part));
+                    continue;
+                }
                 let argument = to.visit(part);
                 arguments.extend((!part.is("lifetime")).then_some(argument));
             }
@@ -198,7 +203,11 @@ fn struct_literal(to: &mut Builder<'_>, node: Node<'_>) -> ExpressionId {
 }
 
 fn closure(to: &mut Builder<'_>, node: Node<'_>) {
-    for (position, part) in node.field("parameters").iter().flat_map(NodeExt::parts).enumerate() {
+    // A `_` is no named node, and still takes a position.
+    let is_parameter = |it: &Node| it.is_named() && !it.is_extra() || it.is("_");
+    let all = node.field("parameters").map(|it| Vec::from_iter(it.children(&mut it.walk())));
+    let parameters = all.into_iter().flatten().filter(is_parameter).enumerate();
+    for (position, part) in parameters.filter(|it| it.1.is_named()) {
         let given = to.lambda_parameter(position);
         match part.is("parameter") {
             true => _ = declarations::binding(to, DeclarationKind::Variable, part, Some(given)),

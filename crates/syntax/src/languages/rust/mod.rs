@@ -40,7 +40,7 @@ pub static RUST: Language = Language {
         ("match_arm", Role::Detail(bodies::match_arm)),
         ("if_expression", Role::Detail(bodies::if_let)),
     ],
-    prepare: |source| Cow::Borrowed(source),
+    prepare,
     retry: |_, _| None,
     lower: expressions::lower,
     flow: flow::lower,
@@ -132,5 +132,14 @@ fn use_declaration<'tree>(walk: &mut Walk<'tree>, node: Node<'tree>) {
             may_be_unnamed: member.starts_with(char::is_uppercase)
                 && member.contains(char::is_lowercase),
         });
+    }
+}
+
+/// The grammar ends the closure `|it| _ = f(it)` at its underscore.
+fn prepare(source: &str) -> Cow<'_, str> {
+    const DISCARDING: &str = "| _ = ";
+    match source.contains(DISCARDING) {
+        true => source.replace(DISCARDING, "|     ").into(),
+        false => source.into(),
     }
 }
