@@ -102,15 +102,16 @@ fn cargo() {
 }
 
 #[test]
-fn globs_that_lead_in_circles_are_followed_once() {
+fn a_crates_own_modules_are_followed_once_and_go_before_other_crates() {
     let manifest = |name| format!("[package]\nname = '{name}'\nversion = '1.0.0'\n");
-    let lock = "[[package]]\nname = 'till'\nversion = '1.0.0'\nsource = 'registry+local'\n";
-    let module = |it| {
-        format!("pub use self::m{it}::*;\nmod m{it} {{ use super::*; pub fn ring{it}() {{}} }}\n")
+    let locked = |name| {
+        format!("[[package]]\nname = '{name}'\nversion = '1.0.0'\nsource = 'registry+local'\n")
     };
+    let module =
+        |it| format!("pub use m{it}::*;\nmod m{it} {{ use super::*; pub fn ring{it}() {{}} }}\n");
     let shop = Sandbox::new(&[
         ("Cargo.toml", &(manifest("shop") + "[dependencies]\ntill = '1'\n")),
-        ("Cargo.lock", lock),
+        ("Cargo.lock", &(locked("m19") + &locked("till") + "dependencies = ['m19']\n")),
         ("vendor/till/Cargo.toml", &manifest("till")),
         ("vendor/till/src/lib.rs", &String::from_iter((0..20).map(module))),
     ]);

@@ -69,7 +69,7 @@ impl Crates<'_> {
                 .flat_map(Node::items);
             if let Some(other) = others
                 .filter_map(|it| it.text()?.split(' ').next())
-                .find(|it| it.replace('-', "_") == *first)
+                .find(|it| it.replace('-', "_") == *first && !has_module(holder, first))
             {
                 start = self.root(&holder.package.name, other, names.remove(0));
             }
@@ -177,8 +177,10 @@ impl Crates<'_> {
         }
         // A macro is exported from wherever it stands, and one for items gets its name from its caller.
         let files = Self::naming(holder, name);
+        let defines_it = |line: &str| line.contains("macro") && disk::has_word(line, name);
         let macros = files
             .iter()
+            .filter(|it| disk::text(it).lines().any(defines_it))
             .filter_map(|it| disk::document(it))
             .flat_map(|it| Vec::from_iter(Symbol::all_in(&it)));
         let macros = Vec::from_iter(
@@ -226,6 +228,7 @@ impl Crates<'_> {
         let others = files
             .iter()
             .filter(|it| !has_own && *it != Path::new(&types[0].document.path))
+            .filter(|it| may_extend(&disk::text(it), own))
             .filter_map(|it| disk::document(it));
         all.extend(
             others
@@ -255,4 +258,17 @@ impl Crates<'_> {
             Answer::SILENT
         }
     }
+}
+
+/// Whether the head of an `impl` may name the type. It spares parsing most of a crate.
+fn may_extend(source: &str, name: &str) -> bool {
+    let mut heads = source.split("impl").skip(1).filter_map(|rest| rest.split('{').next());
+    heads.any(|head| disk::has_word(head, name))
+}
+
+/// One of its own goes before a crate of that name.
+fn has_module(holder: &Item, name: &str) -> bool {
+    let Home::Module(file, scope, _) = &holder.home else { return false };
+    let named = disk::document(file).map(|it| symbols::declared(&it, *scope, name));
+    named.iter().flatten().any(|it| it.kind() == DeclarationKind::Module)
 }

@@ -177,6 +177,10 @@ impl Shelf for Crates<'_> {
                 name,
             );
         }
+        // A file beside a workspace's manifest belongs to whichever member names it.
+        if own.is_empty() {
+            return Answer::SILENT;
+        }
         // A package may give its library a shorter name.
         let names =
             all.iter().map(|it| &*it.0).chain([own]).chain(disk::value(manifest, &["lib", "name"]));

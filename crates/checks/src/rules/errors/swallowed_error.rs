@@ -1,4 +1,4 @@
-use afterpass_index::{Mention, words};
+use afterpass_index::Mention;
 use afterpass_protocol::{Category, Severity};
 use afterpass_syntax::{Call, Handler, HandlerKind, Names, Span, Step, StepKind};
 
@@ -175,13 +175,15 @@ fn fault(source: &Source<'_>, handler: &Handler, is_broad: bool) -> Option<Fault
         function.is_none() || has_part(source.function_name(handler.span), Names("main"));
     let logs_only =
         logs && is_broad && !is_outermost && (!is_value || can_fail(source, handler.span));
-    let passes_on = |value: &str| {
-        let error = handler.binding.map(|it| source.text(it));
-        is_value && words(value).any(|word| Some(word) == error)
+    let passes_on = |step: &Step| match (step.kind, handler.binding) {
+        (StepKind::Return { value: Some(value) }, Some(error)) => {
+            is_value && !source.document.uses_in(value, source.text(error)).is_empty()
+        }
+        _ => false,
     };
     match returned {
         Some(Some(value)) if is_value && REPORTS_OK.has(&value) => Some(Fault::ReturnsSuccess),
-        Some(Some(value)) if passes_on(&value) => None,
+        Some(_) if handler.steps.iter().any(passes_on) => None,
         Some(Some(value)) if is_success(source, &value) => (!is_value
             || can_fail(source, handler.span) && !is_in_callback(source, handler))
         .then_some(Fault::ReturnsSuccess),
