@@ -113,9 +113,14 @@ fn a_crates_own_modules_are_followed_once_and_go_before_other_crates() {
         ("Cargo.toml", &(manifest("shop") + "[dependencies]\ntill = '1'\n")),
         ("Cargo.lock", &(locked("m19") + &locked("till") + "dependencies = ['m19']\n")),
         ("vendor/till/Cargo.toml", &manifest("till")),
-        ("vendor/till/src/lib.rs", &String::from_iter((0..20).map(module))),
+        (
+            "vendor/till/src/lib.rs",
+            &(String::from_iter((0..20).map(module)) + "mod more;\npub struct Simple;\n"),
+        ),
+        ("vendor/till/src/more.rs", "impl super::Simple { pub fn open() {} }\n"),
     ]);
     shop.run("api till::ring19").exits(0).prints("fn ring19()");
+    shop.run("api till::Simple::open").exits(0).prints("fn open()");
 }
 
 #[test]

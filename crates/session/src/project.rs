@@ -12,7 +12,7 @@ use afterpass_protocol::{
     Caller, ChangeSpec, Dismissal, Error, Finding, Impact, Report, Result, Silenced,
 };
 use afterpass_verify::{Cancel, Progress, Setup, Verifier};
-use afterpass_workspace::{Change, Config, Home, Repository, Snapshot, recover};
+use afterpass_workspace::{Change, Config, Home, Repository, Snapshot, recover_if_untouched};
 
 use crate::dismissals;
 
@@ -60,7 +60,7 @@ impl Project {
         let repository = Repository::discover(&caller)?;
         let home = Home::locate(&caller)?;
         // Nobody is to see, check or test half a patch.
-        recover(&home, &repository)?;
+        recover_if_untouched(&home, &repository)?;
         Ok(Self { home, repository, caller })
     }
 

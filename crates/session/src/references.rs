@@ -10,7 +10,7 @@ use afterpass_protocol::{
 };
 use afterpass_syntax::{Family, Language};
 use afterpass_verify::LanguageServers;
-use afterpass_workspace::{FileEdit, Snapshot, apply_edits, nearest, unified_diff};
+use afterpass_workspace::{FileEdit, Snapshot, apply_edits, nearest, recover, unified_diff};
 
 use crate::{Project, Work};
 
@@ -69,7 +69,9 @@ impl Project {
     /// `unsaved` are the files that an editor has changed and not yet written.
     pub fn rename(&self, request: &Rename, unsaved: &[PathBuf], work: Work) -> Result<Renamed> {
         let Rename { target, new_name, dry_run, .. } = request;
-
+        if !dry_run {
+            recover(&self.home, &self.repository)?;
+        }
         let snapshot = self.repository.working_tree()?;
         let files = (&snapshot, Paths::AsTyped);
         let renaming =

@@ -24,7 +24,7 @@ mod text;
 mod user_files;
 mod working_tree;
 
-pub use apply::{Applied, FileEdit, apply_edits, recover};
+pub use apply::{Applied, FileEdit, apply_edits, recover, recover_if_untouched};
 pub use change::{Change, ChangedFile};
 pub use config::{
     AgentSettings, Api, Before, Budget, CONFIG_FILE, CheckPolicy, Config, ConventionSettings,

@@ -262,7 +262,8 @@ impl Crates<'_> {
 
 /// Whether the head of an `impl` may name the type. It spares parsing most of a crate.
 fn may_extend(source: &str, name: &str) -> bool {
-    let mut heads = source.split("impl").skip(1).filter_map(|rest| rest.split('{').next());
+    let mut heads =
+        source.match_indices("impl").filter_map(|(at, _)| source[at..].split('{').next());
     heads.any(|head| disk::has_word(head, name))
 }
 

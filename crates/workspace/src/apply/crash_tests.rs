@@ -36,7 +36,7 @@ fn killed_after(count: usize) -> (TempDir, PathBuf, PathBuf) {
         let new = new.map(|new| Version { bytes: new.into(), mode: None });
         Step { path: path.into(), old: target::read(&root, path).unwrap(), new }
     });
-    Journal::new(steps.into()).commit(&root, &file, &mut stop_after(count)).unwrap_err();
+    Journal::new(steps.into(), None).commit(&root, &file, &mut stop_after(count)).unwrap_err();
     (sandbox, root, file)
 }
 
@@ -79,4 +79,23 @@ fn an_edit_in_the_way_is_left_alone_and_named_once() {
     assert_eq!(read(Path::new(kept), "first").unwrap(), "a\nx\nb\n");
     assert_eq!(["first", "last"].map(|it| read(&root, it).unwrap()), ["rewritten\n", "a\nx\nb\n"]);
     assert_eq!(roll_back(&root, &file), Ok(()));
+}
+
+#[test]
+fn unasked_recovery_leaves_what_the_user_has_edited_or_committed() {
+    let settle = |root: &Path, file: &Path, head: Option<&str>| {
+        let journal = Journal::load(file).unwrap().unwrap();
+        journal.settle_if_untouched(root, file, head.map(str::to_owned)).unwrap();
+        (["first", "last"].map(|it| read(root, it).unwrap()), file.exists())
+    };
+    let [old, new] = ["a\nx\nb\n", "a\nb\n"].map(str::to_owned);
+    let (_sandbox, root, file) = killed_after(CHECKPOINTS - 2);
+    assert_eq!(settle(&root, &file, Some("later")), ([new.clone(), old.clone()], true));
+    fs::write(root.join("first"), "edited\n").unwrap();
+    assert_eq!(settle(&root, &file, None), (["edited\n".to_owned(), old.clone()], true));
+    fs::write(root.join("first"), &new).unwrap();
+    assert_eq!(settle(&root, &file, None), ([old.clone(), old], false));
+
+    let (_sandbox, root, file) = killed_after(CHECKPOINTS - 1);
+    assert_eq!(settle(&root, &file, Some("later")), ([new.clone(), new], false));
 }

@@ -26,6 +26,9 @@ pub(super) struct Journal {
     /// Makes the spare files' names unique.
     token: String,
     phase: Phase,
+    /// The commit that was checked out.
+    #[serde(default)]
+    head: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -40,9 +43,9 @@ enum Phase {
 pub(super) type Checkpoint<'a> = &'a mut dyn FnMut() -> Result<()>;
 
 impl Journal {
-    pub fn new(steps: Vec<Step>) -> Self {
+    pub fn new(steps: Vec<Step>, head: Option<String>) -> Self {
         let time = std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
-        Self { steps, token: format!("{:x}", time.as_nanos()), phase: Phase::Staging }
+        Self { steps, token: format!("{:x}", time.as_nanos()), phase: Phase::Staging, head }
     }
 
     pub fn load(file: &Path) -> Result<Option<Self>> {
@@ -75,6 +78,26 @@ impl Journal {
             self.put_in_place(root, index, step.new.is_some())?;
         }
         checkpoint()?;
+        self.finish(root, file)
+    }
+
+    /// Ends a killed write either way, unless the user has edited or committed its files since.
+    pub fn settle_if_untouched(self, root: &Path, file: &Path, head: Option<String>) -> Result<()> {
+        let is_now = |step: &Step, version: &Option<Version>| {
+            target::read(root, &step.path).is_ok_and(|now| bytes_of(&now) == bytes_of(version))
+        };
+        let is_known = |step: &Step| is_now(step, &step.old) || is_now(step, &step.new);
+        if matches!(self.phase, Phase::Renaming) && self.steps.iter().all(|it| is_now(it, &it.new))
+        {
+            self.finish(root, file)
+        } else if self.head == head && self.steps.iter().all(is_known) {
+            self.roll_back(root, file, &mut || Ok(()))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn finish(&self, root: &Path, file: &Path) -> Result<()> {
         fs::remove_file(file).map_err(failed_to("remove", file))?;
         disk::sync_folder(file.parent().unwrap_or(file));
         for step in self.steps.iter().filter(|step| step.new.is_none()) {

@@ -58,7 +58,8 @@ pub fn apply_edits(home: &Home, repository: &Repository, edits: &[FileEdit]) -> 
         steps.push(step);
     }
     if !steps.is_empty()
-        && let Err(error) = Journal::new(steps).commit(root, &journal_file, &mut || Ok(()))
+        && let Err(error) =
+            Journal::new(steps, head(repository)).commit(root, &journal_file, &mut || Ok(()))
     {
         return Err(match roll_back(root, &journal_file) {
             Ok(()) => error,
@@ -75,6 +76,21 @@ pub fn recover(home: &Home, repository: &Repository) -> Result<()> {
     let Some(root) = repository.root().filter(|_| journal_file.exists()) else { return Ok(()) };
     let _lock = lock(&records)?;
     roll_back(root, &journal_file)
+}
+
+/// The same unasked, so only where that can surprise nobody. It may also complete the apply.
+pub fn recover_if_untouched(home: &Home, repository: &Repository) -> Result<()> {
+    let records = records_folder(home, repository);
+    let journal_file = records.join(JOURNAL_FILE);
+    let Some(root) = repository.root().filter(|_| journal_file.exists()) else { return Ok(()) };
+    let _lock = lock(&records)?;
+    // A damaged journal is for the next write to report.
+    let journal = Journal::load(&journal_file).unwrap_or_default();
+    journal.map_or(Ok(()), |it| it.settle_if_untouched(root, &journal_file, head(repository)))
+}
+
+fn head(repository: &Repository) -> Option<String> {
+    repository.git().ask(&["rev-parse", "--quiet", "--verify", "HEAD"]).ok()?
 }
 
 fn records_folder(home: &Home, repository: &Repository) -> PathBuf {

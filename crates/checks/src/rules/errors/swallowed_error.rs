@@ -110,8 +110,10 @@ fn judge(source: &Source<'_>, handler: &Handler) -> Option<Problem> {
     // An empty arm of a `match` has its reason above it.
     let line = source.document.line_of(handler.span);
     let above = source.document.span_of_lines(line.saturating_sub(1)..line);
-    let is_empty_arm =
-        is_value && matches!(fault, Fault::Empty) && source.facts.tokens_in(above).is_empty();
+    let is_empty_arm = is_value
+        && matches!(fault, Fault::Empty)
+        && guarded.end <= above.start
+        && source.facts.tokens_in(above).is_empty();
     let is_explained = is_declared
         || is_empty_arm && source.is_explained(above)
         || source.is_explained(if matches!(fault, Fault::ComparedOnly) {
