@@ -16,6 +16,8 @@ use crate::connection::hang_up::has_no_reader;
 use crate::{Server, connection};
 
 const TICK: Duration = Duration::from_millis(250);
+/// Between two looks at whether to end, which is all that an idle daemon does.
+const ROUND: Duration = Duration::from_secs(1);
 /// For cancelled work to end its processes.
 const WORK_GRACE: Duration = Duration::from_secs(20);
 /// For clients to fetch the packets of the sessions that were cancelled.
@@ -64,7 +66,7 @@ pub async fn serve(mut door: Door, mut signals: Signals, address: &Address, idle
     let mut clients = Clients { server: Arc::default(), connections: JoinSet::new() };
     let server = Arc::clone(&clients.server);
     server.own_worktree(address.caller.clone());
-    let mut ticks = interval(TICK);
+    let mut ticks = interval(ROUND);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
     let mut last_used = Instant::now();
 

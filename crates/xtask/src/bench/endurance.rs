@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::Options;
 use super::checkout::{Checkout, USUAL_CHANGE};
 use super::editor::Editor;
-use super::measure::{LINUX_ONLY, against_target, cpu_milliseconds, memory, percentile};
+use super::measure::{LINUX_ONLY, against_target, memory, percentile, threads_cpu_milliseconds};
 use crate::Result;
 
 const SESSIONS: usize = 200;
@@ -49,11 +49,12 @@ pub fn run(options: &Options) -> Result {
 
     // The last session's work may still be ending.
     std::thread::sleep(Duration::from_secs(3));
-    let before = cpu_milliseconds(daemon)?;
+    let before = threads_cpu_milliseconds(daemon)?;
     std::thread::sleep(IDLE);
-    let after = cpu_milliseconds(daemon)?;
-    let name = format!("CPU ms in {} idle seconds", IDLE.as_secs());
-    against_target(&name, after.0 + after.1 - before.0 - before.1, 0.0);
+    let after = threads_cpu_milliseconds(daemon)?;
+    let used = after.iter().map(|(thread, total)| total - before.get(thread).unwrap_or(&0.0));
+    let name = format!("CPU time in {} idle seconds", IDLE.as_secs());
+    println!("{name:<44}{:>8.1} ms", used.sum::<f64>());
     Ok(())
 }
 

@@ -1,5 +1,7 @@
 //! The time and memory of a process.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -60,17 +62,22 @@ pub fn findings(command: &mut Command) -> Result<Value> {
     }
 }
 
-/// The CPU time of a process so far, and that of its children that have ended.
-pub fn cpu_milliseconds(process: u64) -> Result<(f64, f64)> {
-    let stat = fs::read_to_string(format!("/proc/{process}/stat")).or(Err(LINUX_ONLY))?;
-    let fields = stat.rsplit(')').next().unwrap_or_default().split_whitespace().skip(11);
-    match Vec::from_iter(fields.take(4).flat_map(str::parse::<f64>))[..] {
-        [user, system, childrens_user, childrens_system] => Ok((
-            (user + system) * TICK_MILLISECONDS,
-            (childrens_user + childrens_system) * TICK_MILLISECONDS,
-        )),
-        _ => Err(LINUX_ONLY.into()),
-    }
+/// Of this process's children that have ended.
+fn childrens_cpu_milliseconds() -> Result<f64> {
+    let stat = fs::read_to_string("/proc/self/stat").or(Err(LINUX_ONLY))?;
+    let fields = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
+    Ok(fields.skip(13).take(2).flat_map(str::parse::<f64>).sum::<f64>() * TICK_MILLISECONDS)
+}
+
+/// Of each living thread, which is counted far more finely.
+pub fn threads_cpu_milliseconds(process: u64) -> Result<BTreeMap<PathBuf, f64>> {
+    let threads = fs::read_dir(format!("/proc/{process}/task")).or(Err(LINUX_ONLY))?;
+    let read = |thread: PathBuf| {
+        let stat = fs::read_to_string(thread.join("schedstat")).ok()?;
+        Some((thread, stat.split(' ').next()?.parse::<f64>().ok()? / 1e6))
+    };
+    let times = BTreeMap::from_iter(threads.flatten().filter_map(|it| read(it.path())));
+    if times.is_empty() { Err("this kernel keeps no `schedstat`".into()) } else { Ok(times) }
 }
 
 pub fn time(command: &mut Command) -> Result<f64> {
@@ -80,8 +87,7 @@ pub fn time(command: &mut Command) -> Result<f64> {
 }
 
 pub fn sample(command: &mut Command) -> Result<Sample> {
-    let of_children = || cpu_milliseconds(std::process::id().into()).map(|it| it.1);
-    let (cpu_before, started) = (of_children()?, Instant::now());
+    let (cpu_before, started) = (childrens_cpu_milliseconds()?, Instant::now());
     let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     let (process, has_ended) = (u64::from(child.id()), AtomicBool::new(false));
     thread::scope(|scope| {
@@ -96,7 +102,7 @@ pub fn sample(command: &mut Command) -> Result<Sample> {
         let milliseconds = child.wait().map(|status| finished(command, status, started));
         has_ended.store(true, Ordering::Relaxed);
         let peak_megabytes = watcher.join().map_err(|_| "the memory watcher failed")?;
-        let cpu_milliseconds = of_children()? - cpu_before;
+        let cpu_milliseconds = childrens_cpu_milliseconds()? - cpu_before;
         Ok(Sample { milliseconds: milliseconds??, cpu_milliseconds, peak_megabytes })
     })
 }
