@@ -11,6 +11,7 @@ import {
   UNUSED,
   connect,
   eventually,
+  readerOf,
   uriOf,
 } from "./editor.mjs";
 import { Sandbox } from "./sandbox.mjs";
@@ -31,9 +32,7 @@ const explain = (id) =>
 /** Writes any bytes, and reads with vscode-jsonrpc. */
 function raw(sandbox, transport) {
   const link = { ...connect(sandbox, transport), answers: [] };
-  const reader = new rpc.StreamMessageReader(link.output);
-  reader.partialMessageTimeout = 0;
-  reader.listen((message) => link.answers.push(message));
+  readerOf(link.output).listen((message) => link.answers.push(message));
   link.next = async () => {
     await eventually(() => link.answers.length);
     return link.answers.shift();

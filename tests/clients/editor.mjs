@@ -35,6 +35,16 @@ export function connect(sandbox, transport) {
   return { input: child.stdin, output: child.stdout, child };
 }
 
+/** After half a message, the library's timer would keep the process alive for ever. */
+export function readerOf(stream) {
+  const reader = new rpc.StreamMessageReader(stream);
+  reader.partialMessageTimeout = 0;
+  return reader;
+}
+
+export const connectionTo = ({ input, output }) =>
+  rpc.createMessageConnection(readerOf(output), new rpc.StreamMessageWriter(input));
+
 export class Editor {
   /** Every notification, as `{ method, params }`. */
   heard = [];
@@ -43,7 +53,7 @@ export class Editor {
 
   constructor(sandbox, transport = "stdio") {
     Object.assign(this, { sandbox }, connect(sandbox, transport));
-    this.rpc = rpc.createMessageConnection(this.output, this.input);
+    this.rpc = connectionTo(this);
     const hear = (method, params) => {
       this.heard.push({ method, params });
       this.#events.emit("heard");

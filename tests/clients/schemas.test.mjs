@@ -6,8 +6,8 @@ import { createRequire } from "node:module";
 import test from "node:test";
 
 import Ajv from "ajv";
-import rpc from "vscode-jsonrpc/node.js";
 
+import { connectionTo } from "./editor.mjs";
 import { Sandbox } from "./sandbox.mjs";
 
 const require = createRequire(import.meta.url);
@@ -36,7 +36,7 @@ test("real requests, replies, errors and notifications follow the schemas", asyn
   const sandbox = new Sandbox(t, { "afterpass.toml": config, "shop.test.mjs": tests, "shop.mjs": "" });
   sandbox.write("shop.mjs", "debugger;\n");
   const child = sandbox.spawn(["lsp"]);
-  const server = rpc.createMessageConnection(child.stdout, child.stdin);
+  const server = connectionTo({ input: child.stdin, output: child.stdout });
   sandbox.atEnd(() => server.dispose());
 
   const ajv = new Ajv({ validateFormats: false, allowUnionTypes: true, keywords: ["components"] });

@@ -259,7 +259,7 @@ export class Workbench {
   async codeAction(title) {
     const entry = this.page.locator(".action-widget .monaco-list-row").filter({ hasText: title });
     await until(async () => {
-      if (await this.page.locator(".action-widget").isVisible())
+      if (await this.page.locator(".action-widget:visible").count())
         await this.page.keyboard.press("Escape");
       await this.page.keyboard.press("Control+.");
       return appears(entry);

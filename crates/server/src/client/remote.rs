@@ -4,16 +4,19 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use afterpass_framing::frame;
 use afterpass_protocol::methods::{GetStatus, Method};
 use afterpass_protocol::{Error, ErrorKind, Result};
+use futures::StreamExt;
 use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::AsyncWriteExt;
 use tokio::net::UnixStream;
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::sync::{broadcast, mpsc, oneshot};
+use tokio_util::codec::FramedRead;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::connection::framing::frame;
+use crate::connection::framing::Frames;
 use crate::daemon::Address;
 
 const BACKLOG: usize = 1024;
@@ -44,7 +47,7 @@ impl Remote {
         let (outgoing, queue) = mpsc::unbounded_channel();
         let (sender, notifications) = broadcast::channel(BACKLOG);
         let calls = Arc::default();
-        let reader = tokio::spawn(receive(BufReader::new(read), Arc::clone(&calls), sender));
+        let reader = tokio::spawn(receive(read, Arc::clone(&calls), sender));
         let tasks = [reader, tokio::spawn(send(write, queue))].map(AbortOnDropHandle::new);
         Self { address, outgoing, calls, notifications, _tasks: tasks }
     }
@@ -132,11 +135,14 @@ async fn send(mut socket: OwnedWriteHalf, mut queue: mpsc::UnboundedReceiver<Str
 }
 
 async fn receive(
-    mut socket: BufReader<OwnedReadHalf>,
+    socket: OwnedReadHalf,
     calls: Arc<Mutex<Calls>>,
     notifications: broadcast::Sender<Arc<Value>>,
 ) {
-    while let Some(message) = read_message(&mut socket).await {
+    let mut frames = FramedRead::new(socket, Frames::OF_DAEMON);
+    while let Some(Ok(body)) = frames.next().await
+        && let Ok(message) = serde_json::from_slice::<Value>(&body)
+    {
         // Both fail only when nobody waits any more.
         if message.get("method").is_some() {
             notifications.send(Arc::new(message)).ok();
@@ -147,21 +153,4 @@ async fn receive(
         }
     }
     *lock(&calls) = Calls { is_disconnected: true, ..Calls::default() };
-}
-
-/// `None` at the end of the stream. Unlike a request, an answer may have any size.
-async fn read_message(socket: &mut BufReader<OwnedReadHalf>) -> Option<Value> {
-    let mut length = None;
-    loop {
-        let mut header = String::new();
-        socket.read_line(&mut header).await.ok()?;
-        match header.split_once(':') {
-            Some(("Content-Length", value)) => length = value.trim().parse().ok(),
-            Some(_) => {}
-            None => break,
-        }
-    }
-    let mut body = vec![0; length?];
-    socket.read_exact(&mut body).await.ok()?;
-    serde_json::from_slice(&body).ok()
 }

@@ -12,6 +12,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use afterpass_framing::{Fault, frame};
 use futures::{SinkExt, StreamExt};
 use serde::Serialize;
 use serde_json::Value;
@@ -23,7 +24,7 @@ use tower_lsp::jsonrpc::{self, ErrorCode, Id, Request, Response};
 use tower_service::Service;
 
 use self::calls::Calls;
-use self::framing::{Fault, Frames};
+use self::framing::{Frames, refusal};
 use self::message::Incoming;
 use crate::Server;
 use crate::lsp::{Backend, Editor};
@@ -67,7 +68,7 @@ impl Outbox {
     async fn send(&self, message: impl Serialize) {
         let body = serde_json::to_vec(&message).expect("a message is JSON");
         // It fails only when the client has left.
-        self.0.send(framing::frame(&body)).await.ok();
+        self.0.send(frame(&body)).await.ok();
     }
 }
 
@@ -95,7 +96,7 @@ async fn converse<R: AsyncRead + Unpin>(
     let mut connection = Connection { service, editor, calls, outbox: outbox.clone() };
 
     let reading = async {
-        let mut frames = FramedRead::new(read, Frames);
+        let mut frames = FramedRead::new(read, Frames::OF_CLIENT);
         while let Some(frame) = frames.next().await {
             let body = match frame {
                 Ok(body) => body,
@@ -197,10 +198,12 @@ impl Connection {
         tracing::info!("closing a connection: {fault}");
         let code = match fault {
             Fault::Header(_) => ErrorCode::ParseError,
-            Fault::Oversized => ErrorCode::InvalidRequest,
+            Fault::Oversized { .. } => ErrorCode::InvalidRequest,
             Fault::Io(_) => return,
         };
-        self.outbox.send(Response::from_error(Id::Null, message::coded(code, fault.into()))).await;
+        self.outbox
+            .send(Response::from_error(Id::Null, message::coded(code, refusal(fault))))
+            .await;
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::pin::{Pin, pin};
 use std::sync::OnceLock;
 
+use afterpass_framing::{Fault, frame};
 use afterpass_protocol::{Caller, Error, ErrorKind, Result};
 use futures::{StreamExt, stream};
 use lsp_types::InitializeParams;
@@ -16,7 +17,7 @@ use tokio_util::codec::FramedRead;
 
 use super::editor::{GREETING, Greeting};
 use super::{documents, settings};
-use crate::connection::framing::{Fault, Frames, frame};
+use crate::connection::framing::{Frames, refusal};
 use crate::connection::hang_up;
 use crate::{Client, Server, connection, daemon};
 
@@ -47,7 +48,7 @@ pub async fn relay(
     }
     let server = OnceLock::new();
     let relaying = async {
-        let mut frames = pin!(FramedRead::new(input, Frames));
+        let mut frames = pin!(FramedRead::new(input, Frames::OF_CLIENT));
         let Some(first) = frames.next().await else { return Ok(Ending::Orderly) };
         let mut socket = None;
         for cwd in folders(&first, &caller).into_iter().filter(|_| !no_daemon) {
@@ -109,7 +110,7 @@ async fn carry(
             let body = match all.next().await {
                 Some(Ok(body)) => body,
                 None | Some(Err(Fault::Io(_))) => break Ok(Ending::Orderly),
-                Some(Err(fault)) => break Err(Error::from(&fault)),
+                Some(Err(fault)) => break Err(refusal(&fault)),
             };
             let method = method(&body);
             is_shut_down |= method.as_deref() == Some("shutdown");

@@ -1,7 +1,6 @@
 //! A real language server, asked where names are defined.
 
 use std::collections::HashSet;
-use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
@@ -40,10 +39,7 @@ impl Server {
             command.spawn().map_err(|error| format!("could not start {program}: {error}"))?;
         let (input, output) = process.stdin.take().zip(process.stdout.take()).ok_or("no pipes")?;
         let (sender, messages) = channel();
-        std::thread::spawn(move || {
-            let mut output = BufReader::new(output);
-            while frames::read(&mut output).is_ok_and(|message| sender.send(message).is_ok()) {}
-        });
+        std::thread::spawn(move || frames::read(output).all(|it| sender.send(it).is_ok()));
         let (open_files, running_work) = Default::default();
         let root = root.to_owned();
         let mut server =

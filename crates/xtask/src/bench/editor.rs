@@ -1,8 +1,7 @@
 //! Types into the changed files through `afterpass lsp`, and times the diagnostics.
 
-use std::io::BufReader;
 use std::path::Path;
-use std::process::{ChildStdin, ChildStdout, Stdio};
+use std::process::{ChildStdin, Stdio};
 use std::time::Instant;
 
 use serde_json::{Value, json};
@@ -14,7 +13,7 @@ use crate::{Result, frames};
 pub struct Editor<'a> {
     checkout: &'a Checkout,
     requests: ChildStdin,
-    replies: BufReader<ChildStdout>,
+    replies: Box<dyn Iterator<Item = Value>>,
     last_lines: Vec<usize>,
     version: usize,
 }
@@ -29,7 +28,7 @@ impl<'a> Editor<'a> {
             checkout.afterpass(&["lsp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let (requests, replies) =
             server.stdin.take().zip(server.stdout.take()).ok_or("no pipes")?;
-        let replies = BufReader::new(replies);
+        let replies = Box::new(frames::read(replies));
         let mut editor = Self { checkout, requests, replies, last_lines: Vec::new(), version: 0 };
         let params = json!({"rootUri": uri(&checkout.root()), "capabilities": {}, "initializationOptions": {"debounceMs": 0}});
         editor.send(json!({"id": 1, "method": "initialize", "params": params}))?;
@@ -74,11 +73,6 @@ impl<'a> Editor<'a> {
     }
 
     fn wait_for(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Result<Value> {
-        loop {
-            let message = frames::read(&mut self.replies)?;
-            if is_wanted(&message) {
-                return Ok(message);
-            }
-        }
+        Ok(self.replies.find(is_wanted).ok_or("the language server has ended")?)
     }
 }

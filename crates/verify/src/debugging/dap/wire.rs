@@ -2,24 +2,23 @@
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
-use std::io::{Read, Write};
+use std::io::Write;
 use std::net::{Ipv4Addr, TcpStream};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use afterpass_framing::{Inbox, frame};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde_json::{Value, json};
 
 use crate::Cancel;
 use crate::debugging::TICK;
-use crate::results::pattern;
 
 /// For one answer. Reading a large program's symbols takes a good part of it.
 const PATIENCE: Duration = Duration::from_secs(60);
 const LARGEST_MESSAGE: usize = 64 << 20;
-const LONGEST_HEADER: usize = 1024;
 
 pub(super) enum Fault {
     /// The run is over.
@@ -36,7 +35,7 @@ pub(super) struct Wire<'a> {
     output: File,
     own: &'a Path,
     stop: &'a Cancel,
-    unread: Vec<u8>,
+    unread: Inbox,
     /// Messages that came while another was awaited.
     waiting: VecDeque<Value>,
     sent: u64,
@@ -47,7 +46,7 @@ impl<'a> Wire<'a> {
         let began = Instant::now();
         loop {
             if let Some((input, output)) = open(own) {
-                let (unread, waiting) = Default::default();
+                let (unread, waiting) = (Inbox::new(LARGEST_MESSAGE), VecDeque::new());
                 return Ok(Self { input, output, own, stop, unread, waiting, sent: 0 });
             }
             may_wait(own, stop, Some(began))?;
@@ -59,9 +58,7 @@ impl<'a> Wire<'a> {
     pub fn send(&mut self, command: &str, arguments: Value) -> Result<u64, Fault> {
         self.sent += 1;
         let body = json!({"seq": self.sent, "type": "request", "command": command, "arguments": arguments});
-        let body = body.to_string();
-        let message = format!("Content-Length: {}\r\n\r\n{body}", body.len());
-        self.output.write_all(message.as_bytes()).map_err(|_| Fault::Closed)?;
+        self.output.write_all(&frame(body.to_string().as_bytes())).map_err(|_| Fault::Closed)?;
         Ok(self.sent)
     }
 
@@ -100,15 +97,14 @@ impl<'a> Wire<'a> {
     fn read(&mut self, since: Option<Instant>) -> Result<Value, Fault> {
         let tick = Timespec::try_from(TICK).unwrap_or_default();
         loop {
-            if let Some(message) = self.parse()? {
-                return Ok(message);
+            if let Some(message) = self.unread.pop().map_err(|_| Fault::Garbled)? {
+                return serde_json::from_str(&String::from_utf8_lossy(&message))
+                    .map_err(|_| Fault::Garbled);
             }
             if matches!(poll(&mut [PollFd::new(&self.input, PollFlags::IN)], Some(&tick)), Ok(1..))
             {
-                let mut buffer = [0; 16 << 10];
-                match self.input.read(&mut buffer) {
-                    Ok(length @ 1..) => self.unread.extend_from_slice(&buffer[..length]),
-                    _ => return Err(Fault::Closed),
+                if !matches!(self.unread.fill(&mut self.input), Ok(true)) {
+                    return Err(Fault::Closed);
                 }
                 if self.stop.is_cancelled() {
                     return Err(Fault::Stopped);
@@ -117,20 +113,6 @@ impl<'a> Wire<'a> {
                 may_wait(self.own, self.stop, since)?;
             }
         }
-    }
-
-    fn parse(&mut self) -> Result<Option<Value>, Fault> {
-        let Some(end) = memchr::memmem::find(&self.unread, b"\r\n\r\n") else {
-            return if self.unread.len() > LONGEST_HEADER { Err(Fault::Garbled) } else { Ok(None) };
-        };
-        let header = String::from_utf8_lossy(&self.unread[..end]);
-        let length = pattern!(r"Content-Length: *(\d+)").captures(&header);
-        let length = length.and_then(|it| it[1].parse::<usize>().ok());
-        let length = length.filter(|it| *it <= LARGEST_MESSAGE).ok_or(Fault::Garbled)?;
-        let Some(bytes) = self.unread.get(end + 4..end + 4 + length) else { return Ok(None) };
-        let message = serde_json::from_str(&String::from_utf8_lossy(bytes));
-        self.unread.drain(..end + 4 + length);
-        message.map(Some).map_err(|_| Fault::Garbled)
     }
 }
 
