@@ -21,7 +21,8 @@ const SCRIPTS_AND_SETTINGS: Names = Names(
 );
 
 pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    // On so short a text, a plain loop is quicker than a searcher.
+    &path[path.bytes().rposition(|it| it == b'/').map_or(0, |at| at + 1)..]
 }
 
 /// Empty at the root.
@@ -49,13 +50,21 @@ pub fn join(folder: &str, relative: &str) -> String {
 }
 
 pub fn is_under(path: &str, folders: Names) -> bool {
-    // Below a JVM source root the folders are a package name, which often starts `com/example`.
-    let folder = folder(path);
-    let root = ["/java/", "/kotlin/"].iter().filter_map(|root| folder.find(root)).min();
-    let above_packages = &folder[..root.unwrap_or(folder.len())];
-    let is_package =
-        above_packages.contains("com/example") || above_packages.contains("org/example");
-    above_packages.split('/').any(|name| folders.has(name) && !(is_package && name == "example"))
+    folders.has_any(telling_folders(path))
+}
+
+/// Below a JVM source root the folders are a package name, which often starts `com/example`.
+fn telling_folders(path: &str) -> impl Iterator<Item = &str> {
+    let (mut rest, mut parent) = (path, "");
+    let pairs = std::iter::from_fn(move || {
+        let name = &rest[..rest.bytes().position(|it| it == b'/')?];
+        rest = &rest[name.len() + 1..];
+        Some((std::mem::replace(&mut parent, name), name))
+    });
+    pairs
+        .take_while(|(parent, name)| parent.is_empty() || !matches!(*name, "java" | "kotlin"))
+        .filter(|pair| !matches!(pair, ("com" | "org", "example")))
+        .map(|(_, name)| name)
 }
 
 pub fn is_vendored(path: &str) -> bool {
@@ -99,8 +108,9 @@ pub(crate) fn can_name_symbols(path: &str) -> bool {
         "vue" | "svelte" | "astro" | "mdx" | "groovy" | "scala" | "clj" | "ipynb" | "pyx" | "c"
         | "s" | "sh" => true,
         "Makefile" | "Dockerfile" | "Procfile" => true,
+        _ if Language::of_path(name).is_some() => false,
         _ if SCRIPTS_AND_SETTINGS.has(name) || is_schema(name) => true,
-        _ => is_prose(name) || path.contains("META-INF/") && Language::of_path(path).is_none(),
+        _ => is_prose(name) || path.contains("META-INF/"),
     };
     is_wanted && !is_generated(path) && !is_vendored(path)
 }
@@ -138,5 +148,26 @@ pub fn last_segment(module: &str) -> &str {
         true if has_extension => module_name(module),
         true => file_name(module.trim_end_matches("/index")),
         false => module.rsplit(['.', ':']).next().unwrap_or(module),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_folders_above_a_package_name_tell() {
+        for (path, expected) in [
+            ("example/a.py", true),
+            ("example", false),
+            ("java/examples/A.java", true),
+            ("demo/src/main/java/A.java", true),
+            ("app/src/main/java/shop/demo/A.java", false),
+            ("app/src/main/kotlin/samples/A.kt", false),
+            ("src/com/example/A.java", false),
+            ("example/src/com/example/A.java", true),
+        ] {
+            assert_eq!(is_example(path), expected, "{path}");
+        }
     }
 }

@@ -22,13 +22,21 @@ thread_local! {
 
 impl Names {
     pub fn has(self, name: &str) -> bool {
+        self.has_any([name])
+    }
+
+    /// Making `names` must not itself ask a list.
+    pub fn has_any<'n>(self, names: impl IntoIterator<Item = &'n str>) -> bool {
         PATTERNS.with_borrow_mut(|known| {
             let patterns = known.entry((self.0.as_ptr().addr(), self.0.len()));
-            patterns.or_insert_with(|| self.patterns()).iter().any(|pattern| match *pattern {
-                Pattern::Is(whole) => name == whole,
-                Pattern::Starts(start) => name.starts_with(start),
-                Pattern::Ends(end) => name.ends_with(end),
-                Pattern::Holds(part) => name.contains(part),
+            let patterns = patterns.or_insert_with(|| self.patterns());
+            names.into_iter().any(|name| {
+                patterns.iter().any(|pattern| match *pattern {
+                    Pattern::Is(whole) => name == whole,
+                    Pattern::Starts(start) => name.starts_with(start),
+                    Pattern::Ends(end) => name.ends_with(end),
+                    Pattern::Holds(part) => name.contains(part),
+                })
             })
         })
     }

@@ -59,9 +59,9 @@ pub fn common_folder<'p>(mut paths: impl Iterator<Item = &'p str> + Clone) -> &'
         .unwrap_or_default()
 }
 
-fn role(path: &str) -> String {
+fn role(path: &str) -> &str {
     let stem = paths::stem(path);
-    last_word(stem.strip_suffix("Impl").unwrap_or(stem)).trim_end_matches('s').to_lowercase()
+    last_word(stem.strip_suffix("Impl").unwrap_or(stem)).trim_end_matches('s')
 }
 
 impl Among {
@@ -69,14 +69,14 @@ impl Among {
         match self {
             Self::File(file) => file == path,
             Self::Folder(folder) => is_under(path, folder),
-            Self::Role(word) => role(path) == *word,
+            Self::Role(word) => role(path).eq_ignore_ascii_case(word),
         }
     }
 
     /// Nearest first.
     pub fn around(path: &str) -> impl Iterator<Item = Self> {
         let mut folders = folders_above(path).map(|it| Self::Folder(it.to_owned()));
-        let role = Some(role(path))
+        let role = Some(role(path).to_ascii_lowercase())
             .filter(|it| !matches!(&**it, "test" | "spec" | "init" | "index" | "mod" | "main"));
         folders.next().into_iter().chain(role.map(Self::Role)).chain(folders)
     }
