@@ -228,11 +228,20 @@ impl<'a> Index<'a> {
             &*it.name == name
                 && matches!(it.kind, DefinitionKind::Function | DefinitionKind::Method)
         };
-        let mut definers = self
-            .mentions(family, name)
-            .into_iter()
-            .filter(|(_, how)| how.contains(Mention::DEFINED));
-        definers.any(|(file, _)| file.summary.definitions.iter().any(is_it))
+        self.definers(family, name).any(|file| file.summary.definitions.iter().any(is_it))
+    }
+
+    pub fn defines(&self, family: Family, name: &str) -> bool {
+        self.definers(family, name).next().is_some()
+    }
+
+    /// In no order. It does not visit the files that only use the name, which may be most.
+    fn definers(&self, family: Family, name: &str) -> impl Iterator<Item = &IndexedFile<'a>> {
+        let key = hash_text(name);
+        let numbers = self.coverage.defining(key).chain(self.scan(key).to_vec());
+        numbers.map(|number| &self.files[number as usize]).filter(move |file| {
+            file.family == family && file.summary.mention(key).contains(Mention::DEFINED)
+        })
     }
 
     pub fn snapshot(&self) -> &'a Snapshot {

@@ -7,17 +7,18 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::IndexedFile;
 use crate::summary::Summary;
+use crate::{IndexedFile, Mention};
 
 const ABSENT: u32 = u32::MAX;
+const DEFINES: u32 = 1 << 31;
 
 #[derive(Default)]
 pub struct Postings {
     /// Keeps the addresses in `slots` from being used again.
     summaries: Vec<Arc<Summary>>,
     slots: FxHashMap<usize, u32>,
-    /// Name and slot, sorted.
+    /// Name and slot, sorted. A slot has [`DEFINES`] added if its file defines the name.
     mentions: Vec<(u32, u32)>,
     /// Shape, slot and token, sorted.
     fingerprints: Vec<(u32, u32, u32)>,
@@ -43,7 +44,12 @@ impl Postings {
         for summary in files.iter().map(|file| &file.summary) {
             let slot = postings.summaries.len() as u32;
             if *postings.slots.entry(Arc::as_ptr(summary).addr()).or_insert(slot) == slot {
-                postings.mentions.extend(summary.mentions.iter().map(|&(name, _)| (name, slot)));
+                let marked = |how: Mention| {
+                    if how.contains(Mention::DEFINED) { slot | DEFINES } else { slot }
+                };
+                postings
+                    .mentions
+                    .extend(summary.mentions.iter().map(|&(name, how)| (name, marked(how))));
                 postings
                     .fingerprints
                     .extend(summary.fingerprints.iter().map(|it| (it.hash, slot, it.token)));
@@ -79,9 +85,18 @@ impl Coverage {
 
     /// The numbers of the covered files that mention a name.
     pub fn mentioning(&self, name: u32) -> impl Iterator<Item = u32> {
+        self.mentions_from(name, 0)
+    }
+
+    /// Those of them that define it.
+    pub fn defining(&self, name: u32) -> impl Iterator<Item = u32> {
+        self.mentions_from(name, DEFINES)
+    }
+
+    fn mentions_from(&self, name: u32, slot: u32) -> impl Iterator<Item = u32> {
         let rows = &self.postings.mentions;
-        let rows = rows[rows.partition_point(|row| row.0 < name)..].iter();
-        rows.take_while(move |row| row.0 == name).filter_map(|row| self.file(row.1))
+        let rows = rows[rows.partition_point(|row| *row < (name, slot))..].iter();
+        rows.take_while(move |row| row.0 == name).filter_map(|row| self.file(row.1 & !DEFINES))
     }
 
     /// The places in covered files that have a shape: file number and token.

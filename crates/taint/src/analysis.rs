@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use afterpass_index::{Document, Index, Mention, Resolver, Symbol};
+use afterpass_index::{Document, Index, Resolver, Symbol};
 use afterpass_syntax::flow::{Flow, Function};
 use afterpass_syntax::{DeclarationId, Family, Span, hash_text};
 use afterpass_workspace::TaintSettings;
@@ -155,13 +155,7 @@ impl<'a> Analysis<'a> {
 
     /// Whether any file of the project defines that name.
     pub fn is_defined(&self, family: Family, name: &str) -> bool {
-        let ask = || {
-            self.resolver
-                .index
-                .mentions(family, name)
-                .iter()
-                .any(|it| it.1.contains(Mention::DEFINED))
-        };
+        let ask = || self.resolver.index.defines(family, name);
         *self.defined.borrow_mut().entry((family, hash_text(name))).or_insert_with(ask)
     }
 

@@ -2,6 +2,7 @@
 //!
 //! Nothing is learned ahead of time: a rule asks only about the choices that the change makes.
 
+pub mod census;
 pub mod competition;
 pub mod corpus;
 pub mod declared;

@@ -1,12 +1,8 @@
 //! When counts make a convention, and which code a file is compared with.
 
-use std::cell::RefCell;
-use std::rc::Rc;
-
-use afterpass_index::habits::{Topic, last_word};
+use afterpass_index::habits::last_word;
 use afterpass_index::paths;
-use afterpass_syntax::hash_text;
-use rustc_hash::FxHashMap;
+use afterpass_syntax::{Names, hash_text};
 
 use super::corpus::Row;
 
@@ -47,6 +43,12 @@ pub fn is_under(path: &str, folder: &str) -> bool {
     folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
 }
 
+/// Those of `sorted` whose path starts so.
+pub fn starting_with<'s, T>(sorted: &'s [T], start: &str, path: fn(&T) -> &str) -> &'s [T] {
+    let rest = &sorted[sorted.partition_point(|it| path(it) < start)..];
+    &rest[..rest.partition_point(|it| path(it).starts_with(start))]
+}
+
 /// Nearest first, and last the root.
 pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
     path.rmatch_indices('/').map(|(end, _)| &path[..end]).chain([""])
@@ -65,6 +67,10 @@ fn role(path: &str) -> &str {
 }
 
 impl Among {
+    pub fn role_of(path: &str) -> Self {
+        Self::Role(role(path).to_ascii_lowercase())
+    }
+
     pub fn holds(&self, path: &str) -> bool {
         match self {
             Self::File(file) => file == path,
@@ -76,9 +82,9 @@ impl Among {
     /// Nearest first.
     pub fn around(path: &str) -> impl Iterator<Item = Self> {
         let mut folders = folders_above(path).map(|it| Self::Folder(it.to_owned()));
-        let role = Some(role(path).to_ascii_lowercase())
-            .filter(|it| !matches!(&**it, "test" | "spec" | "init" | "index" | "mod" | "main"));
-        folders.next().into_iter().chain(role.map(Self::Role)).chain(folders)
+        let is_telling =
+            !Names("test spec init index mod main").has(&role(path).to_ascii_lowercase());
+        folders.next().into_iter().chain(is_telling.then(|| Self::role_of(path))).chain(folders)
     }
 }
 
@@ -148,45 +154,5 @@ impl<'a> Tally<'a> {
         counts.iter().any(|(child, count)| {
             child.is_some_and(|it| !is_under(path, it)) && count * 10 > self.total * 8
         })
-    }
-}
-
-/// The answers to one question, counted once for each place however many choices are held to them.
-#[derive(Default)]
-pub struct Tallies<'a> {
-    pub rows: Vec<Row<'a>>,
-    counted: RefCell<FxHashMap<Among, Rc<Tally<'a>>>>,
-}
-
-impl<'a> Tallies<'a> {
-    pub fn new(rows: Vec<Row<'a>>) -> Self {
-        Self { rows, counted: RefCell::default() }
-    }
-
-    pub fn among(&self, among: Among) -> Rc<Tally<'a>> {
-        let count = |among: &Among| Rc::new(Tally::of(&self.rows, among.clone()));
-        self.counted.borrow_mut().entry(among).or_insert_with_key(count).clone()
-    }
-
-    /// The nearest comparable code that has enough examples. `None` if there is none, or if nearer
-    /// code has made the choice `value` too.
-    pub fn nearest(&self, topic: Topic, path: &str, value: u32) -> Option<Rc<Tally<'a>>> {
-        let is_local = matches!(topic, Topic::Raise | Topic::Cause | Topic::Text);
-        let mut split = None;
-        let file =
-            matches!(topic, Topic::Raise | Topic::Prefix).then(|| Among::File(path.to_owned()));
-        let around = Among::around(path)
-            .filter(|it| topic < Topic::FileCase || matches!(it, Among::Folder(_)));
-        for among in file.into_iter().chain(around) {
-            let tally = self.among(among);
-            match tally.majority() {
-                _ if is_local && tally.is_elsewhere(path) => break,
-                Some(_) => return Some(tally),
-                None if matches!(tally.among, Among::File(_)) => {}
-                None if tally.count(value) > 0 => return tally.has_enough().then_some(tally),
-                None => split = split.or(tally.has_enough().then_some(tally)),
-            }
-        }
-        split
     }
 }

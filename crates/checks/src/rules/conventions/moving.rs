@@ -10,8 +10,10 @@ use afterpass_syntax::{Family, Import, Names, Span, hash_text};
 
 use super::renaming::in_case;
 use crate::context::Context;
-use crate::conventions::corpus::{Corpus, Row};
+use crate::conventions::census::Tallies;
+use crate::conventions::corpus::Corpus;
 use crate::conventions::of_paths::{BESIDE, test_folder, test_name};
+use crate::conventions::tally::Among;
 use crate::removal::replacement;
 
 /// At the end of a Go file's name, they limit where it is built.
@@ -20,13 +22,13 @@ const BUILD_SUFFIXES: Names = Names(
      windows zos 386 amd64* arm arm64* armbe loong64 mips* ppc* riscv* s390* sparc* wasm",
 );
 
-/// `None` unless one place is evident. `rows` are the choices of the other files.
+/// `None` unless one place is evident. `tallies` are the choices of the other files.
 pub fn destination(
     corpus: &Corpus,
     document: &Document,
     topic: Topic,
     way: &str,
-    rows: &[Row],
+    tallies: &Tallies,
 ) -> Option<String> {
     let (path, folder, file) =
         (&document.path, paths::folder(&document.path), paths::file_name(&document.path));
@@ -52,9 +54,9 @@ pub fn destination(
         }
         _ if path.contains("src/main/") => path.replacen("src/main/", "src/test/", 1),
         _ => {
-            let others = Vec::from_iter(
-                rows.iter().filter(|it| it.value == hash_text(way)).map(|it| it.path),
-            );
+            let whole = tallies.among(Among::Folder(String::new()));
+            let rows = whole.way(hash_text(way)).into_iter().flat_map(|it| &it.rows);
+            let others = Vec::from_iter(rows.map(|it| it.path));
             let roots = BTreeSet::from_iter(others.iter().filter_map(|it| test_folder(it)));
             let home = test_folder(path).map_or(folder, paths::folder);
             let root = match Vec::from_iter(roots)[..] {

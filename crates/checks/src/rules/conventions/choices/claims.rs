@@ -22,7 +22,7 @@ impl Case<'_, '_> {
         let file = paths::file_name(&document.path);
         let (renamed, target) = (
             renaming::new_name(seen, name, way),
-            moving::destination(self.corpus, document, seen.topic, way, &self.tallies.rows),
+            moving::destination(self.corpus, document, seen.topic, way, &self.tallies),
         );
         let (claim, remedy) = match seen.topic {
             Topic::Raise => (

@@ -49,11 +49,8 @@ impl Case<'_, '_> {
             .map(|it| tally.count(hash_text(it)))
             .iter()
             .sum();
-        let is_files_habit = self
-            .tallies
-            .rows
-            .iter()
-            .any(|it| it.path == document.path && it.value == hash_text(&seen.value));
+        let own = self.tallies.among(Among::File(document.path.clone()));
+        let is_files_habit = own.way(hash_text(&seen.value)).is_some();
         let usual = Spelt::of(self.corpus, self.question, &tally.ways[0], &document.path)
             .filter(|_| broad * 10 <= tally.total && !is_files_habit)?;
         let evidence = format!(

@@ -96,13 +96,14 @@ impl Case<'_, '_> {
     /// A library that no file used, for a job that has one. If it has several, a person chooses.
     fn newcomer(&self, value: u32) -> Option<Problem> {
         let Site { document, seen, .. } = self.site;
+        if seen.topic != Topic::Job || !is_library(seen) {
+            return None;
+        }
         let tally = self.tallies.among(Among::Folder(String::new()));
-        let way = tally.ways.first().filter(|it| {
-            seen.topic == Topic::Job
-                && is_library(seen)
-                && tally.count(value) == 0
-                && it.rows.len() >= FEWEST_USERS - 1
-        })?;
+        let way = tally
+            .ways
+            .first()
+            .filter(|it| tally.count(value) == 0 && it.rows.len() >= FEWEST_USERS - 1)?;
         let (choice, ways) = phrasing::choice(self.corpus, self.question, &tally, &document.path)?;
         let usual = ways.iter().find(|it| is_advisable(&it.seen))?;
         if tally.total < FEWEST_USERS as u32 || self.is_migrating(way) {

@@ -16,10 +16,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::excuses::is_open;
 use super::{Site, new_sites, ours};
 use crate::context::Context;
+use crate::conventions::census::{Census, Tallies};
 use crate::conventions::corpus::{Corpus, Question};
 use crate::conventions::migration::Trend;
 use crate::conventions::phrasing;
-use crate::conventions::tally::{Among, Tallies};
+use crate::conventions::tally::Among;
 use crate::problem::Problem;
 use crate::rules::{Detector, Rule};
 
@@ -92,7 +93,7 @@ struct Case<'a, 'r> {
     corpus: &'a Corpus<'a>,
     site: &'a Site<'a>,
     question: Question,
-    tallies: &'r Tallies<'a>,
+    tallies: Tallies<'a, 'r>,
     overview: &'r Overview<'a>,
 }
 
@@ -146,20 +147,14 @@ fn detect(context: &Context<'_>, topics: &[Topic]) -> Vec<Problem> {
         let groups = FxHashSet::from_iter(
             sites.iter().filter(|it| it.seen.topic == topic).map(|it| hash_text(&it.seen.group)),
         );
-        let survey = if groups.is_empty() {
-            continue;
-        } else {
-            corpus.survey(topic, &|it| groups.contains(&it))
-        };
-        let mut survey =
-            FxHashMap::from_iter(survey.into_iter().map(|it| (it.0, Tallies::new(it.1))));
+        let census = Census::new(&corpus, topic, groups);
         for sites in alike.values().filter(|it| it[0].seen.topic == topic) {
             let Site { document, seen, .. } = sites[0];
             let Some(question) = Question::of(document, seen) else { continue };
             if topic < Topic::FileCase && told.contains(&(document.path.as_str(), seen.span)) {
                 continue;
             }
-            let (tallies, overview) = (&*survey.entry(question).or_default(), &overview);
+            let (tallies, overview) = (census.tallies(question), &overview);
             let case =
                 Case { context, corpus: &corpus, site: sites[0], question, tallies, overview };
             let Some(mut problem) = case.judge().or_else(|| case.odd_error()) else { continue };
