@@ -1,10 +1,12 @@
 //! Which code checks who the caller is, and which routes that covers.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use afterpass_index::Document;
 use afterpass_index::habits::is_guard;
 use afterpass_syntax::{Definition, Family, Names, Span};
+use regex::Regex;
 
 use crate::phrases::has_part;
 use crate::rules::contracts::routes::Route;
@@ -146,11 +148,9 @@ pub fn is_covered(route: &Route) -> bool {
 
 /// A quick test that most names fail.
 pub fn may_guard(name: &str) -> bool {
-    [
-        "uth", "ogin", "ogged", "erm", "ser", "dmin", "ole", "ecured", "uard", "srf", "wt", "oken",
-        "ccess", "taff", "rotect", "wner", "ession", "ixin",
-    ]
-    .iter()
-    .any(|it| name.contains(it))
-        && is_check(name)
+    static PARTS: LazyLock<Regex> = LazyLock::new(|| {
+        let parts = "uth|ogin|ogged|erm|ser|dmin|ole|ecured|uard|srf|wt|oken|ccess|taff|rotect|wner|ession|ixin";
+        Regex::new(parts).expect("a valid pattern")
+    });
+    PARTS.is_match(name) && is_check(name)
 }
