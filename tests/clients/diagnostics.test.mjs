@@ -170,6 +170,18 @@ test("a dismissal clears the finding in every editor, wherever it is made", asyn
   await allShow(["unused-import"]);
 });
 
+test("a dismissal that another process undoes at once shows its finding again", async (t) => {
+  const sandbox = new Sandbox(t, { "a.py": CLEAN });
+  sandbox.write("a.py", UNUSED);
+  const editor = await Editor.start(sandbox);
+  await editor.shows("a.py", ["unused-import"]);
+  const { id } = await editor.execute((await editor.actions("a.py", range(0, 0, 0, 0))).at(-1));
+  await editor.shows("a.py", []);
+  sandbox.json(["dismiss", "--undo", id, "--no-daemon"]);
+  const [again] = await editor.shows("a.py", ["unused-import"]);
+  assert.equal(again.data.id, id);
+});
+
 test("folders come and go: other repositories, subfolders, symlinks and plain folders", async (t) => {
   const sandbox = new Sandbox(t, { "src/a.py": CLEAN, "b.py": CLEAN });
   const second = sandbox.addRepository("second", { "c.py": CLEAN });

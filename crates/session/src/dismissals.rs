@@ -58,6 +58,11 @@ impl Project {
         Ok([self.own_dismissals()?, self.load::<Stored>(Whose::Team)?.of_team()].concat())
     }
 
+    /// Differs after any write of them.
+    pub fn dismissals_stamp(&self) -> impl PartialEq + use<> {
+        [Whose::Own, Whose::Team].map(|whose| self.last_write::<Stored>(whose))
+    }
+
     pub(crate) fn own_dismissals(&self) -> Result<Vec<Dismissal>> {
         Ok(self.load::<Stored>(Whose::Own)?.dismissals)
     }

@@ -1,8 +1,9 @@
 //! The JSON files that exist twice: a user's own, and the team's in the repository.
 
 use std::fs::{self, File};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use afterpass_protocol::{Error, ErrorKind, Result};
 use afterpass_workspace::{
@@ -42,16 +43,18 @@ pub(crate) enum Whose {
 impl Project {
     /// The team's is that of the working tree.
     pub(crate) fn load<T: TeamFile>(&self, whose: Whose) -> Result<T> {
-        let path = match (whose, self.repository.root()) {
-            (Whose::Own, _) => self.own_file::<T>(),
-            (Whose::Team, Some(root)) => root.join(T::path()),
-            (Whose::Team, None) => return Ok(T::default()),
-        };
+        let Some(path) = self.file_of::<T>(whose) else { return Ok(T::default()) };
         match read_at_most(&path, SETTINGS_MIB) {
             Ok(bytes) => parse(&bytes, &path),
             Err(_) if !path.exists() => Ok(T::default()),
             Err(error) => Err(Error::io(format_args!("read {}", path.display()), error)),
         }
+    }
+
+    /// Each write makes a new file, so this differs also where a second one undid the first.
+    pub(crate) fn last_write<T: TeamFile>(&self, whose: Whose) -> Option<(u64, SystemTime)> {
+        let metadata = self.file_of::<T>(whose)?.metadata().ok()?;
+        Some((metadata.ino(), metadata.modified().ok()?))
     }
 
     /// Writes only if `edit` has changed something.
@@ -89,6 +92,13 @@ impl Project {
                 "Replace it with what it points to.",
             )),
             None => Ok(root.join(path)),
+        }
+    }
+
+    fn file_of<T: TeamFile>(&self, whose: Whose) -> Option<PathBuf> {
+        match whose {
+            Whose::Own => Some(self.own_file::<T>()),
+            Whose::Team => self.repository.root().map(|root| root.join(T::path())),
         }
     }
 

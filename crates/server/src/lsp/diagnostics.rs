@@ -172,10 +172,11 @@ impl Publisher<'_> {
 async fn watch_dismissals(project: Result<Project>, worktree: &Worktree) {
     // The analysis fails for the same reason, and tells of it.
     let Ok(project) = project else { return };
-    let mut known = project.dismissals();
+    // Not their content: an analysis may have seen a dismissal that was undone before the next look.
+    let mut known = project.dismissals_stamp();
     loop {
         tokio::time::sleep(DISMISSALS_PAUSE).await;
-        if std::mem::replace(&mut known, project.dismissals()) != known {
+        if std::mem::replace(&mut known, project.dismissals_stamp()) != known {
             worktree.refresh();
         }
     }
