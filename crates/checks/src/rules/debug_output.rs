@@ -111,6 +111,12 @@ fn detect(source: &Source<'_>) -> Vec<Problem> {
     prints.iter().filter_map(problem).collect()
 }
 
+/// The lines where a print starts that says it is for debugging.
+pub fn marked_lines(document: &Document) -> rustc_hash::FxHashSet<u32> {
+    let marked = prints(document).into_iter().filter(|it| it.1 == Look::Marked);
+    marked.map(|(call, _)| document.line_of(call.span)).collect()
+}
+
 fn prints(document: &Document) -> Vec<(&Call, Look)> {
     let Some(dialect) = document.dialect() else { return Vec::new() };
     let is_own = |name| {

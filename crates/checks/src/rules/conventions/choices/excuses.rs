@@ -12,6 +12,7 @@ use crate::conventions::corpus::is_standard_error;
 use crate::conventions::phrasing::is_advisable;
 use crate::conventions::tally::{Among, Tally, Way};
 use crate::conventions::tiers::Tier;
+use crate::rules::debug_output::marked_lines;
 
 /// What a language or a protocol asks for by name.
 const DEMANDED: Names = Names(
@@ -51,6 +52,18 @@ pub(super) fn is_open(Site { document, seen, .. }: &Site) -> bool {
         Topic::Injection => !in_test,
         _ => true,
     }
+}
+
+/// Those are to be removed, as `debug-output` says, and not to be printed another way.
+pub(super) fn drop_debug_prints(sites: &mut Vec<Site>) {
+    let mut marked = rustc_hash::FxHashMap::default();
+    sites.retain(|&Site { document, ref seen, .. }| {
+        seen.topic != Topic::Job
+            || !marked
+                .entry(&document.path)
+                .or_insert_with(|| marked_lines(document))
+                .contains(&document.line_of(seen.span))
+    });
 }
 
 impl Case<'_, '_> {

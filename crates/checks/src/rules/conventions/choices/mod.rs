@@ -13,7 +13,7 @@ use afterpass_protocol::{Category, ConventionKind, Severity};
 use afterpass_syntax::hash_text;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::excuses::is_open;
+use self::excuses::{drop_debug_prints, is_open};
 use super::{Site, new_sites, ours};
 use crate::context::Context;
 use crate::conventions::census::{Census, Tallies};
@@ -126,6 +126,7 @@ fn detect(context: &Context<'_>, topics: &[Topic]) -> Vec<Problem> {
         Vec::new()
     };
     sites.retain(is_open);
+    drop_debug_prints(&mut sites);
     if sites.is_empty() {
         return Vec::new();
     }
