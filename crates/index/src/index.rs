@@ -154,8 +154,7 @@ impl<'a> Index<'a> {
     /// The source files in `folder` and below it.
     pub fn files_under(&self, folder: &str) -> &[IndexedFile<'a>] {
         let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
-        let rest = &self.files[self.files.partition_point(|file| file.path < prefix.as_str())..];
-        &rest[..rest.partition_point(|file| file.path.starts_with(&prefix))]
+        paths::starting_with(&self.files, &prefix, |file| file.path)
     }
 
     /// The source files of `family` that mention `name`, and how.

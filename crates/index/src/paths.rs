@@ -49,6 +49,12 @@ pub fn join(folder: &str, relative: &str) -> String {
     segments.join("/")
 }
 
+/// Those of `sorted` whose path starts so.
+pub fn starting_with<'s, T>(sorted: &'s [T], start: &str, path: fn(&T) -> &str) -> &'s [T] {
+    let rest = &sorted[sorted.partition_point(|it| path(it) < start)..];
+    &rest[..rest.partition_point(|it| path(it).starts_with(start))]
+}
+
 pub fn is_under(path: &str, folders: Names) -> bool {
     folders.has_any(telling_folders(path))
 }

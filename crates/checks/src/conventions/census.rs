@@ -5,10 +5,11 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use afterpass_index::habits::Topic;
+use afterpass_index::paths::starting_with;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::corpus::{Corpus, Question, Row, Survey};
-use super::tally::{Among, Tally, starting_with};
+use super::tally::{Among, Tally};
 
 const MOST_FILES_READ_APART: usize = 200;
 

@@ -43,12 +43,6 @@ pub fn is_under(path: &str, folder: &str) -> bool {
     folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
 }
 
-/// Those of `sorted` whose path starts so.
-pub fn starting_with<'s, T>(sorted: &'s [T], start: &str, path: fn(&T) -> &str) -> &'s [T] {
-    let rest = &sorted[sorted.partition_point(|it| path(it) < start)..];
-    &rest[..rest.partition_point(|it| path(it).starts_with(start))]
-}
-
 /// Nearest first, and last the root.
 pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
     path.rmatch_indices('/').map(|(end, _)| &path[..end]).chain([""])

@@ -57,7 +57,7 @@ pub static LIBRARY_RULE: Rule = rule(
     "\
 The jobs are logging, HTTP, JSON, time, configuration, assertions, mocks and the test framework, and \
 small ones such as printing, paths and reading the clock. A \
-library that is new to the project is reported once three files use another. A wrapper itself may use what it wraps.",
+library that is new to the project is reported once three files use another. A wrapper itself may use what it wraps. A debug print is left to `debug-output`.",
     |context| detect(context, &[Topic::Job, Topic::Text]),
 );
 pub static NAMING_RULE: Rule = rule(
